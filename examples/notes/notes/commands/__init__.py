@@ -1,0 +1,1 @@
+"""One module for each command. Its `run` takes the arguments and gives the output lines."""

@@ -1,0 +1,30 @@
+"""A stand-in for a coding agent, which calls no model: it replays the edits in the folders here.
+
+It is also the smallest example of a `command` executor.
+"""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+packet = json.loads(Path(os.environ["GDDC_PACKET"]).read_text())
+role = packet["role"]
+
+if role == "reviewer":
+    result = {"verdict": "ok", "summary": "A replayed verdict. No model has read this work."}
+elif role == "orchestrator":
+    result = {"next": "human", "summary": "The replay has no more prepared edits."}
+else:
+    step = "repair" if packet["evidence"] else role.removeprefix("builder-")
+    edits = Path(__file__).parent / packet["node"] / f"{step}{packet['variant'] or ''}"
+    if edits.is_dir():
+        shutil.copytree(
+            edits, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    summary = f"Replayed the prepared `{edits.name}` edit." if edits.is_dir() else "No edit."
+    if packet["notes"]:
+        summary += f" A replay cannot act on the note: {packet['notes'][-1]}"
+    result = {"summary": summary}
+
+Path(os.environ["GDDC_OUT"], "result.yaml").write_text(json.dumps({**result, "cost_usd": 0}))

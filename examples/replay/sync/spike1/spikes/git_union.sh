@@ -1,0 +1,1 @@
+echo 'notes.jsonl merge=union' >> .gitattributes

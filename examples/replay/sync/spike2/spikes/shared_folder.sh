@@ -1,0 +1,1 @@
+export NOTES_FILE="$HOME/Shared/notes.jsonl"

@@ -1,0 +1,48 @@
+"""Makes a working copy of the example that ships with gddc."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from gddc.host import trees
+from gddc.host.git import Git
+from gddc.host.repo import Repo
+from gddc.host.shipped import SHIPPED
+from gddc.model.errors import GddcError
+from gddc.model.node import branch_of
+
+
+def copy_example(root: Path, *, confined: bool) -> None:
+    if root.exists() and any(root.iterdir()):
+        raise GddcError(f"{root} is not empty. Name a new folder.")
+    junk = shutil.ignore_patterns("__pycache__", ".git", "*.worktrees")
+    for folder in ("graphs/notes", "examples"):
+        shutil.copytree(SHIPPED / folder, root / folder, ignore=junk)
+    rules = root / "graphs/notes/rules.toml"
+    # This Python has the Gherkin runner, whichever one is first on PATH.
+    for path in (rules, *root.glob("graphs/notes/nodes/*.yaml")):
+        text = path.read_text().replace('["python3"', f'["{sys.executable}"')
+        path.write_text(text.replace("python3 -m", f"{shlex.quote(sys.executable)} -m"))
+    if not confined:
+        rules.write_text(f'{rules.read_text()}\n[sandbox]\nmode = "off"\n')
+    _make_repo(root / "examples/notes", root / "examples/scenarios")
+
+
+def _make_repo(folder: Path, scenarios: Path) -> None:
+    """Main has the program. Scenarios are on their node's branch, as a person would put them."""
+    git = Git(folder)
+    git.raw("init", "--quiet", "--initial-branch=main")
+    git.raw("config", "commit.gpgSign", "false")
+    git.raw("add", "--all", "--force")
+    repo, tree = Repo(folder, must_be_top=True), git.text("write-tree")
+    main = repo.commit(tree, [], "Add and list notes\n")
+    git.raw("update-ref", "refs/heads/main", main)
+    for node in scenarios.iterdir():
+        with_scenarios = tree
+        for path in node.rglob("*.feature"):
+            name, blob = str(path.relative_to(node)), trees.store(repo, path.read_bytes())
+            with_scenarios = trees.with_entry(repo, with_scenarios, name, blob)
+        commit = repo.commit(with_scenarios, [main], f"Scenarios of {node.name}\n")
+        git.raw("update-ref", f"refs/heads/{branch_of(node.name)}", commit)
+    shutil.rmtree(scenarios)

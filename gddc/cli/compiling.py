@@ -1,0 +1,86 @@
+"""Runs the compiler for a command, and writes what it emits."""
+
+import gc
+
+import click
+
+from gddc.backends.dodo import HEADER, render_dodo
+from gddc.compiler.pipeline import Compilation, compile_sources
+from gddc.host import locks, plan_store
+from gddc.host.files import read_if_there, write_if_changed
+from gddc.host.layout import DODO, Layout
+from gddc.host.sources import read_sources
+from gddc.model.errors import GddcError
+from gddc.model.plan import Plan
+from gddc.model.sources import Sources
+from gddc.model.text import plural
+from gddc.views import diagnostics
+
+
+def compile_quickly(sources: Sources) -> Compilation:
+    gc.disable()  # the passes make millions of objects and no garbage cycles
+    try:
+        return compile_sources(sources)
+    finally:
+        gc.enable()
+
+
+def require_plan(compilation: Compilation, sources: Sources, *, quiet: bool) -> Plan:
+    """Prints the diagnostics, or only the errors if `quiet`, and stops if there are errors."""
+    errors = [found for found in compilation.diagnostics if found.severity == "error"]
+    if shown := errors if quiet else compilation.diagnostics:
+        click.echo(diagnostics.as_text(shown, sources), err=True)
+    if compilation.plan is None:
+        raise GddcError(f"the graph has {plural(len(errors), 'error')}, and nothing was written")
+    return compilation.plan
+
+
+def plan_only(layout: Layout) -> Plan:
+    sources = read_sources(layout.root)
+    return require_plan(compile_quickly(sources), sources, quiet=True)
+
+
+def compile_and_write(layout: Layout, *, quiet: bool) -> Plan:
+    sources = read_sources(layout.root)
+    compilation = compile_quickly(sources)
+    plan = require_plan(compilation, sources, quiet=quiet)
+    write(layout, plan, compilation.contracts, needs_dodo=not quiet)
+    return plan
+
+
+def write(layout: Layout, plan: Plan, contracts: dict[str, bytes], *, needs_dodo: bool) -> None:
+    dodo = layout.root / DODO
+    existing = read_if_there(dodo, len(HEADER))
+    is_ours = existing in (None, HEADER.encode())
+    if needs_dodo and not is_ours:
+        raise GddcError(
+            f"{dodo} was not written by gddc, and nothing was written. Move it away, or use "
+            "`gddc launch`."
+        )
+    if layout.state.is_symlink():
+        raise GddcError(f"{layout.state} is a link, which could lead anywhere. Make it a folder.")
+    text, table = render_dodo(plan)
+    write_if_changed(layout.state / ".gitignore", b"*\n")
+    with locks.wait_for([layout.lock("root", "compile")]):
+        layout.cache.mkdir(exist_ok=True)
+        plan_store.save(layout, plan, contracts, table)
+        if is_ours and write_if_changed(dodo, text.encode()):
+            # Python misses a rewrite of the same size within the same second.
+            for stale in layout.root.glob("__pycache__/dodo.*.pyc"):
+                stale.unlink(missing_ok=True)
+
+
+def counts(plan: Plan) -> dict[str, int]:
+    edges = sum(len(node.depends_on) for node in plan.nodes.values())
+    return {"graph": len(plan.graphs), "node": len(plan.nodes), "edge": edges}
+
+
+def tally(compilation: Compilation, plan: Plan) -> str:
+    found = counts(plan) | {"warning": len(compilation.diagnostics)}
+    return ", ".join(plural(count, noun) for noun, count in found.items())
+
+
+def as_json(compilation: Compilation) -> dict[str, object]:
+    sizes = counts(compilation.plan) if compilation.plan else {}
+    found = [diagnostics.as_json(each) for each in compilation.diagnostics]
+    return {"diagnostics": found, **{f"{noun}s": count for noun, count in sizes.items()}}

@@ -1,0 +1,70 @@
+import shlex
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+import click
+
+from gddc.authoring.example import copy_example
+from gddc.cli.common import echo
+from gddc.host import plan_store
+from gddc.host.layout import DODO, Layout
+from gddc.host.sandbox import choice
+from gddc.model.errors import GddcError
+from gddc.state.project import Project
+from gddc.state.steps import Stop
+from gddc.state.survey import Survey
+
+
+@click.command(epilog="Example: gddc demo try-gddc")
+@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--no-run", is_flag=True, help="Only make the copy.")
+def command(folder: Path | None, no_run: bool) -> None:
+    """Play the example on a copy, up to its first reviews.
+
+    The copy goes in FOLDER, or in a new temporary folder. Its agents replay prepared edits, so it
+    needs no login and costs nothing.
+    """
+    root = (folder or Path(tempfile.mkdtemp(prefix="gddc-demo-"))).resolve()
+    sandbox = choice.available()
+    copy_example(root, confined=sandbox is not None)
+    echo(f"The example is copied to {root}: a graph, and the program `notes` that it extends.")
+    echo("Its Builder and Reviewer replay prepared edits and verdicts. No model is called.")
+    echo(
+        f"They run under {sandbox.NAME}."
+        if sandbox
+        else "This machine has no sandbox, so the replay runs unconfined."
+    )
+    if no_run:
+        return
+    programs = _programs()
+    for name, *words in (("gddc", "compile"), ("doit",)):
+        echo(f"\n$ {shlex.join([name, *words])}")
+        subprocess.run([programs / name, *words], cwd=root, check=False)
+    layout = Layout(root)
+    standings = Survey(Project(layout, plan_store.load(layout).plan)).all()
+    waiting = [
+        key
+        for key, each in standings.items()
+        if isinstance(each.step, Stop)
+        and (each.step.state, each.step.gate) == ("waiting", "human-review")
+    ]
+    if not waiting:
+        raise GddcError("the example did not reach a review. The lines above say why.")
+    echo(
+        f"\nNothing has landed yet. The short commands above work in {root} with {programs} on "
+        "PATH."
+    )
+    echo("These work from anywhere. They show a receipt, accept all, and go on:")
+    gddc = [str(programs / "gddc"), "-C", str(root), "review"]
+    lines = [[*gddc, waiting[0]], *([*gddc, key, "accept"] for key in waiting)]
+    for line in (*lines, [str(programs / "doit"), "-f", str(root / DODO)]):
+        echo(f"  {shlex.join(line)}")
+
+
+def _programs() -> Path:
+    """The folder that has both commands. An installer such as pipx links only `gddc` on PATH."""
+    beside = Path(sys.argv[0]).resolve().parent
+    return beside if (beside / "doit").exists() else Path(sysconfig.get_path("scripts"))

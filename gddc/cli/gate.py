@@ -1,0 +1,33 @@
+import click
+
+from gddc.cli import common
+from gddc.model.plan import Gate
+from gddc.state.answers import Reply, decide
+from gddc.state.project import find_node
+
+_GATES: dict[str, Gate] = {"G1": "g1", "zones": "zones", "plan": "plan"}
+
+
+@click.command(epilog="Example: gddc gate G1 ok export-csv")
+@click.argument(
+    "gate", metavar="G1|zones|plan", type=click.Choice(list(_GATES), case_sensitive=False)
+)
+@click.argument("verdict", metavar="ok|ko", type=click.Choice(["ok", "ko"], case_sensitive=False))
+@click.argument("node", required=False)
+@common.note_option
+@common.by_option
+def command(gate: str, verdict: str, node: str | None, note: str, by: str | None) -> None:
+    """Approve a node's scenarios or plan, or the red zones.
+
+    The approval holds for their content as it is now.
+    """
+    project = common.open_project()
+    planned = find_node(project.plan, node) if node else None
+    reply = Reply(
+        _GATES[gate],
+        "accept" if verdict == "ok" else "block",
+        common.person(by),
+        common.typed(note),
+    )
+    decide(project, planned, reply)
+    common.echo(f"{gate}: {verdict}{f' for {planned.key}' if planned else ''}, by {reply.by}")

@@ -1,0 +1,18 @@
+import click
+
+from gddc.cli.common import echo, echo_json, json_option, open_node
+from gddc.state.survey import look
+from gddc.views.inbox import inbox_of
+
+
+@click.command(epilog="Example: gddc inbox export-csv")
+@click.argument("node")
+@json_option
+def command(node: str, as_json: bool) -> None:
+    """Show what a node needs, what it decided, and why it parked."""
+    project, planned = open_node(node)
+    text = inbox_of(project, look(project, planned))
+    if as_json:
+        echo_json({"graph": planned.graph, "id": planned.id, "markdown": text})
+    else:
+        echo(text)

@@ -1,0 +1,64 @@
+"""The `gddc` command, and the one place where errors become exit codes."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import click
+
+from gddc import __version__
+from gddc.model.errors import GddcError, UsageError
+from gddc.model.text import printable
+
+# Each lives in the module of its name, which is imported only when it is asked for.
+COMMANDS = {
+    "Plan": ("demo", "new-change", "check", "compile", "classify", "graph"),
+    "Run": ("launch", "park", "note", "submit"),
+    "Decide": ("review", "resume", "gate", "status", "inbox"),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(
+            f"gddc.cli.{cmd_name.replace('-', '_')}"
+        ).command
+        command.name = cmd_name
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in COMMANDS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(str(each.name), each.get_short_help_str(64)) for each in commands]
+                )
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    "folder",
+    metavar="DIR",
+    default=".",
+    help="Look for the root from here.",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+)
+@click.version_option(__version__, prog_name="gddc")
+@click.pass_context
+def gddc(context: click.Context, folder: Path) -> None:
+    """Compile a graph of agent work, and answer what its runs leave for you."""
+    context.obj = folder
+
+
+def main() -> None:
+    try:
+        gddc(prog_name="gddc")
+    except (GddcError, OSError) as error:
+        click.echo(f"error: {printable(str(error))}", err=True)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,117 @@
+import click
+
+from gddc.authoring.new_change import Draft, create
+from gddc.cli import common
+from gddc.cli.compiling import write
+from gddc.model.errors import UsageError
+from gddc.model.node import COLORS, KINDS
+from gddc.state.project import Project
+from gddc.views.classification import classification
+
+
+class TakesManyPaths(click.Command):
+    """`--paths a b c`, which click has no form for."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for word in args:
+            follows_a_path = spread[-2:-1] == ["--paths"] and not word.startswith("-")
+            spread += ["--paths", word] if follows_a_path else [word]
+        return super().parse_args(ctx, spread)
+
+
+@click.command(
+    cls=TakesManyPaths,
+    epilog='Example: gddc new-change export-csv --title "CSV" --paths "src/**" "tests/**"',
+)
+@click.argument("node")
+@click.option("--title", required=True, help="What it is about, in a few words.")
+@click.option("--paths", multiple=True, metavar="PATH...", help="The scope. Quote patterns.")
+@click.option(
+    "--type",
+    "kind",
+    default="Feature",
+    type=click.Choice(KINDS, case_sensitive=False),
+    metavar="|".join(KINDS),
+    help="The kind of work.",
+)
+@click.option(
+    "--min-color", type=click.Choice(COLORS, case_sensitive=False), help="Raise its colour to this."
+)
+@click.option(
+    "--resumable", is_flag=True, help="Another agent could pick it up from its record alone."
+)
+@click.option(
+    "--option",
+    "options",
+    multiple=True,
+    metavar="TEXT",
+    help="One variant of a Spike. Give 2 to 4.",
+)
+@click.option(
+    "--variants", type=int, metavar="N", help="Build a Spike N times from the same brief."
+)
+@click.option(
+    "--depends-on",
+    multiple=True,
+    metavar="NODE",
+    help="A node that it waits for. Repeat it for more.",
+)
+@click.option("--plan", default="", metavar="TEXT", help="The plan that a red node needs.")
+@click.option(
+    "--changelog", default="", metavar="TEXT", help="Its changelog line. The default is the title."
+)
+@click.option(
+    "--graph",
+    default="",
+    metavar="NAME",
+    help="Its graph, if there are several. NODE may also be GRAPH/ID.",
+)
+def command(
+    node: str,
+    title: str,
+    paths: tuple[str, ...],
+    kind: str,
+    min_color: str | None,
+    resumable: bool,
+    options: tuple[str, ...],
+    variants: int | None,
+    depends_on: tuple[str, ...],
+    plan: str,
+    changelog: str,
+    graph: str,
+) -> None:
+    """Write a node, make its branch, and print its gates."""
+    common.person()
+    if options and variants is not None:
+        raise UsageError(
+            "--option and --variants do not go together: one variant for each option, or n "
+            "variants of the same brief"
+        )
+    named_graph, _, node_id = node.rpartition("/")
+    if (options or variants is not None) and kind != "Spike":
+        raise UsageError(
+            f"only a Spike has variants, and {node_id} is a {kind}: add --type Spike, or leave "
+            "out --option and --variants"
+        )
+    values = {
+        "title": common.typed(title),
+        "kind": kind if kind != "Feature" else None,
+        "depends_on": list(depends_on),
+        "paths": list(paths),
+        "min_color": min_color,
+        "resumable": resumable,
+        "options": list(options),
+        "plan": common.typed(plan),
+        "changelog": common.typed(changelog),
+    }
+    given: dict[str, object] = {key: value for key, value in values.items() if value}
+    given |= {} if variants is None else {"variants": variants}
+    layout, compilation, key = create(
+        common.start_folder(), Draft(named_graph or graph, node_id, given)
+    )
+    assert compilation.plan
+    write(layout, compilation.plan, compilation.contracts, needs_dodo=False)
+    planned = compilation.plan.nodes[key]
+    common.echo(f"Wrote {layout.shown(layout.root / planned.file)}", err=True)
+    common.echo_json(classification(Project(layout, compilation.plan), planned))

@@ -1,0 +1,22 @@
+from typing import Literal
+
+import click
+
+from gddc.cli.common import echo, open_node, person, typed
+from gddc.state.events import Noted
+from gddc.state.survey import look
+from gddc.views.inbox import save_inbox
+
+
+@click.command(epilog="Example: gddc note export-csv decided Kept one column")
+@click.argument("node")
+@click.argument(
+    "topic", metavar="decided|needs", type=click.Choice(["decided", "needs"], case_sensitive=False)
+)
+@click.argument("text", nargs=-1, required=True)
+def command(node: str, topic: Literal["decided", "needs"], text: tuple[str, ...]) -> None:
+    """Add a decision or a question to a node's inbox."""
+    project, planned = open_node(node)
+    project.ledger.append(planned.key, Noted(topic, typed(*text), person()))
+    save_inbox(project, look(project, planned))
+    echo("noted")

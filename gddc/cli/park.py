@@ -1,0 +1,23 @@
+import click
+
+from gddc.cli.common import echo, open_node, person, typed
+from gddc.state.activity import condition
+from gddc.state.answers import park
+from gddc.state.survey import look
+from gddc.views.outcome import outcome
+
+
+@click.command(epilog="Example: gddc park export-csv Waiting for a decision on the header")
+@click.argument("node")
+@click.argument("reason", nargs=-1, required=True)
+def command(node: str, reason: tuple[str, ...]) -> None:
+    """Stop a node, and hold it until it is launched.
+
+    A running call is ended, and its edits are kept. It exits with 1, as any park does.
+    """
+    project, planned = open_node(node)
+    person()
+    park(project, planned, typed(*reason))
+    standing = look(project, planned)
+    echo(outcome(project, standing, condition(project.layout, standing)))
+    raise SystemExit(1)

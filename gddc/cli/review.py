@@ -1,0 +1,69 @@
+from typing import get_args
+
+import click
+
+from gddc.cli import common
+from gddc.model.errors import UsageError
+from gddc.model.plan import PlannedNode
+from gddc.state.activity import condition
+from gddc.state.answers import Reply, decide
+from gddc.state.events import Answer
+from gddc.state.project import Project
+from gddc.state.survey import look, with_history
+from gddc.views import receipt as receipts
+from gddc.views.inbox import save_inbox
+
+_THEN: dict[Answer, str] = {
+    "accept": "Accepted {key}.",
+    "retry": "Sent {key} back.",
+    "block": "Blocked {key}. Its dependents are held.",
+}
+
+
+@click.command(epilog='Example: gddc review store retry --note "Keep the ids stable"')
+@click.argument("node")
+@click.argument("answer", required=False, type=click.Choice(get_args(Answer), case_sensitive=False))
+@common.note_option
+@common.variant_option
+@common.receipt_option
+@common.by_option
+@common.json_option
+def command(
+    node: str,
+    answer: Answer | None,
+    note: str,
+    variant: int | None,
+    receipt: str,
+    by: str | None,
+    as_json: bool,
+) -> None:
+    """Show a node's receipt, or answer it.
+
+    The answer holds for the text and the commit of that receipt. The next run acts on it.
+    """
+    if answer is None and (note or receipt):
+        raise UsageError("give the answer too: accept, retry or block")
+    project, planned = common.open_node(node)
+    if answer:
+        reply = Reply(
+            "human-review", answer, common.person(by), common.typed(note), receipt, variant or 0
+        )
+        answer_receipt(project, planned, reply)
+    standing = with_history(project, look(project, planned))
+    if as_json:
+        common.echo_json(receipts.receipt_of(project, standing))
+    elif answer is None:
+        common.echo(receipts.as_text(receipts.receipt_of(project, standing)))
+    else:
+        stop = condition(project.layout, standing)
+        then = f" Next: {stop.command}" if stop.command and answer != "block" else ""
+        said = _THEN[answer].format(key=planned.key)
+        common.echo(said + (" It is closed." if standing.is_closed else then))
+
+
+def answer_receipt(project: Project, node: PlannedNode, reply: Reply) -> None:
+    other = receipts.replaced_in_pre(project, look(project, node).situation)
+    decide(project, node, reply)
+    if other:
+        common.echo(f"warning: {other} had replaced {node.key} in pre.", err=True)
+    save_inbox(project, look(project, node))

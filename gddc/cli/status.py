@@ -1,0 +1,22 @@
+import click
+
+from gddc.cli.common import echo, echo_json, json_option, open_project
+from gddc.state.project import find_node
+from gddc.state.survey import Survey
+from gddc.views import status
+
+
+@click.command(epilog="Example: gddc status notes")
+@click.argument("names", nargs=-1, metavar="[GRAPH|NODE]...")
+@json_option
+def command(names: tuple[str, ...], as_json: bool) -> None:
+    """Show each node's state, and what waits for you."""
+    project = open_project()
+    plan, survey = project.plan, Survey(project)
+    named = {find_node(plan, name).key for name in names if name not in plan.graphs}
+    nodes = [n for key, n in plan.nodes.items() if not names or key in named or n.graph in names]
+    standings = [survey.standing(node) for node in nodes]
+    if as_json:
+        echo_json(status.as_json(project.layout, standings))
+    else:
+        echo(status.as_text(project.layout, standings))

@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import click
+
+from gddc.cli import common
+from gddc.runtime.submit import submit
+from gddc.state.activity import condition
+from gddc.state.survey import look
+from gddc.views.inbox import save_inbox
+from gddc.views.summary import entry
+
+
+@click.command(epilog='Example: gddc submit mixing --note "All ten tracks" --artifact decision.md')
+@click.argument("node")
+@click.option(
+    "--ref",
+    default="",
+    metavar="REVISION",
+    help="The commit that holds the work. The default is the node's branch.",
+)
+@click.option(
+    "--artifact",
+    "artifacts",
+    multiple=True,
+    metavar="FILE",
+    help="A file for the receipt. Repeat it for more.",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+)
+@click.option("--note", default="", metavar="TEXT", help="What was done.")
+@common.by_option
+def command(node: str, ref: str, artifacts: tuple[Path, ...], note: str, by: str | None) -> None:
+    """Hand in work that was made elsewhere.
+
+    A commit passes the node's gates. A person's node with only a note or artifacts goes straight
+    to review.
+    """
+    project, planned = common.open_node(node)
+    submit(project, planned, common.person(by), ref, common.typed(note), artifacts)
+    standing = look(project, planned)
+    save_inbox(project, standing)
+    common.echo(f"Submitted.\n{entry([planned.key], condition(project.layout, standing))}")

@@ -1,0 +1,1 @@
+"""Bytes in, a Plan out: read, link, validate, classify."""

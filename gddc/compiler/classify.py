@@ -1,0 +1,134 @@
+"""Gives each node its scope, colour and recipe."""
+
+from gddc.compiler.read_node import NodeSource
+from gddc.compiler.risk import assess, gates_of
+from gddc.compiler.settings import Settings
+from gddc.compiler.staffing import check_families, staff_for
+from gddc.compiler.zones import ZoneMap
+from gddc.model.base import Frozen, digest
+from gddc.model.diagnostics import Report
+from gddc.model.node import ADR_PATTERN, COLORS, Check, Color, Kind, Node, NodeType
+from gddc.model.patterns import contains, overlaps
+from gddc.model.plan import Gate, Recipe
+
+
+class Classification(Frozen):
+    patterns: tuple[str, ...]
+    features: tuple[str, ...]
+    recipe: Recipe
+
+
+class _Traits(Frozen):
+    """All of a node that its recipe depends on."""
+
+    color: Color
+    g1: bool
+    type: NodeType
+    kind: Kind
+    provisional: bool
+    has_work: bool
+    resumable: bool
+    human_gate: bool
+    modes: tuple[str, ...]
+
+
+class Classifier:
+    """Classifies the nodes of one graph."""
+
+    def __init__(self, settings: Settings, report: Report) -> None:
+        self._settings, self._rules, self._report = settings, settings.graph.rules, report
+        self._zones = ZoneMap(self._rules.zones)
+        self._recipes: dict[_Traits, Recipe] = {}
+
+    def classify(self, source: NodeSource) -> Classification:
+        node, contract = source.node, source.node.contract
+        patterns = {located.text for located in source.patterns}
+        features = set() if contract.kind == "Spike" else self._features(patterns)
+        patterns |= features
+        if contract.kind == "Spike" and not any(overlaps(ADR_PATTERN, text) for text in patterns):
+            patterns.add(ADR_PATTERN)
+        colors = [node.min_color, *(self._zones.shade(text).color for text in patterns)]
+        if not contract.paths:
+            colors.append("yellow")
+        traits = _Traits(
+            color=max(colors, key=COLORS.index),
+            g1=bool(features),
+            type=contract.type,
+            kind=contract.kind,
+            provisional=node.status == "provisional",
+            has_work=node.has_work,
+            resumable=node.resumable,
+            human_gate=node.human_gate,
+            modes=node.modes,
+        )
+        if traits not in self._recipes:
+            self._recipes[traits] = self._recipe(traits)
+        recipe = self._recipes[traits]
+        if node.has_work:
+            self._validate(source, node, recipe)
+        return Classification(tuple(sorted(patterns)), tuple(sorted(features)), recipe)
+
+    def _features(self, patterns: set[str]) -> set[str]:
+        """The patterns that can match a scenario, each with its hidden twin."""
+        folder, hidden = f"{self._rules.acceptance.dir}/", f"{self._rules.acceptance.hidden}/"
+        features = {
+            text
+            for text in patterns
+            if text.startswith(folder)
+            and not text.startswith(f"{folder}regression/")
+            and overlaps("**/*.feature", text)
+        }
+        shown = [text for text in features if not text.startswith(hidden)]
+        return features | {hidden + text.removeprefix(folder) for text in shown}
+
+    def _recipe(self, traits: _Traits) -> Recipe:
+        rules = self._rules
+        staff = staff_for(rules, traits.color, traits.modes)
+        risk = assess(
+            rules,
+            traits.color,
+            traits.kind,
+            g1=traits.g1,
+            resumable=traits.resumable,
+            by_person=staff.by_person,
+        )
+        if traits.has_work:
+            check_families(staff, risk, self._settings, self._report)
+        by_type: dict[NodeType, tuple[Gate, ...]] = {
+            "capability": gates_of(
+                risk, rules, traits.kind, human_gate=traits.human_gate or traits.provisional
+            ),
+            "milestone": ("human-review",),
+            "constraint": (),
+        }
+        built = by_type[traits.type]
+        lands_code = traits.type == "capability" and traits.kind != "Spike"
+        g3 = {n: c for n, c in rules.g3.items() if risk.mutation or not n.startswith("mutation")}
+        red = sorted({path for zone in rules.red_zones for path in zone.paths})
+        return Recipe(
+            risk=risk,
+            staff=staff,
+            gates=("human-review",) if traits.provisional and built else built,
+            built_gates=built,
+            g2=tuple(Check(*item) for item in rules.g2.items() if lands_code),
+            g3=tuple(Check(*item) for item in g3.items() if lands_code),
+            zones=digest(red) if red and lands_code else "",
+            cut=self._zones.cut(traits.color),
+        )
+
+    def _validate(self, source: NodeSource, node: Node, recipe: Recipe) -> None:
+        for located in source.patterns:
+            if contains(self._settings.graph.protected, located.text):
+                self._report.error(
+                    "protected-path",
+                    located.span,
+                    f"`{located.text}` is protected, so no node may change it",
+                    "take it out of the node, and make that change yourself",
+                )
+        if "plan" in recipe.gates and not node.contract.plan:
+            self._report.warn(
+                "missing-plan",
+                source.span,
+                f"`{node.id}` is {recipe.risk.color} and has no `plan`, so it will wait",
+                "add `plan:` with what, how, the risks and how to roll back",
+            )

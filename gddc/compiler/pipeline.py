@@ -1,0 +1,158 @@
+"""The compiler's passes, in order."""
+
+from collections import defaultdict
+
+import msgspec
+from msgspec.structs import replace
+
+from gddc.compiler.classify import Classification, Classifier
+from gddc.compiler.link import Dag, link
+from gddc.compiler.overlap import warn_of_overlaps
+from gddc.compiler.read_node import NodeSource, id_from_path, read_node
+from gddc.compiler.read_rules import read_rules
+from gddc.compiler.settings import Settings, read_settings
+from gddc.compiler.validate import validate
+from gddc.model import limits
+from gddc.model.base import Frozen, digest, digest_bytes
+from gddc.model.diagnostics import Diagnostic, Report, Span
+from gddc.model.node import RECEIPT_ARTIFACTS, Contract
+from gddc.model.plan import Plan, PlannedNode, Recipe
+from gddc.model.sources import RULES, Sources
+
+
+class Compilation(Frozen):
+    diagnostics: tuple[Diagnostic, ...]
+    plan: Plan | None
+    """None if any diagnostic is an error."""
+    contracts: dict[str, bytes]
+    """Each node's contract as canonical JSON."""
+
+
+def compile_sources(sources: Sources) -> Compilation:
+    report = Report()
+    files = sources.files
+    root = read_rules(RULES, files[RULES], report) if RULES in files else None
+    names = sorted({path.split("/")[1] for path in files if path != RULES})
+    settings = {name: read_settings(name, sources, root, report) for name in names}
+    nodes, unread = _read_nodes(sources, report)
+    dag = link(nodes, unread, report)
+    classifiers = {name: Classifier(each, report) for name, each in settings.items()}
+    classes = {key: classifiers[s.node.graph].classify(s) for key, s in dag.sources.items()}
+    validate(dag, settings, classes, unread, report)
+    for keys in _landing_by_repo(dag, settings):
+        warn_of_overlaps(dag, keys, report)
+    upstream = _upstream_constraints(dag, report)
+    diagnostics = report.sorted()
+    if any(found.severity == "error" for found in diagnostics):
+        return Compilation(diagnostics, None, {})
+
+    recipes: dict[Recipe, int] = {}
+    planned, contracts = {}, {}
+    wording = {
+        key: _as_constraint(dag.sources[key].node.contract)
+        for key in set().union(*upstream.values())
+    }
+    for key, source in dag.sources.items():
+        contract = source.node.contract
+        if upstream[key]:
+            contract = replace(
+                contract, inherited_constraints=tuple(wording[k] for k in upstream[key])
+            )
+        contracts[key] = msgspec.json.encode(contract)
+        recipe = recipes.setdefault(classes[key].recipe, len(recipes))
+        planned[key] = _planned(
+            source, contract, contracts[key], classes[key], recipe, upstream[key]
+        )
+    graphs = {name: each.graph for name, each in settings.items()}
+    return Compilation(
+        diagnostics, Plan(graphs, planned, tuple(recipes), sources.digests()), contracts
+    )
+
+
+def _read_nodes(sources: Sources, report: Report) -> tuple[list[NodeSource], set[str]]:
+    paths = sorted(path for path in sources.files if path.count("/") >= 3)
+    if len(paths) > limits.NODES:
+        message = f"there are more nodes than the limit of {limits.NODES:,}"
+        report.error("limit", Span(paths[-1]), message, "give some graphs a root of their own")
+        return [], set()
+    nodes, unread = [], set()
+    for path in paths:
+        graph = path.split("/")[1]
+        if path.count("/") > 3:
+            message = "gddc reads no node from a folder inside `nodes/`"
+            report.warn(
+                "unread-file", Span(path), message, "move it up, or end the folder's name in `.bak`"
+            )
+        elif node := read_node(graph, path, sources.files[path], report):
+            nodes.append(node)
+        else:
+            unread.add(f"{graph}/{id_from_path(path)}")
+    return nodes, unread
+
+
+def _landing_by_repo(dag: Dag, settings: dict[str, Settings]) -> list[list[str]]:
+    by_repo = defaultdict(list)
+    for key, source in dag.sources.items():
+        node = source.node
+        if node.has_work and node.status == "pending" and node.contract.kind != "Spike":
+            by_repo[settings[node.graph].graph.repo].append(key)
+    return list(by_repo.values())
+
+
+def _upstream_constraints(dag: Dag, report: Report) -> dict[str, tuple[str, ...]]:
+    upstream: dict[str, tuple[str, ...]] = {}
+    passed_on: dict[str, tuple[str, ...]] = {}
+    for key, source in dag.sources.items():
+        inherited = {passed_on[needed] for needed in dag.dependencies[key]}
+        found = inherited.pop() if len(inherited) == 1 else tuple(sorted(set().union(*inherited)))
+        if len(found) > limits.UPSTREAM_CONSTRAINTS:
+            message = (
+                f"more constraint nodes than the limit of {limits.UPSTREAM_CONSTRAINTS} lead here"
+            )
+            report.error("limit", source.span, message, "join some of them into one")
+            found = ()
+        upstream[key] = found
+        is_constraint = source.node.contract.type == "constraint"
+        passed_on[key] = tuple(sorted((*found, key))) if is_constraint else found
+    return upstream
+
+
+def _as_constraint(contract: Contract) -> str:
+    parts = (contract.title, contract.why, contract.goal, contract.context)
+    lines = (*parts, *(criterion.text for criterion in contract.criteria), *contract.constraints)
+    return "\n".join(filter(None, lines))
+
+
+def _planned(
+    source: NodeSource,
+    contract: Contract,
+    encoded: bytes,
+    found: Classification,
+    recipe: int,
+    upstream: tuple[str, ...],
+) -> PlannedNode:
+    node = source.node
+    return PlannedNode(
+        graph=node.graph,
+        id=node.id,
+        title=contract.title,
+        file=source.span.file,
+        recipe=recipe,
+        contract=digest_bytes(encoded),
+        ask=digest(replace(contract, paths=(), required_artifacts=(), depends_on=())),
+        type=contract.type,
+        kind=contract.kind,
+        status=node.status,
+        depends_on=contract.depends_on,
+        constrained_by=upstream,
+        patterns=found.patterns,
+        unbounded=not contract.paths,
+        features=found.features,
+        checks=() if contract.kind == "Spike" else node.checks,
+        repo_artifacts=node.repo_artifacts,
+        receipt_artifacts=tuple(n for n in contract.required_artifacts if n in RECEIPT_ARTIFACTS),
+        has_plan=bool(contract.plan),
+        changelog=node.changelog,
+        resolution=node.resolution,
+        variants=contract.variants,
+    )

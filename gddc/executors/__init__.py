@@ -1,0 +1,1 @@
+"""Agents: the packet that they get and the result that they give."""

@@ -1,0 +1,84 @@
+"""What every executor is given: the packet, and the brief that is rendered from it."""
+
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from gddc.host.files import is_plain_file, remove
+from gddc.host.shipped import render
+from gddc.model.node import Check, Contract
+from gddc.model.plan import Role
+from gddc.state.steps import Evidence
+
+
+class Dependency(msgspec.Struct, frozen=True):
+    node: str
+    title: str
+    summary: str
+    resolution: str
+
+
+class PacketScope(msgspec.Struct, frozen=True):
+    paths: tuple[str, ...]
+    anywhere: bool
+    """The node has no `paths`, so all that is not excluded is in scope."""
+    excluded: tuple[str, ...]
+
+
+class Packet(msgspec.Struct, frozen=True):
+    graph: str
+    node: str
+    variant: int | None
+    option: str
+    role: Role
+    model: str
+    effort: str
+    round: int
+    contract: dict[str, object]
+    scope: PacketScope
+    main_branch: str
+    checks: tuple[Check, ...]
+    red_on_main: tuple[str, ...]
+    scenarios: tuple[str, ...]
+    tests_frozen: bool
+    receipt_artifacts: tuple[str, ...]
+    evidence: Evidence | None
+    replan: str
+    notes: tuple[str, ...]
+    dependencies: tuple[Dependency, ...]
+    review: str
+    claim: str
+
+
+class CallFolder:
+    """The files of one call. The agent may read `given` and write `out`."""
+
+    def __init__(self, job: Path) -> None:
+        self.job = job
+        self.given, self.out = job / "in", job / "out"
+        self.packet, self.brief = self.given / "packet.json", self.given / "package.md"
+        self.patch = self.given / "patch.diff"
+
+    def fill(self, packet: Packet, patch: bytes, artifacts: dict[str, Path]) -> None:
+        remove(self.job)
+        self.given.mkdir(parents=True)
+        self.out.mkdir()
+        self.packet.write_bytes(msgspec.json.format(msgspec.json.encode(packet)))
+        self.patch.write_bytes(patch)
+        for name, source in artifacts.items():
+            copy_artifact(source, self.given / "artifacts" / name)
+        template = "builder" if packet.role.startswith("builder") else packet.role
+        brief = render(f"briefs/{template}.md", p=packet, c=packet.contract, folder=self)
+        self.brief.write_text(brief, encoding="utf-8")
+
+
+def spelled_out(contract: Contract) -> dict[str, object]:
+    """Every field, so that an executor need not know the defaults."""
+    return msgspec.structs.asdict(contract)
+
+
+def copy_artifact(source: Path, target: Path) -> None:
+    if is_plain_file(source):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)

@@ -1,0 +1,1 @@
+"""The machine: files, git, processes, the sandbox and locks."""

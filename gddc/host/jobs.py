@@ -1,0 +1,163 @@
+"""Starts, adopts and stops supervised jobs. A job is a folder with a log and an exit record."""
+
+import contextlib
+import marshal
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from gddc.host import locks
+from gddc.host.files import read_if_there, write_atomically
+from gddc.host.layout import Layout
+from gddc.model.base import Frozen
+from gddc.model.text import printable
+
+_SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
+
+
+class Launch(Frozen):
+    """A command as the supervisor starts it, confinement included."""
+
+    argv: list[str]
+    cwd: Path
+    env: dict[str, str]
+    ruleset: int = -1
+    """A Landlock ruleset's descriptor, or -1."""
+
+
+class Exit(Frozen):
+    how: Literal["exited", "timeout", "interrupted", "lost", "unstarted"]
+    """`lost`: it started, and its supervisor died before it could say more."""
+    code: int = -1
+    seconds: float = 0
+
+    @property
+    def ok(self) -> bool:
+        return self.how == "exited" and self.code == 0
+
+    @property
+    def ran_its_course(self) -> bool:
+        return self.how in ("exited", "timeout")
+
+
+def exit_of(job: Path) -> Exit:
+    """How a job ended, once no supervisor has it."""
+    if data := read_if_there(job / "exit.json"):
+        return msgspec.json.decode(data, type=Exit)
+    return Exit("lost" if (job / "started").exists() else "unstarted")
+
+
+def log_tail(job: Path, lines: int = 60) -> str:
+    data = (read_if_there(job / "log") or b"")[-8_000:]
+    return "\n".join(printable(data.decode(errors="replace")).strip().splitlines()[-lines:])
+
+
+class Jobs:
+    """The jobs of one process. Each subject, such as a node, runs one at a time."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.stop = threading.Event()
+        self._layout = layout
+        self._running: set[subprocess.Popen[bytes]] = set()
+
+    def run(
+        self,
+        subject: str,
+        job: Path,
+        launch: Launch,
+        stdin: Path,
+        seconds: float,
+        held: Sequence[locks.Lock],
+    ) -> Exit:
+        """`held` are locks that must last as long as the job, should this process be killed."""
+        job.mkdir(parents=True, exist_ok=True)
+        with self._alone(subject) as busy, locks.wait_for([job / "alive"], self.stop) as alive:
+            write_atomically(
+                self._layout.folder(subject) / "job",
+                os.fsencode(job.relative_to(self._layout.state)),
+            )
+            private = [lock.descriptor for lock in (busy, *held)]
+            private += [launch.ruleset] if launch.ruleset >= 0 else []
+            orders = (
+                str(job),
+                launch.argv,
+                str(launch.cwd),
+                launch.env,
+                str(stdin),
+                seconds,
+                launch.ruleset,
+                private,
+            )
+            with (job / "supervisor.log").open("wb") as errors:
+                process = subprocess.Popen(
+                    [sys.executable, "-I", "-S", _SUPERVISOR],
+                    stdin=subprocess.PIPE,
+                    stdout=errors,
+                    stderr=errors,
+                    pass_fds=[alive.descriptor, *private],
+                    start_new_session=True,
+                )
+            self._running.add(process)
+            if self.stop.is_set():
+                process.terminate()
+            process.communicate(marshal.dumps(orders))
+            self._running.discard(process)
+        self._end_strays(job)
+        return exit_of(job)
+
+    def wait_for_earlier(self, subject: str) -> None:
+        """Lets the job of a killed run finish."""
+        try:
+            with self._alone(subject):
+                if job := self._latest(subject):
+                    self._end_strays(job)
+        except locks.InterruptedRunError:
+            self.end(subject)
+            raise
+
+    def is_busy(self, subject: str) -> bool:
+        return locks.is_held(self._layout.lock("jobs", subject))
+
+    def end(self, subject: str) -> None:
+        """Ends the subject's job, whichever process started it."""
+        job = self._latest(subject)
+        if job and exit_of(job).how == "lost" and self.is_busy(subject):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(_process_ids(job)[0], signal.SIGTERM)
+
+    def interrupt(self) -> None:
+        self.stop.set()
+        for process in list(self._running):
+            process.terminate()
+
+    def _alone(self, subject: str) -> locks.Lock:
+        return locks.wait_for([self._layout.lock("jobs", subject)], self.stop)
+
+    def _latest(self, subject: str) -> Path | None:
+        name = read_if_there(self._layout.folder(subject) / "job")
+        return self._layout.state / os.fsdecode(name) if name else None
+
+    def _end_strays(self, job: Path) -> None:
+        """If the supervisor itself was killed, the command's processes may live on.
+
+        They inherited the `alive` lock, which shows that the recorded group is still theirs.
+        """
+        if (
+            exit_of(job).how == "lost"
+            and locks.is_held(job / "alive")
+            and (group := _process_ids(job)[1])
+        ):
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(group, signal.SIGKILL)
+
+
+def _process_ids(job: Path) -> list[int]:
+    """The supervisor's, and the command's."""
+    return [int(word) for word in (job / "started").read_text().split()]

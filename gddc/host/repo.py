@@ -1,0 +1,131 @@
+"""A work repo: its refs, commits and checkouts."""
+
+import re
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from gddc.host.git import Git
+from gddc.model.errors import GddcError
+
+_OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
+
+
+class NoRepoError(GddcError):
+    pass
+
+
+class Repo:
+    def __init__(self, folder: Path, *, must_be_top: bool) -> None:
+        if shutil.which("git") is None:
+            raise NoRepoError("git is not on PATH")
+        if not folder.is_dir():
+            raise NoRepoError(f"{folder} does not exist")
+        asked = ("--git-common-dir", "--show-object-format", "--show-prefix")
+        done = Git(folder).attempt("rev-parse", *asked)
+        if done.returncode and b"not a git repository" not in done.stderr:
+            raise NoRepoError(
+                f"git cannot open {folder}: {done.stderr.decode(errors='replace').strip()}"
+            )
+        lines = done.stdout.decode().split("\n")
+        if done.returncode or (lines[2] and must_be_top):
+            raise NoRepoError(f"{folder} is not a git repo")
+        self.git_dir = (folder / lines[0]).resolve()
+        self.object_format = lines[1]
+        self.top = (folder / ("../" * lines[2].count("/"))).resolve()
+        self.git = Git(self.top)
+
+    @cached_property
+    def too_old(self) -> str | None:
+        version = self.git.text("version")
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) >= _OLDEST_GIT:
+            return None
+        return f"gddc needs git {'.'.join(map(str, _OLDEST_GIT))} or later, and this is {version}"
+
+    def refs(self, *patterns: str) -> dict[str, str]:
+        lines = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
+        return {
+            name: commit
+            for name, _, commit in (line.rpartition(" ") for line in lines.split("\n"))
+            if name
+        }
+
+    def branches(self, *names: str) -> dict[str, str]:
+        """The tips of these branches, or of all."""
+        refs = self.refs(*(f"refs/heads/{name}" for name in names or ("",)))
+        return {ref.removeprefix("refs/heads/"): commit for ref, commit in refs.items()}
+
+    def tip(self, branch: str) -> str | None:
+        return self.branches(branch).get(branch)
+
+    def commit_of(self, revision: str) -> str | None:
+        return self.git.answer(
+            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+        )
+
+    def tree_of(self, commit: str) -> str:
+        return self.git.text("rev-parse", f"{commit}^{{tree}}")
+
+    def merge_base(self, first: str, second: str) -> str | None:
+        return self.git.answer("merge-base", first, second)
+
+    def is_ancestor(self, ancestor: str, commit: str) -> bool:
+        return (
+            ancestor == commit
+            or self.git.answer("merge-base", "--is-ancestor", ancestor, commit) is not None
+        )
+
+    def commit(self, tree: str, parents: list[str], message: str, *, for_main: bool = False) -> str:
+        signed = for_main and self.git.answer("config", "--type=bool", "commit.gpgSign") == "true"
+        options = [word for parent in parents for word in ("-p", parent)] + ["-S"] * signed
+        return self.git.text(
+            "commit-tree", *options, tree, stdin=message.encode(), env=self._identity
+        )
+
+    @cached_property
+    def _identity(self) -> dict[str, str]:
+        if self.git.answer("var", "GIT_COMMITTER_IDENT") and self.git.answer(
+            "var", "GIT_AUTHOR_IDENT"
+        ):
+            return {}
+        values = {"NAME": "gddc", "EMAIL": "gddc@localhost"}
+        return {
+            f"GIT_{who}_{key}": value
+            for who in ("AUTHOR", "COMMITTER")
+            for key, value in values.items()
+        }
+
+    def checkouts(self) -> dict[Path, str | None]:
+        """Each of the repo's own working trees, with the branch that it has checked out."""
+        found: dict[Path, str | None] = {}
+        folder = self.top
+        for field in self.git.fields("worktree", "list", "--porcelain", "-z"):
+            key, _, value = field.partition(" ")
+            if key == "worktree":
+                # For a submodule or a separate git directory, git names that directory.
+                folder = self.top if Path(value) == self.git_dir else Path(value)
+                found[folder] = None
+            elif key == "branch" and folder.is_dir():
+                found[folder] = value.removeprefix("refs/heads/")
+        return found
+
+    def local_remotes(self) -> list[Path]:
+        lines = self.git.answer("config", "--get-regexp", r"^remote\..*\.url$") or ""
+        urls = [line.partition(" ")[2].removeprefix("file://") for line in lines.splitlines()]
+        return [(self.top / url).resolve() for url in urls if url and (self.top / url).is_dir()]
+
+    def trailers(self, revisions: list[str], *keys: str) -> list[tuple[str, str]]:
+        """The (key, value) of each such trailer in these commits, oldest first."""
+        wanted = ",".join(f"key={key}" for key in keys)
+        greps = [f"--grep=^{key}:" for key in keys]
+        log = self.git.text(
+            "log",
+            "--reverse",
+            "--topo-order",
+            *greps,
+            f"--format=%(trailers:{wanted})",
+            *revisions,
+            "--",
+        )
+        pairs = (line.partition(":") for line in log.split("\n"))
+        return [(key, value.strip()) for key, _, value in pairs if key in keys]

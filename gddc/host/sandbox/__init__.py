@@ -1,0 +1,1 @@
+"""One policy, and the three systems that can enforce it."""

@@ -1,0 +1,36 @@
+"""The throwaway git directory that an agent or a check finds in its checkout."""
+
+import os
+import shutil
+from pathlib import Path
+
+from gddc.host.repo import Repo
+
+
+def write(
+    repo: Repo, git_dir: Path, head: str, refs: dict[str, str], sealed: list[str] | None
+) -> None:
+    """With `sealed`, it holds copies of just those objects. Else it borrows the repo's history."""
+    for folder in ("objects/info", "objects/pack", "refs", "info"):
+        (git_dir / folder).mkdir(parents=True)
+    config = (
+        f"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {repo.object_format}\n"
+    )
+    (git_dir / "config").write_text(config if repo.object_format != "sha1" else "")
+    (git_dir / "HEAD").write_text(f"{head}\n")
+    borrowed = ["info/exclude"]
+    if sealed is None:
+        (git_dir / "objects/info/alternates").write_bytes(os.fsencode(repo.git_dir / "objects"))
+        refs = repo.refs("refs/tags/") | refs
+        borrowed.append("shallow")
+    else:
+        wanted = "".join(f"{oid}\n" for oid in sealed).encode()
+        pack = repo.git.raw(
+            "pack-objects", "--revs", "--quiet", "--stdout", "--window=0", stdin=wanted
+        )
+        repo.git.raw(f"--git-dir={git_dir}", "index-pack", "--stdin", stdin=pack)
+    lines = "".join(f"{oid} {name}\n" for name, oid in refs.items())
+    (git_dir / "packed-refs").write_bytes(os.fsencode(lines))
+    for name in borrowed:
+        if (repo.git_dir / name).is_file():
+            shutil.copyfile(repo.git_dir / name, git_dir / name)

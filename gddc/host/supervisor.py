@@ -1,0 +1,171 @@
+"""Runs one job to its end, whatever becomes of the run that started it.
+
+This is a program of its own, and it imports little, since it starts for every call and check.
+It reads its orders from standard input, keeps the time limit, caps the log, ends whatever the
+command leaves behind, and writes the exit record last.
+"""
+
+import ctypes
+import marshal
+import os
+import select
+import signal
+import sys
+import time
+
+LOG_HALF = 512 * 1024
+GRACE_SECONDS = 2.0
+CANNOT_START = 127
+
+_LINUX = sys.platform == "linux"
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 36, 38
+_LANDLOCK_RESTRICT_SELF = 446
+_CAPABILITY_VERSION_3 = 0x20080522
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+class CappedLog:
+    """Keeps the head of the output, which can be followed live, and its tail."""
+
+    def __init__(self, path: str) -> None:
+        self._file = open(path, "wb", buffering=0)  # noqa: SIM115
+        self._room, self._dropped, self._tail = LOG_HALF, 0, bytearray()
+
+    def write(self, data: bytes) -> None:
+        head = data[: self._room]
+        self._file.write(head)
+        self._room -= len(head)
+        self._tail += data[len(head) :]
+        excess = max(len(self._tail) - LOG_HALF, 0)
+        del self._tail[:excess]
+        self._dropped += excess
+
+    def close(self) -> None:
+        gap = f"\n[{self._dropped:,} bytes left out]\n" if self._dropped else ""
+        self._file.write(gap.encode() + self._tail)
+        self._file.close()
+
+
+def _prctl(option: int, value: int) -> None:
+    if _LINUX and _libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))):
+        raise OSError(ctypes.get_errno(), f"prctl {option} was refused")
+
+
+def _enter_landlock(ruleset: int) -> None:
+    """Root also gives up its capabilities, with which it could read what Landlock hides."""
+    _prctl(_PR_SET_NO_NEW_PRIVS, 1)
+    header, none = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
+    if _libc.capset(header, none) or _libc.syscall(_LANDLOCK_RESTRICT_SELF, ruleset, 0):
+        raise OSError(ctypes.get_errno(), "Landlock was refused")
+
+
+def _become(
+    argv: list[str], cwd: str, env: dict[str, str], stdin: str, output: int, ruleset: int
+) -> None:
+    try:
+        os.dup2(output, 1)
+        os.dup2(output, 2)
+        os.dup2(os.open(stdin, os.O_RDONLY), 0)
+        os.setsid()
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(number, signal.SIG_DFL)
+        os.chdir(cwd)
+        if ruleset >= 0:
+            _enter_landlock(ruleset)
+        os.execvpe(argv[0], argv, env)
+    except (OSError, ValueError) as error:
+        os.write(2, f"gddc: cannot start {argv[0]}: {error}\n".encode(errors="replace"))
+    finally:
+        os._exit(CANNOT_START)
+
+
+def _signal_group(leader: int, number: int) -> None:
+    try:  # noqa: SIM105
+        os.killpg(leader, number)
+    except (ProcessLookupError, PermissionError):
+        pass
+
+
+def _watch(child: int, output: int, wake: int, log: CappedLog, seconds: float) -> tuple[str, int]:
+    deadline, how, sources = time.monotonic() + seconds, "exited", [output, wake]
+    while True:
+        ended, status = os.waitpid(child, os.WNOHANG)
+        if ended:
+            return how, os.waitstatus_to_exitcode(status)
+        told_to_stop = False
+        for source in select.select(sources, [], [], max(deadline - time.monotonic(), 0))[0]:
+            data = os.read(source, 65_536)
+            if source == wake:
+                told_to_stop = signal.SIGTERM in data
+            elif data:
+                log.write(data)
+            else:
+                sources.remove(output)
+        late = time.monotonic() >= deadline
+        if how == "exited" and (told_to_stop or late):
+            how = "interrupted" if told_to_stop else "timeout"
+            _signal_group(child, signal.SIGTERM)
+            deadline = time.monotonic() + GRACE_SECONDS
+        elif late:
+            os.kill(child, signal.SIGKILL)
+            deadline = time.monotonic() + GRACE_SECONDS
+
+
+def _end_descendants(leader: int) -> None:
+    """On Linux, orphans that left the group become this process's children."""
+    _signal_group(leader, signal.SIGKILL)
+    while _LINUX:
+        try:
+            if os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+        except ChildProcessError:
+            return
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            try:
+                with open(f"/proc/{name}/stat", "rb") as file:
+                    if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                        os.kill(int(name), signal.SIGKILL)
+            except (OSError, IndexError):
+                continue
+        time.sleep(0.001)
+
+
+def _record(path: str, text: str) -> None:
+    with open(f"{path}.partial", "w") as file:
+        file.write(text)
+    os.replace(f"{path}.partial", path)
+
+
+def main() -> None:
+    wake, waker = os.pipe()
+    os.set_blocking(waker, False)
+    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+    for number in (signal.SIGCHLD, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
+    folder, argv, cwd, env, stdin, seconds, ruleset, held = marshal.load(sys.stdin.buffer)
+    for descriptor in held:
+        os.set_inheritable(descriptor, False)
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    log = CappedLog(f"{folder}/log")
+    output, output_end = os.pipe()
+    began = time.monotonic()
+    _record(f"{folder}/started", f"{os.getpid()} 0")
+    child = os.fork()
+    if child == 0:
+        _become(argv, cwd, env, stdin, output_end, ruleset)
+    os.close(output_end)
+    try:
+        _record(f"{folder}/started", f"{os.getpid()} {child}")
+        how, code = _watch(child, output, wake, log, seconds)
+    finally:
+        _end_descendants(child)
+    while select.select([output], [], [], 0)[0] and (data := os.read(output, 65_536)):
+        log.write(data)
+    log.close()
+    took = time.monotonic() - began
+    _record(f"{folder}/exit.json", f'{{"how": "{how}", "code": {code}, "seconds": {took:.3f}}}')
+
+
+if __name__ == "__main__":
+    main()

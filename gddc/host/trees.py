@@ -1,0 +1,100 @@
+"""Reads, compares and combines git trees, with no checkout."""
+
+from gddc.host.git import GitError, join_fields, split_fields
+from gddc.host.repo import Repo
+from gddc.model.base import Frozen
+
+FILE, FOLDER, SYMLINK, SUBMODULE = "100644", "040000", "120000", "160000"
+
+
+class Entry(Frozen):
+    mode: str
+    oid: str
+
+
+class Change(Frozen):
+    """A renamed file is two changes, so that both of its names are judged."""
+
+    path: str
+    old: Entry | None
+    new: Entry | None
+
+
+def changes(repo: Repo, old: str, new: str) -> list[Change]:
+    fields = repo.git.fields(
+        "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new
+    )
+    found = []
+    for line, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_oid, new_oid, status = line.lstrip(":").split()
+        before = None if status == "A" else Entry(old_mode, old_oid)
+        found.append(Change(path, before, None if status == "D" else Entry(new_mode, new_oid)))
+    return found
+
+
+def listing(repo: Repo, tree: str, *paths: str, recursive: bool = False) -> dict[str, Entry]:
+    found = {}
+    for line in repo.git.fields("ls-tree", "-z", *["-r"] * recursive, tree, "--", *paths):
+        details, _, path = line.partition("\t")
+        mode, _, oid = details.split()
+        found[path] = Entry(mode, oid)
+    return found
+
+
+def entry(repo: Repo, tree: str, path: str) -> Entry | None:
+    return listing(repo, tree, path).get(path)
+
+
+def read(repo: Repo, found: Entry | None) -> bytes:
+    is_blob = found is not None and found.mode not in (FOLDER, SUBMODULE)
+    return repo.git.raw("cat-file", "blob", found.oid) if found and is_blob else b""
+
+
+def store(repo: Repo, data: bytes) -> Entry:
+    return Entry(FILE, repo.git.text("hash-object", "-w", "--stdin", stdin=data))
+
+
+def with_entry(repo: Repo, tree: str | None, path: str, new: Entry | None) -> str:
+    """The tree with one path set, or removed if `new` is None."""
+    entries = listing(repo, tree) if tree else {}
+    name, _, rest = path.partition("/")
+    old = entries.pop(name, None)
+    if rest:
+        inner = old.oid if old and old.mode == FOLDER else None
+        if inner or new:
+            changed = with_entry(repo, inner, rest, new)
+            new = Entry(FOLDER, changed) if new or listing(repo, changed) else None
+        else:
+            new = old
+    if new:
+        entries[name] = new
+    kinds = {FOLDER: "tree", SUBMODULE: "commit"}
+    lines = [f"{e.mode} {kinds.get(e.mode, 'blob')} {e.oid}\t{key}" for key, e in entries.items()]
+    return repo.git.text("mktree", "-z", "--missing", stdin=join_fields(lines))
+
+
+def apply(repo: Repo, old: str, new: str, *, onto: str) -> tuple[str, list[str]]:
+    """The tree `onto` with the change from `old` to `new`, and the files that conflict.
+
+    The base is given, never searched for, so that work which main has reverted comes back.
+    """
+    base, theirs, ours = repo.git.text(
+        "rev-parse", *(f"{r}^{{tree}}" for r in (old, new, onto))
+    ).split()
+    if base in (ours, theirs):
+        return (theirs if base == ours else ours), []
+    root = repo.commit(base, [], "base")
+    sides = repo.commit(ours, [root], "main"), repo.commit(theirs, [root], "work")
+    done = repo.git.attempt(
+        "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides
+    )
+    if done.returncode > 1 or not done.stdout:
+        raise GitError("merge-tree", done.stderr.decode(errors="replace"))
+    tree, *conflicts = split_fields(done.stdout)
+    return tree, sorted(set(filter(None, conflicts))) or ["(a renamed folder)"] * done.returncode
+
+
+def patch(repo: Repo, old: str, new: str, *options: str) -> bytes:
+    return repo.git.raw(
+        "diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", *options, old, new
+    )

@@ -1,0 +1,9 @@
+"""The stated limits on input. docs/nodes.md lists them."""
+
+FILE_BYTES = 1_000_000
+NODES = 100_000
+NESTING = 50
+ID_LENGTH = 100
+PATTERN_LENGTH = 1_000
+PATTERN_WILDCARDS = 16
+UPSTREAM_CONSTRAINTS = 100

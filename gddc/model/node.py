@@ -1,0 +1,91 @@
+"""A node as its owner wrote it, and its contract."""
+
+from typing import Literal, get_args
+
+from gddc.model.base import Frozen
+
+Color = Literal["green", "yellow", "red"]
+Kind = Literal["Feature", "Hotfix", "Refactor", "Migration", "Spike", "No-code"]
+NodeType = Literal["capability", "milestone", "constraint"]
+Status = Literal["pending", "provisional", "complete", "deferred"]
+Priority = Literal["critical", "high", "medium", "low"]
+
+COLORS: tuple[Color, ...] = get_args(Color)
+KINDS: tuple[Kind, ...] = get_args(Kind)
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+
+RECEIPT_ARTIFACTS = ("decision.md", "result-summary.md", "graph-update.yaml")
+SUPPLIED_ARTIFACTS = ("patch.diff", "merged_pr")
+ADR_PATTERN = "docs/adr/*.md"
+
+
+class Criterion(Frozen):
+    id: str
+    text: str
+
+
+class Check(Frozen):
+    """A shell command that must exit with 0."""
+
+    name: str
+    command: str
+
+
+class Contract(Frozen):
+    """What a node's Builder is told or held to. Any change to it rebuilds the node.
+
+    A criterion's command is not part of it: like any check, an edited one is just run again.
+    """
+
+    title: str
+    type: NodeType = "capability"
+    kind: Kind = "Feature"
+    why: str = ""
+    goal: str = ""
+    context: str = ""
+    plan: str = ""
+    criteria: tuple[Criterion, ...] = ()
+    constraints: tuple[str, ...] = ()
+    inherited_constraints: tuple[str, ...] = ()
+    variants: tuple[str, ...] = ()
+    """Each variant's option. It is empty for variants of the same brief."""
+    paths: tuple[str, ...] = ()
+    required_artifacts: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+
+
+class Node(Frozen):
+    graph: str
+    id: str
+    contract: Contract
+    checks: tuple[Check, ...]
+    status: Status
+    priority: Priority
+    min_color: Color
+    resumable: bool
+    human_gate: bool
+    changelog: str
+    resolution: str
+    modes: tuple[str, ...]
+
+    @property
+    def key(self) -> str:
+        return f"{self.graph}/{self.id}"
+
+    @property
+    def has_work(self) -> bool:
+        """Whether anyone may still build it."""
+        return self.contract.type == "capability" and self.status != "complete"
+
+    @property
+    def repo_artifacts(self) -> tuple[str, ...]:
+        elsewhere = RECEIPT_ARTIFACTS + SUPPLIED_ARTIFACTS
+        return tuple(name for name in self.contract.required_artifacts if name not in elsewhere)
+
+
+def branch_of(node_id: str) -> str:
+    return f"change/{node_id}"
+
+
+def variant_id(node_id: str, number: int) -> str:
+    return f"{node_id}-v{number}"

@@ -1,0 +1,209 @@
+"""Path patterns: matching, overlap and containment, all on one small automaton.
+
+`*` and `?` stay in a segment, `**` crosses, and `**/` at the start of a segment is any number of
+folders, none included. Nothing backtracks, so no pattern can make a match slow.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+
+from gddc.model import limits
+
+_TOKEN = re.compile(r"(?<![^/])\*\*/|\*\*|.", re.DOTALL)
+_WILDCARD = re.compile(r"\*+|\?")
+_OPTIONAL_FOLDERS = "**/"
+_OTHER = "\0"  # stands for each character that no pattern names
+_MOST_STATES = 20_000
+
+
+class PatternError(ValueError):
+    def __init__(self, code: str, message: str, help: str) -> None:
+        super().__init__(message)
+        self.code, self.help = code, help
+
+
+def normalize(text: str) -> str:
+    """The one spelling of a pattern that the rest of gddc uses."""
+    text = text.strip()
+    _refuse_malformed(text)
+    segments = [segment for segment in text.split("/") if segment not in ("", ".")]
+    if text.endswith("/") or not segments:
+        segments.append("**")
+    return re.sub(
+        r"(?<![^/])(\*\*/)+\*\*(?![^/])", "**", re.sub(r"\*{3,}", "**", "/".join(segments))
+    )
+
+
+def _refuse_malformed(text: str) -> None:
+    if len(text) > limits.PATTERN_LENGTH or len(_WILDCARD.findall(text)) > limits.PATTERN_WILDCARDS:
+        raise PatternError(
+            "limit",
+            f"a pattern is past the limit of {limits.PATTERN_LENGTH:,} characters "
+            f"and {limits.PATTERN_WILDCARDS} wildcards",
+            "write several simpler patterns",
+        )
+    if text.startswith(("/", "~/")) or re.match(r"[A-Za-z]:[/\\]", text):
+        raise PatternError(
+            "absolute-path", f"`{text}` is an absolute path", "write it from the top of the repo"
+        )
+    if "\\" in text:
+        forward = text.replace("\\", "/")
+        raise PatternError("bad-pattern", f"`{text}` has a backslash", f"write `{forward}`")
+    if ".." in text.split("/"):
+        raise PatternError(
+            "parent-path", f"`{text}` has a `..` segment", "write it from the top of the repo"
+        )
+    if not text or re.search(r"[\x00-\x1f]|, ", text):
+        raise PatternError(
+            "bad-pattern", f"{text!r} is not one path", "write a list, with one pattern to an item"
+        )
+    if text.startswith("!") or re.search(r"\{[^{}]*,[^{}]*\}", text):
+        raise PatternError(
+            "bad-pattern",
+            f"`{text}` uses `!` or `{{a,b}}`, which patterns do not have",
+            "list each pattern that is meant; the wildcards are `*`, `?` and `**`",
+        )
+
+
+class Pattern:
+    """A normalized pattern. A set of states is a bit mask; state i stands before token i."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        pieces = _WILDCARD.split(text)
+        self.prefix, self.suffix = pieces[0], pieces[-1].lstrip("/")
+        self.is_literal = len(pieces) == 1
+        self.is_subtree = text == self.prefix + "**"
+
+    @cached_property
+    def _tokens(self) -> list[str]:
+        tokens: list[str] = []
+        for token in _TOKEN.findall(self.text):
+            tokens += [token, "**", "/"] if token == _OPTIONAL_FOLDERS else [token]
+        return tokens
+
+    @cached_property
+    def _closures(self) -> list[int]:
+        """For each state, those that it reaches without reading a character."""
+        closures = [1 << state for state in range(len(self._tokens) + 1)]
+        for state, token in reversed(list(enumerate(self._tokens))):
+            if token.startswith("*"):
+                closures[state] |= closures[state + 1]
+            if token == _OPTIONAL_FOLDERS:
+                closures[state] |= closures[state + 3]
+        return closures
+
+    @cached_property
+    def _moves(self) -> dict[tuple[int, str], int]:
+        return {}
+
+    @property
+    def start(self) -> int:
+        return self._closures[0]
+
+    def accepts(self, states: int) -> bool:
+        return bool(states >> len(self._tokens))
+
+    def step(self, states: int, char: str) -> int:
+        after = self._moves.get((states, char))
+        if after is None:
+            after = 0
+            for state in _members(states & ~(1 << len(self._tokens))):
+                token = self._tokens[state]
+                if token == "**" or (token == "*" and char != "/"):
+                    after |= self._closures[state]
+                elif token == char or (token == "?" and char != "/"):
+                    after |= self._closures[state + 1]
+            self._moves[states, char] = after
+        return after
+
+    def matches(self, path: str) -> bool:
+        if self.is_literal:
+            return path == self.text
+        if not (path.startswith(self.prefix) and path.endswith(self.suffix)):
+            return False
+        if self.is_subtree:
+            return True
+        states = self.start
+        for char in path:
+            states = self.step(states, char)
+        return self.accepts(states)
+
+
+@cache
+def pattern(text: str) -> Pattern:
+    return Pattern(text)
+
+
+def matches(patterns: Iterable[str], path: str) -> bool:
+    return any(pattern(text).matches(path) for text in patterns)
+
+
+def with_folders(patterns: Iterable[str]) -> tuple[str, ...]:
+    """The patterns of a guard. One with no wildcard may name a folder, so it guards that too."""
+    return tuple(each for text in patterns for each in (text, *as_folder(text)))
+
+
+def as_folder(text: str) -> tuple[str, ...]:
+    return (f"{text}/**",) if pattern(text).is_literal else ()
+
+
+def overlaps(first: str, second: str) -> bool:
+    """Whether some path matches both."""
+    a, b = sorted((pattern(first), pattern(second)), key=lambda p: len(p.prefix))
+    if not b.prefix.startswith(a.prefix):
+        return False
+    if not (a.suffix.endswith(b.suffix) or b.suffix.endswith(a.suffix)):
+        return False
+    if a.is_literal or b.is_literal:
+        return b.matches(a.text) if a.is_literal else a.matches(b.text)
+    return a.is_subtree or _some_path(b, [a], matched=True)
+
+
+def contains(outers: Iterable[str], inner: str) -> bool:
+    """Whether every path that matches `inner` matches one of `outers`."""
+    narrow = pattern(inner)
+    if narrow.is_literal:
+        return matches(outers, inner)
+    wide = [pattern(text) for text in outers if overlaps(text, inner)]
+    if any(p is narrow or (p.is_subtree and narrow.prefix.startswith(p.prefix)) for p in wide):
+        return True
+    return bool(wide) and not _some_path(narrow, wide, matched=False)
+
+
+def _some_path(walked: Pattern, others: Sequence[Pattern], *, matched: bool) -> bool:
+    """Whether a path of `walked` is matched (or is not) by one of `others`.
+
+    A search too large to finish says yes. Both callers then take the riskier reading: the patterns
+    overlap, or the inner one is not contained.
+    """
+    alphabet = {"/", _OTHER}.union(walked.text, *(p.text for p in others)) - {"*", "?"}
+    starts = tuple(p.start for p in others)
+    todo = [(state, starts, True) for state in _members(walked.start)]
+    seen = set(todo)
+    while todo:
+        state, theirs, segment_empty = todo.pop()
+        ends_here = not segment_empty and walked.accepts(1 << state)
+        if ends_here and any(map(Pattern.accepts, others, theirs)) == matched:
+            return True
+        for char in alphabet:
+            mine = walked.step(1 << state, char)
+            if not mine or (char == "/" and segment_empty):
+                continue
+            after = tuple(p.step(states, char) for p, states in zip(others, theirs, strict=True))
+            if matched and not any(after):
+                continue
+            fresh = {(member, after, char == "/") for member in _members(mine)} - seen
+            seen |= fresh
+            todo += fresh
+        if len(seen) > _MOST_STATES:
+            return True
+    return False
+
+
+def _members(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest

@@ -1,0 +1,187 @@
+"""The compiler's output: all that the runtime and the back ends know of the graph."""
+
+from typing import Literal
+
+from msgspec.structs import replace
+
+from gddc.model.base import Frozen
+from gddc.model.node import Check, Color, Kind, NodeType, Status, branch_of, variant_id
+from gddc.model.patterns import matches
+from gddc.model.rules import Agent, Rules
+
+Gate = Literal[
+    "g0", "zones", "g1", "plan", "tests", "build", "g2", "g3", "agent-review",
+    "pre", "human-review", "merge", "release",
+]  # fmt: skip
+Role = Literal["builder-test", "builder-build", "builder-spike", "reviewer", "orchestrator"]
+
+
+class Risk(Frozen):
+    """A row of the risk table, as it applies to one node."""
+
+    color: Color
+    lane: Literal["fast", "full"]
+    g1: bool
+    tests_first: bool
+    mutation: bool
+    reviewer: bool
+    review: Literal["quick", "deep"]
+    g4: bool
+    human_plan: bool
+
+
+class Staff(Frozen):
+    """Who plays each role. An agent with no executor is a role that the rules leave open."""
+
+    builder: Agent
+    tester: Agent
+    orchestrator: Agent
+    reviewer: Agent
+    wanted: tuple[str, ...] = ()
+    """The node's execution modes, when none of them names a defined executor."""
+
+    @property
+    def by_person(self) -> bool:
+        return self.builder.executor == "human"
+
+    def of(self, role: Role) -> Agent:
+        others = {
+            "builder-test": self.tester,
+            "orchestrator": self.orchestrator,
+            "reviewer": self.reviewer,
+        }
+        return others.get(role, self.builder)
+
+
+class Recipe(Frozen):
+    """What the rules decide for a node. Nodes of equal risk share one."""
+
+    risk: Risk
+    staff: Staff
+    gates: tuple[Gate, ...]
+    """The node's doit tasks."""
+    built_gates: tuple[Gate, ...]
+    """Its gates when it is built here. They differ from `gates` for a provisional node."""
+    g2: tuple[Check, ...]
+    g3: tuple[Check, ...]
+    zones: str
+    """The digest of the red zones that must be approved first, if any."""
+    cut: tuple[str, ...]
+    """Riskier zones that its patterns reach but do not take their colour from."""
+
+
+class Scope(Frozen):
+    """The paths that a node's work may touch."""
+
+    patterns: tuple[str, ...]
+    cut: tuple[str, ...]
+    protected: tuple[str, ...]
+    unbounded_except: tuple[str, ...] | None
+    """For a node with no `paths`: the red zones, outside of which all is in scope."""
+
+    def objection(self, path: str) -> str | None:
+        # Guards also hold in lower case, for file systems that ignore case.
+        spellings = {path, path.lower()}
+        if any(matches(self.protected, each) for each in spellings):
+            return "is protected"
+        if any(matches(self.cut, each) for each in spellings):
+            return "is in a riskier zone than the node"
+        if matches(self.patterns, path):
+            return None
+        if self.unbounded_except is None:
+            return "is outside the node's paths"
+        if any(matches(self.unbounded_except, each) for each in spellings):
+            return "is in a red zone"
+        return None
+
+
+class PlannedNode(Frozen):
+    graph: str
+    id: str
+    title: str
+    file: str
+    recipe: int
+    """An index into `Plan.recipes`."""
+    contract: str
+    """The digest of the contract's file."""
+    ask: str
+    """The digest of the contract without its scope and edges: what is asked for, in words."""
+    type: NodeType = "capability"
+    kind: Kind = "Feature"
+    status: Status = "pending"
+    depends_on: tuple[str, ...] = ()
+    constrained_by: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    unbounded: bool = False
+    features: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+    repo_artifacts: tuple[str, ...] = ()
+    receipt_artifacts: tuple[str, ...] = ()
+    has_plan: bool = False
+    changelog: str = ""
+    resolution: str = ""
+    variants: tuple[str, ...] = ()
+    variant: int = 0
+    """Set on the copy of a Spike that stands for one of its variants."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.graph}/{self.id}"
+
+    @property
+    def subject(self) -> str:
+        """Its name in the ledger."""
+        return f"{self.key}.v{self.variant}" if self.variant else self.key
+
+    @property
+    def slug(self) -> str:
+        """Its name among branches and worktrees."""
+        return variant_id(self.id, self.variant) if self.variant else self.id
+
+    @property
+    def branch(self) -> str:
+        return branch_of(self.slug)
+
+    def each_variant(self) -> list["PlannedNode"]:
+        if self.variant:
+            return []
+        return [replace(self, variant=number + 1) for number in range(len(self.variants))]
+
+
+class PlannedGraph(Frozen):
+    name: str
+    rules: Rules
+    repo: str
+    """The work repo's path from the root. It is empty for the root's own repo."""
+    repo_name: str
+    """`repo`, as project.yaml has it."""
+    settings: tuple[str, ...]
+    """The files that its rules come from, whether they exist or not."""
+    max_jobs: int | None
+    protected: tuple[str, ...]
+    red: tuple[str, ...]
+
+
+class Plan(Frozen):
+    graphs: dict[str, PlannedGraph]
+    nodes: dict[str, PlannedNode]
+    """By `GRAPH/ID`. Dependencies come first, and otherwise the most urgent."""
+    recipes: tuple[Recipe, ...]
+    sources: dict[str, str]
+    """The digest of each file that the plan was compiled from."""
+
+    def recipe(self, node: PlannedNode) -> Recipe:
+        return self.recipes[node.recipe]
+
+    def rules(self, node: PlannedNode) -> Rules:
+        return self.graphs[node.graph].rules
+
+    def scope(self, node: PlannedNode) -> Scope:
+        graph = self.graphs[node.graph]
+        red = graph.red if node.unbounded else None
+        return Scope(node.patterns, self.recipe(node).cut, graph.protected, red)
+
+
+def own_files(prefix: str) -> tuple[str, ...]:
+    """What is always protected in a repo that has the root at `prefix`."""
+    return tuple(prefix + name for name in ("graphs/**", "rules.toml", "dodo.py", ".gddc/**"))

@@ -1,0 +1,24 @@
+"""What an agent says of its own call."""
+
+from typing import Literal
+
+from gddc.model.base import Frozen
+
+
+class Tokens(Frozen):
+    input: int = 0
+    cached: int = 0
+    output: int = 0
+
+
+class Result(Frozen):
+    summary: str = ""
+    verdict: Literal["ok", "ko"] | None = None
+    findings: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    decided: tuple[str, ...] = ()
+    next: Literal["build", "test", "human"] | None = None
+    cost_usd: float | None = None
+    tokens: Tokens | None = None
+    problem: str = ""
+    """Why the agent's result could not be read, if it could not."""

@@ -1,0 +1,224 @@
+"""rules.toml. Each class is a table, and its fields are the keys with their defaults."""
+
+from typing import Annotated, Literal, NewType
+
+from msgspec import Meta, field
+
+from gddc.model.base import Frozen
+from gddc.model.node import Color
+
+PathPattern = NewType("PathPattern", str)
+Patterns = tuple[PathPattern, ...]
+Count = Annotated[int, Meta(ge=0)]
+AtLeastOne = Annotated[int, Meta(ge=1)]
+Slots = Annotated[int, Meta(ge=1, le=256)]
+Seconds = Annotated[float, Meta(gt=0, le=1e8)]
+Budget = Annotated[float, Meta(gt=0, le=1e9)]
+Usd = Annotated[float, Meta(ge=0, le=1e9)]
+Command = Annotated[str, Meta(pattern=r"\S")]
+Argv = Annotated[tuple[str, ...], Meta(min_length=1)]
+
+USUAL_TESTS = (
+    "**/test/**", "**/tests/**", "**/__tests__/**", "**/spec/**", "**/conftest.py",
+    "**/test_*.*", "**/*_test.*", "**/*.test.*", "**/*_spec.*", "**/*.spec.*",
+)  # fmt: skip
+
+BUILT_IN_FAMILIES = {
+    "claude": "anthropic",
+    "codex": "openai",
+    "gemini": "google",
+    "opencode": "",
+    "jules": "google",
+    "human": "human",
+}
+
+
+class Review(Frozen):
+    always: bool = True
+    after_merge: bool = False
+    build_ahead: Count = 0
+
+
+class Limits(Frozen):
+    builder_retries: AtLeastOne = 3
+    replans: Count = 1
+    reviewer_fixes: Count = 1
+    agent_timeout_s: Seconds = 3600
+    command_seconds: Seconds = 1800
+    unknown_call_usd: Usd = 1
+    node_usd: Budget | None = None
+    day_usd: Budget | None = None
+
+
+class Merge(Frozen):
+    via: Literal["local", "pull-request"] = "local"
+
+
+class Spike(Frozen):
+    max_usd: Budget = 5
+
+
+class Parallel(Frozen):
+    max: Slots = 2
+    folder: str = ""
+
+
+class Acceptance(Frozen):
+    dir: PathPattern = PathPattern("features")
+    tests: Patterns | None = None
+
+    @property
+    def hidden(self) -> str:
+        return f"{self.dir}/hidden"
+
+    def is_scenario(self, path: str) -> bool:
+        """Whether only a person may write this file."""
+        return (
+            path.startswith(f"{self.dir}/")
+            and path.endswith(".feature")
+            and not path.startswith(f"{self.dir}/regression/")
+        )
+
+    @property
+    def test_patterns(self) -> tuple[str, ...]:
+        return (*USUAL_TESTS, f"{self.dir}/**") if self.tests is None else self.tests
+
+
+class Worktree(Frozen):
+    setup: str = ""
+    copy: Patterns = ()
+
+
+class Grants(Frozen):
+    variables: tuple[str, ...] = field(default=(), name="pass")
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+
+
+class Sandbox(Grants):
+    mode: Literal["on", "off"] = "on"
+    release: Grants = Grants()
+
+
+class Protected(Frozen):
+    all: Patterns = ()
+    builder_build: Patterns = ()
+    builder_test: Patterns = ()
+
+
+class Release(Frozen):
+    simulated: bool = False
+    build: str = ""
+    deploy_pre: str = ""
+    tests_pre: str = ""
+    demo: str = ""
+    promote: str = ""
+    observe: str = ""
+    rollback: str = ""
+
+
+class Versions(Frozen):
+    mode: Literal["none", "semver"] = "none"
+    changelog: PathPattern | None = None
+
+
+class Workers(Frozen):
+    scheduler: str = ""
+
+
+class Zone(Frozen):
+    color: Color
+    paths: Patterns
+    reason: str = ""
+
+
+class Agent(Frozen):
+    executor: str = ""
+    model: str = ""
+    effort: str = ""
+
+
+class Builder(Agent):
+    green: Agent = Agent()
+    yellow: Agent = Agent()
+    red: Agent = Agent()
+
+
+class Executor(Frozen):
+    command: Argv
+    family: str = ""
+
+
+class Price(Frozen):
+    input: Usd
+    output: Usd
+    cached: Usd | None = None
+
+
+class Cells(Frozen):
+    """Changes to one row of the risk table. An unset cell keeps its built-in value."""
+
+    tests_first: bool | None = None
+    reviewer: bool | None = None
+    mutation: bool | None = None
+    review: Literal["quick", "deep"] | None = None
+    g4_if_g1: bool | None = None
+    human_plan: bool | None = None
+
+
+class ColorCells(Cells):
+    fast: Cells = Cells()
+    full: Cells = Cells()
+
+
+class Colors(Frozen):
+    green: ColorCells = ColorCells()
+    yellow: ColorCells = ColorCells()
+    red: ColorCells = ColorCells()
+
+
+class Rules(Frozen):
+    main_branch: str = ""
+    push_main: bool = False
+    same_family_accepted: bool = False
+    review: Review = Review()
+    limits: Limits = Limits()
+    merge: Merge = Merge()
+    spike: Spike = Spike()
+    parallel: Parallel = Parallel()
+    acceptance: Acceptance = Acceptance()
+    worktree: Worktree = Worktree()
+    sandbox: Sandbox = Sandbox()
+    protected: Protected = Protected()
+    g2: dict[str, Command] = field(default_factory=dict)
+    g3: dict[str, Command] = field(default_factory=dict)
+    release: Release = Release()
+    versions: Versions = Versions()
+    repos: dict[str, str] = field(default_factory=dict)
+    workers: Workers = Workers()
+    zones: tuple[Zone, ...] = field(default=(), name="zone")
+    color: Colors = Colors()
+    builder: Builder = Builder()
+    builder_test: Builder = Builder()
+    orchestrator: Agent = Agent()
+    reviewer: Agent = Agent()
+    executors: dict[str, Executor] = field(default_factory=dict)
+    prices: dict[str, Price] = field(default_factory=dict)
+
+    @property
+    def red_zones(self) -> tuple[Zone, ...]:
+        return tuple(zone for zone in self.zones if zone.color == "red")
+
+    @property
+    def releases(self) -> bool:
+        return self.release != Release() or self.versions.mode != "none"
+
+    def defines(self, executor: str) -> bool:
+        return executor in self.executors or executor in BUILT_IN_FAMILIES
+
+    def family(self, agent: Agent) -> str:
+        if agent.executor in self.executors:
+            return self.executors[agent.executor].family.lower() or agent.executor
+        provider = agent.model.partition("/")[0].lower()
+        return BUILT_IN_FAMILIES.get(agent.executor) or provider or agent.executor

@@ -1,0 +1,56 @@
+"""Keeps users' and agents' text as text, wherever it is shown."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+_ESCAPE_CODE = re.compile(r"\x1b\[[0-9;?]*[@-~]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#]")
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """Text from UTF-8 or UTF-16, with or without a byte-order mark."""
+    return data.decode(json.detect_encoding(data), errors)
+
+
+def printable(text: str) -> str:
+    """The text without anything that a terminal would obey. Tabs and newlines stay."""
+    text = _ESCAPE_CODE.sub("", text.replace("\r\n", "\n"))
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def markdown(text: str) -> str:
+    """One line that Markdown shows as typed."""
+    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
+
+
+def indented(text: str, margin: str = "    ") -> str:
+    return "\n".join((margin + line).rstrip() for line in printable(text).strip().splitlines())
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
+    """The known word that `word` is probably a slip for."""
+    from difflib import get_close_matches
+
+    names = list(known)
+    folded = word.strip().lower()
+    letters = sorted(re.sub(r"[-_ ]", "", folded))
+    for name in names:
+        if sorted(re.sub(r"[-_ ]", "", name)) == letters:
+            return name
+    return next(iter(get_close_matches(folded[:200], names, 1, cutoff)), None)

@@ -1,0 +1,1 @@
+"""Carries out each node's next step, under doit."""

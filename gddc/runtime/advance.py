@@ -1,0 +1,159 @@
+"""Takes a node's next steps until a gate is settled. Every doit task's action ends up here."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import assert_never
+
+from gddc.host import locks
+from gddc.host.locks import InterruptedRunError
+from gddc.model.errors import GddcError, StalePlanError
+from gddc.model.plan import Gate, PlannedNode
+from gddc.runtime import calls, checks, heads, landing, queue, releases, reverts, workspace
+from gddc.runtime.g0 import LackError
+from gddc.runtime.run import Run
+from gddc.runtime.turn import Turn
+from gddc.state import events as ev
+from gddc.state import steps
+from gddc.state.ledger import LedgerError, OvertakenError
+from gddc.state.situation import Standing
+from gddc.state.survey import history_of, look
+from gddc.views.inbox import save_inbox
+
+_NEEDS_QUEUE = (steps.Merge, steps.SettleMove, steps.Revert, steps.Release)
+_KEEPS_QUEUE = (steps.Publish, steps.Inspect, steps.CheckScope, steps.RunCheck, *_NEEDS_QUEUE)
+
+
+def advance(run: Run, node: PlannedNode, gate: Gate) -> bool:
+    """Whether the gate has passed. Earlier gates are settled first, whatever doit was told."""
+    lock = locks.take(run.project.layout.lock("nodes", node.subject))
+    if lock is None:
+        if look(run.project, node).has_passed(gate):
+            return True
+        run.troubles[node.key] = "another process is working on it"
+        return False
+    turn = Turn(run, node)
+    with lock:
+        try:
+            standing = _take_steps(turn, gate)
+            passed = standing.has_passed(gate)
+            if not node.variant and (standing.is_closed or not passed):
+                save_inbox(run.project, standing)
+        except InterruptedRunError:
+            run.troubles[node.key] = "the run was interrupted"
+            return False
+        except (GddcError, OSError) as error:
+            run.troubles[node.key] = str(error)
+            return False
+        finally:
+            turn.release_locks()
+    return passed
+
+
+def _take_steps(turn: Turn, gate: Gate) -> Standing:
+    while True:
+        if turn.run.jobs.stop.is_set():
+            raise InterruptedRunError
+        standing = turn.look()
+        step = standing.step
+        try:
+            _record_consequences(turn, standing)
+            if standing.has_passed(gate) or isinstance(step, steps.Stop):
+                return standing
+            if not _took_a_lock(turn, step):
+                _perform(turn, standing, step)
+        except OvertakenError:
+            continue
+        except (StalePlanError, LedgerError):
+            raise
+        except (GddcError, OSError) as error:
+            return _wait(
+                turn, "g0" if isinstance(error, LackError) else step.gate or gate, str(error)
+            )
+
+
+def _record_consequences(turn: Turn, standing: Standing) -> None:
+    if not standing.unrecorded:
+        return
+    turn.confirm()
+    if standing.is_closed and standing.history.head:
+        workspace.clear(turn)
+    turn.record(*standing.unrecorded, after=standing.recorded)
+    for event in standing.unrecorded:
+        if isinstance(event, ev.Parked):
+            turn.say(event.gate, f"parked: {event.reason}")
+        elif isinstance(event, ev.ReceiptIssued):
+            turn.say("human-review", f"receipt {event.receipt} waits for you")
+
+
+def _took_a_lock(turn: Turn, step: steps.Work) -> bool:
+    """Taking one can take long, and the step may no longer be the next one by then."""
+    if not isinstance(step, _KEEPS_QUEUE):
+        turn.leave_queue()
+    if isinstance(step, steps.BuildVariants):
+        turn.release_locks()
+        return False
+    if not turn.slots:
+        turn.run.jobs.wait_for_earlier(turn.node.subject)
+        turn.take_slots()
+        return True
+    if isinstance(step, _NEEDS_QUEUE) and not turn.in_queue:
+        queue.enter(turn)
+        return True
+    return False
+
+
+def _wait(turn: Turn, gate: Gate, reason: str) -> Standing:
+    waited = ev.Waited(gate, reason)
+    if history_of(turn.project, turn.node.subject).waited != waited:
+        turn.record(waited)
+    return Standing(turn.look().situation, steps.wait(gate, reason, "doit"))
+
+
+def _perform(turn: Turn, standing: Standing, step: steps.Work) -> None:
+    s = standing.situation
+    match step:
+        case steps.Publish():
+            heads.publish(turn, s, step.gate)
+        case steps.Sync():
+            heads.sync(turn, s)
+        case steps.TakeMain():
+            heads.take_main(turn, s, step.gate)
+        case steps.Inspect():
+            heads.inspect_scenarios(turn, s, step.key)
+        case steps.Call():
+            calls.make(turn, s, step)
+        case steps.Adopt():
+            calls.adopt(turn, s)
+        case steps.CheckScope():
+            checks.check_scope(turn, s, step.key)
+        case steps.RunCheck():
+            checks.check_command(turn, s, step)
+        case steps.BuildVariants():
+            _build_variants(turn, standing)
+        case steps.DeployPre():
+            releases.deploy_pre(turn, s)
+        case steps.Merge():
+            landing.merge(turn, s)
+        case steps.SettleMove():
+            queue.settle(turn, s)
+        case steps.Revert():
+            reverts.revert(turn)
+        case steps.Push():
+            queue.push(turn, s, step.gate)
+        case steps.Release():
+            releases.release(turn)
+        case _:
+            assert_never(step)
+
+
+def _build_variants(turn: Turn, standing: Standing) -> None:
+    moving = [variant.node for variant in standing.situation.variants if variant.can_move]
+    with ThreadPoolExecutor(len(moving)) as pool:
+        list(pool.map(lambda variant: advance(turn.run, variant, "g2"), moving))
+    if turn.run.jobs.stop.is_set():
+        raise InterruptedRunError
+    trouble = turn.run.troubles.pop(turn.node.key, None)
+    for variant in turn.look().situation.variants:
+        if variant.can_move and (waited := variant.history.waited):
+            raise (LackError if waited.gate == "g0" else GddcError)(waited.reason)
+    if trouble:
+        raise GddcError(trouble)

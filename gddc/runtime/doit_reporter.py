@@ -1,0 +1,59 @@
+"""doit's reporter: a line for each thing that a gate did, and then what waits for whom."""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from typing import Any, ClassVar, TextIO
+
+from doit.exceptions import BaseFail, TaskFailed, UnmetDependency
+from doit.reporter import ZeroReporter
+from doit.task import Task
+
+from gddc.model.errors import GddcError
+from gddc.model.text import printable
+from gddc.runtime.run import Run
+
+_WIDEST_TASK = 44
+
+
+class Reporter(ZeroReporter):  # type: ignore[misc]
+    run: ClassVar[Run]
+    summary: ClassVar[Callable[[], str]]
+
+    @classmethod
+    def of(cls, run: Run, summary: Callable[[], str]) -> type["Reporter"]:
+        """doit makes the instance itself, with the stream that `--output-file` names."""
+        return type(cls.__name__, (cls,), {"run": run, "summary": staticmethod(summary)})
+
+    def __init__(self, outstream: TextIO, options: dict[str, Any]) -> None:
+        super().__init__(outstream, options)
+        self._turn = threading.Lock()
+        self._width = 0
+        self.run.say, self.run.has_reporter = self._say, True
+
+    def initialize(self, tasks: dict[str, Task], selected_tasks: list[str]) -> None:
+        self._width = min(max(map(len, tasks), default=0), _WIDEST_TASK)
+
+    def add_failure(self, task: Task, fail: BaseFail) -> None:
+        if not isinstance(fail, TaskFailed | UnmetDependency):
+            self._say(task.name, fail.get_msg())
+
+    def complete_run(self) -> None:
+        try:
+            text = type(self).summary()
+        except GddcError as error:
+            text = f"error: {error}"
+        if text:
+            self._write(f"\n{text}\n" if self._has_spoken else f"{text}\n")
+
+    _has_spoken = False
+
+    def _say(self, task: str, text: str) -> None:
+        self._has_spoken = True
+        self._write(f"{task:<{self._width}}  {text}\n")
+
+    def _write(self, text: str) -> None:
+        # A reader that has gone away is no reason to drop a node in the middle of a step.
+        with self._turn, contextlib.suppress(OSError):
+            self.outstream.write(printable(text))
+            self.outstream.flush()

@@ -1,0 +1,47 @@
+"""Picks the nodes that a run needs tasks for. With nothing to do, that is none."""
+
+from collections.abc import Iterable
+
+from gddc.model.plan import Plan
+from gddc.runtime.doit_request import Request
+from gddc.state.situation import Standing
+from gddc.state.steps import Stop
+from gddc.state.survey import Survey
+
+
+def wanted(plan: Plan, request: Request, survey: Survey) -> list[str]:
+    """The open nodes that were asked for, with the open nodes that they wait for. In plan order."""
+    if request.is_bare:
+        return [key for key, node in plan.nodes.items() if not survey.is_closed(node)]
+    todo = [
+        *request.nodes,
+        *(key for key, node in plan.nodes.items() if node.graph in request.graphs),
+    ]
+    found: set[str] = set()
+    while todo:
+        node = plan.nodes[todo.pop()]
+        if node.key not in found and not survey.is_closed(node):
+            found.add(node.key)
+            todo += node.depends_on if node.status != "deferred" else ()
+    return [key for key in plan.nodes if key in found]
+
+
+def movable(standings: Iterable[Standing]) -> list[str]:
+    """Those that can take a step now, or once a dependency has closed in this run."""
+    found, may_close = [], set[str]()
+    for standing in standings:
+        s, step = standing.situation, standing.step
+        is_next = (
+            isinstance(step, Stop)
+            and step.state == "pending"
+            and may_close.issuperset(s.open_dependencies)
+        )
+        if standing.can_move or is_next:
+            found.append(s.node.key)
+            if (
+                "human-review" not in s.gates
+                or s.history.final
+                or (s.answer and s.answer.answer == "accept")
+            ):
+                may_close.add(s.node.key)
+    return found

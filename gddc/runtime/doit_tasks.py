@@ -1,0 +1,273 @@
+"""Turns the table in dodo.py into doit's tasks."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
+
+from doit.exceptions import InvalidDodoFile, TaskFailed
+from doit.globals import Globals
+from doit.task import Task
+
+from gddc.backends.dodo import DEPENDENCIES, Table
+from gddc.host import plan_store
+from gddc.host.layout import STATE, Layout, rules_file, stamp_file
+from gddc.model.errors import GddcError, StalePlanError
+from gddc.model.plan import Gate, PlannedNode
+from gddc.model.text import one_line
+from gddc.runtime import doit_selection, stamps
+from gddc.runtime.doit_db import FOR_GOOD, ContentChecker, LedgerView
+from gddc.runtime.doit_reporter import Reporter
+from gddc.runtime.doit_request import read_request
+from gddc.runtime.run import Run
+from gddc.state.project import Project
+from gddc.state.situation import Standing
+from gddc.state.steps import Stop
+from gddc.state.survey import Survey, history_of, look
+from gddc.views.summary import summary
+
+_NO_CAPTURE = {"capture": False}  # doit's capture swaps sys.stdout, which all threads share
+
+
+class Tasks:
+    def __init__(
+        self, project: Project, table: Table, argv: Sequence[str], *, sums_up: bool = True
+    ) -> None:
+        self.run = Run(project)
+        self._project, self._plan, self._table = project, project.plan, table
+        self._request = read_request(argv, project.plan)
+        self._standings: dict[str, Standing] = {}
+        self._has_acted = False
+        # On the instance only: doit would also call it on the class, which dodo.py imports.
+        self.create_doit_tasks = self._create
+        self.config = {
+            "backend": "gddc",
+            "dep_file": str(project.layout.root / STATE / "cache" / "doit"),  # for other backends
+            "check_file_uptodate": ContentChecker,
+            "reporter": Reporter.of(self.run, self._summary if sums_up else str),
+            "continue": True,
+            "num_process": max(
+                (graph.rules.parallel.max for graph in self._plan.graphs.values()), default=1
+            ),
+            "par_type": "thread",
+        }
+
+    @classmethod
+    def for_dodo(cls, dodo: str, nodes: Table, table: str) -> Self:
+        layout = Layout(Path(dodo).resolve().parent)
+        try:
+            index = plan_store.load(layout)
+            if index.table != table:
+                raise StalePlanError("dodo.py is not that of the compiled plan")
+        except (GddcError, OSError) as error:
+            raise InvalidDodoFile(str(error)) from None
+        os.chdir(layout.root)  # `file_dep` is relative to the root, whatever `--dir` says
+        return cls(Project(layout, index.plan), nodes, sys.argv[1:])
+
+    def _create(self) -> Iterator[Task]:
+        request = self._request
+        _refuse_to_write(request.command)
+        if isinstance(backend := Globals.dep_manager.backend, LedgerView):
+            backend.inputs_of = self._recorded_inputs
+        try:
+            if request.command in ("run", "strace"):
+                yield from self._for_a_run()
+            else:
+                keys = [
+                    key for key in self._table if key in request.nodes or request.command != "info"
+                ]
+                yield from self._for_nodes(keys)
+                yield from self._for_graphs(keys)
+        except (GddcError, OSError) as error:
+            raise InvalidDodoFile(str(error)) from None
+
+    def _for_a_run(self) -> Iterator[Task]:
+        request, nodes = self._request, self._plan.nodes
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._interrupt)
+        wanted = doit_selection.wanted(self._plan, request, self._survey)
+        self._standings = {key: self._survey.standing(nodes[key]) for key in wanted}
+        moving = doit_selection.movable(self._standings.values())
+        built = {*moving, *request.nodes}
+        yield from self._for_nodes([key for key in self._table if key in built], moving)
+        left = [key for key in wanted if key not in built and nodes[key].status != "deferred"]
+        if not request.is_bare:
+            yield from self._for_graphs(moving, left)
+        elif left:
+            yield Task(
+                "_held", [partial(self._failure, f"{len(left)} nodes wait. See `gddc status`.")]
+            )
+
+    def _for_nodes(self, keys: list[str], moving: Sequence[str] = ()) -> Iterator[Task]:
+        built = set(keys)
+        for key in keys:
+            node, (gates, depends_on) = self._plan.nodes[key], self._table[key]
+            before = [
+                needed
+                for needed in depends_on
+                if needed in built or self._request.command == "info"
+            ]
+            if key in self._request.nodes and self._request.command == "run":
+                # doit's cost is quadratic in the depth of a chain that it enters from the far end.
+                before = self._moving_ancestors(node, moving)
+            names = [f"{key}:{gate}" for gate in gates]
+            actions = None if gates else [partial(self._confirm_closed, node)]
+            yield Task(
+                key,
+                actions,
+                task_dep=names or before,
+                doc=one_line(node.title),
+                has_subtask=bool(gates),
+            )
+            for name, (gate, templates) in zip(names, gates.items(), strict=True):
+                file_dep = self._file_dep(node, templates)
+                yield Task(
+                    name,
+                    [partial(self._settle, node, gate, file_dep)],
+                    file_dep=file_dep,
+                    targets=[stamp_file(key, gate)],
+                    task_dep=before,
+                    uptodate=[_Passed(self._project, node, gate, file_dep)],
+                    subtask_of=key,
+                    io=_NO_CAPTURE,
+                )
+                before = [name]
+
+    def _moving_ancestors(self, node: PlannedNode, moving: Sequence[str]) -> list[str]:
+        todo, found = list(node.depends_on), set()
+        while todo:
+            key = todo.pop()
+            if key not in found and key in self._standings:
+                found.add(key)
+                todo += () if key in self._request.nodes else self._plan.nodes[key].depends_on
+        return [key for key in moving if key in found]
+
+    def _file_dep(self, node: PlannedNode, templates: list[str]) -> list[str]:
+        paths = [
+            each.format(graph=node.graph, id=node.id) for each in templates if each != DEPENDENCIES
+        ]
+        for needed in node.depends_on if DEPENDENCIES in templates else ():
+            paths += [stamp_file(needed, gate) for gate in list(self._table[needed][0])[-1:]]
+        return paths
+
+    def _for_graphs(self, built: Sequence[str], left: Sequence[str] = ()) -> Iterator[Task]:
+        for name, graph in self._plan.graphs.items():
+            members = [key for key in built if self._plan.nodes[key].graph == name]
+            is_held = any(self._plan.nodes[key].graph == name for key in left)
+            actions = (
+                [partial(self._failure, f"nodes of {name} wait. See `gddc status`.")]
+                if is_held
+                else None
+            )
+            yield Task(name, actions, task_dep=members, doc="every node of this graph")
+            for gate in ("g0", *["zones"] * bool(graph.rules.red_zones)):
+                yield Task(
+                    f"{name}:{gate}",
+                    [partial(self._settle_graph, name, gate)],
+                    file_dep=[rules_file(name, gate)],
+                    uptodate=[False],
+                    subtask_of=name,
+                    io=_NO_CAPTURE,
+                )
+
+    def _settle(self, node: PlannedNode, gate: Gate, file_dep: list[str]) -> bool | TaskFailed:
+        from gddc.runtime.advance import advance  # an idle run loads none of the gates' code
+
+        self._has_acted = True
+        if not advance(self.run, node, gate):
+            return self._failure(f"{node.key} has not passed {gate}. See `gddc status`.")
+        try:
+            stamps.stamp(self._project, node, gate, file_dep)
+        except (GddcError, OSError) as error:
+            self.run.troubles[node.key] = str(error)
+            return self._failure(str(error))
+        return True
+
+    def _settle_graph(self, graph: str, gate: str) -> bool | TaskFailed:
+        from gddc.runtime.graph_gates import lacks
+
+        found = lacks(self.run, graph, gate)
+        self.run.say(f"{graph}:{gate}", "\n".join(found) or "passed")
+        return self._failure("\n".join(found)) if found else True
+
+    def _confirm_closed(self, node: PlannedNode) -> bool | TaskFailed:
+        return look(self._project, node).is_closed or self._failure(f"{node.key} is held")
+
+    def _failure(self, message: str) -> TaskFailed:
+        """Our reporter ends with a summary. Any other needs to be told."""
+        return TaskFailed(message, report=not self.run.has_reporter)
+
+    def _recorded_inputs(self, task: str) -> Mapping[str, str] | None:
+        key, _, gate = task.partition(":")
+        gates = self._table[key][0] if key in self._table else {}
+        for known, templates in gates.items():
+            if known == gate and self._survey.is_closed(node := self._plan.nodes[key]):
+                return dict.fromkeys(self._file_dep(node, templates), FOR_GOOD)
+            if known == gate and (row := history_of(self._project, key).stamps.get(known)):
+                return row.inputs
+        return None
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return Survey(self._project)
+
+    def _summary(self) -> str:
+        standings = list(self._standings.values())
+        if self._has_acted or any(each.can_move for each in standings):
+            survey = Survey(self._project)
+            standings = [survey.standing(each.node) for each in standings]
+        if self._request.is_bare or self._request.nodes or self._request.graphs:
+            return summary(self._project.layout, standings, self.run.troubles)
+        return ""
+
+    def _interrupt(self, number: int, _frame: object) -> None:
+        """Worker threads are daemons, so an exception here would end them mid-step."""
+        signal.signal(number, signal.SIG_DFL)
+        self.run.jobs.interrupt()
+
+
+class _Passed:
+    """doit's `uptodate`: what the ledger and the branch's tip say of a gate."""
+
+    def __init__(
+        self, project: Project, node: PlannedNode, gate: Gate, file_dep: list[str]
+    ) -> None:
+        self._project, self._node, self._gate, self._file_dep = project, node, gate, file_dep
+        self._why = ""
+
+    def __call__(self) -> bool:
+        try:
+            standing = look(self._project, self._node)
+            if standing.unrecorded or not standing.has_passed(self._gate):
+                step = standing.step
+                self._why = (
+                    f"{step.state}: {step.reason}"
+                    if isinstance(step, Stop)
+                    else f"{step.gate} is next"
+                )
+                return False
+            stamps.restore(self._project, [*self._file_dep, stamp_file(self._node.key, self._gate)])
+        except (GddcError, OSError) as error:
+            self._why = str(error)
+            return False
+        return True
+
+    def __repr__(self) -> str:
+        return f"the ledger and the tip of {self._node.branch}: {one_line(self._why)}"
+
+
+def _refuse_to_write(command: str) -> None:
+    if command == "ignore":
+        raise InvalidDodoFile(
+            "a gate cannot be ignored. To hold a node, use `gddc park` or `status: deferred`."
+        )
+    if command in ("forget", "reset-dep"):
+        print(
+            f"Nothing changed: doit's database is a read-only view of the ledger, so `{command}` "
+            "has "
+            "no effect.\nFor another round, use `gddc review NODE retry`."
+        )
+        raise SystemExit(0)

@@ -1,0 +1,36 @@
+"""The tasks `GRAPH:g0` and `GRAPH:zones`.
+
+No node's task depends on them: each node asks for its own share, so that a lack holds no other.
+"""
+
+from gddc.host import locks
+from gddc.model.errors import GddcError
+from gddc.runtime import g0
+from gddc.runtime.run import Run
+from gddc.runtime.turn import Turn
+from gddc.state.gates.approvals import zones
+from gddc.state.survey import Survey
+
+
+def lacks(run: Run, graph: str, gate: str) -> list[str]:
+    plan, survey = run.project.plan, Survey(run.project)
+    nodes = [n for n in plan.nodes.values() if n.graph == graph and not survey.is_closed(n)]
+    if gate == "zones":
+        waits = (zones(survey.standing(node).situation) for node in nodes)
+        return [f"{stop.reason}: {stop.command}" for stop in waits if stop][:1]
+    built = [
+        n for n in nodes if "build" in plan.recipe(n).gates and not plan.recipe(n).staff.by_person
+    ]
+    found = list(dict.fromkeys(filter(None, map(survey.readiness.lack_of, built))))
+    ready = [node for node in built if not survey.readiness.lack_of(node)]
+    for node in sorted(ready, key=lambda node: node.kind == "Spike"):
+        if lock := locks.take(run.project.layout.lock("nodes", node.key)):
+            with lock:
+                try:
+                    g0.probe(Turn(run, node))
+                except GddcError as error:
+                    found.append(str(error))
+                except locks.InterruptedRunError:
+                    found.append("the run was interrupted")
+            break
+    return found

@@ -1,0 +1,109 @@
+"""Runs named nodes through doit, in this process."""
+
+import contextlib
+from collections.abc import Sequence
+
+from doit.cmd_base import ModuleTaskLoader
+from doit.doit_cmd import DoitMain
+
+from gddc.backends.dodo import table_of
+from gddc.model.errors import GddcError
+from gddc.model.patterns import matches, overlaps
+from gddc.model.plan import PlannedNode, own_files
+from gddc.model.text import one_line, some
+from gddc.runtime.doit_tasks import Tasks
+from gddc.state import events as ev
+from gddc.state.answers import relaunch_rows
+from gddc.state.gates import approvals
+from gddc.state.next_step import GATES
+from gddc.state.project import Project
+from gddc.state.steps import Stop, wait
+from gddc.state.survey import Survey, look
+from gddc.views.receipt import replaced_in_pre
+
+
+def refuse_uncommitted(project: Project, nodes: Sequence[PlannedNode]) -> None:
+    """The work is built on main, and would lack what is not committed there."""
+    root = project.layout.root
+    for graph in {node.graph for node in nodes if "build" in project.plan.recipe(node).gates}:
+        work = project.find_work_repo(graph)
+        if isinstance(work, str) or work.repo.top == work.repo.git_dir:
+            continue
+        top = work.repo.top
+        own = (
+            own_files("".join(f"{p}/" for p in root.relative_to(top).parts))
+            if root.is_relative_to(top)
+            else ()
+        )
+        lines = work.repo.git.fields(
+            "--no-optional-locks",
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "-uno",
+            "--ignore-submodules=dirty",
+        )
+        if edited := [line[3:] for line in lines if not matches(own, line[3:])]:
+            raise GddcError(
+                "The working tree has uncommitted changes. Commit them before launching a change: "
+                f"{one_line(some(edited))}"
+            )
+
+
+def overlap_warnings(project: Project, nodes: Sequence[PlannedNode]) -> list[str]:
+    plan, survey = project.plan, Survey(project)
+    begun = (
+        plan.nodes[key]
+        for key in sorted(project.ledger.subjects(ev.CallStarted))
+        if key in plan.nodes
+    )
+    in_flight = [node for node in begun if node.kind != "Spike" and not survey.is_closed(node)]
+    warnings = []
+    for node in nodes:
+        for other in in_flight if node.kind != "Spike" and not survey.is_closed(node) else ():
+            same_repo = plan.graphs[other.graph].repo == plan.graphs[node.graph].repo
+            shared = [
+                text
+                for text in node.patterns
+                if any(overlaps(text, theirs) for theirs in other.patterns)
+            ]
+            if shared and same_repo and other.key not in (node.key, *node.depends_on):
+                warnings.append(
+                    f"{node.key} overlaps {other.key}, which is in flight, in {some(shared)}. "
+                    "The second to merge may conflict."
+                )
+    return warnings
+
+
+def obstacles(project: Project, node: PlannedNode) -> list[Stop]:
+    """All that keeps the node from building. A run would name only the first."""
+    survey = Survey(project, node)
+    standing = survey.standing(node)
+    s = standing.situation
+    if standing.is_closed or "build" not in s.gates or s.history.built_for == node.contract:
+        return []
+    asked = [approvals.zones(s), *(GATES[gate](s) for gate in ("g1", "plan") if gate in s.gates)]
+    lack = None if s.recipe.staff.by_person else survey.readiness.lack_of(node)
+    return [stop for stop in (*asked, lack and wait("g0", lack)) if isinstance(stop, Stop)]
+
+
+def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
+    for node in nodes:
+        standing = look(project, node)
+        rows = relaunch_rows(standing, by)
+        if not standing.history.final and replaced_in_pre(project, standing.situation):
+            rows.append((node.key, ev.LeftPre()))
+        if rows:
+            project.ledger.append_all(rows)
+
+
+def run_through_doit(project: Project, nodes: Sequence[PlannedNode]) -> dict[str, str]:
+    """Gives the run's troubles, by node."""
+    argv = ["run", *(node.key for node in nodes)]
+    tasks = Tasks(project, table_of(project.plan), argv, sums_up=False)
+    loader = ModuleTaskLoader({"TASKS": tasks, "DOIT_CONFIG": tasks.config})
+    with contextlib.chdir(project.layout.root):
+        if DoitMain(loader, config_filenames=()).run(argv) > 2:
+            raise GddcError("doit could not start the run")
+    return tasks.run.troubles

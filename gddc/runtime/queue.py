@@ -1,0 +1,75 @@
+"""The merge queue: the only place where main moves."""
+
+import time
+
+from gddc.host import branches
+from gddc.host.git import GitError
+from gddc.model.errors import GddcError
+from gddc.model.plan import Gate
+from gddc.model.text import one_line
+from gddc.runtime.turn import Turn
+from gddc.state import events as ev
+from gddc.state.situation import Situation
+
+
+def enter(turn: Turn) -> None:
+    """Whoever enters first after a kill clears up the move that it cut short."""
+    turn.enter_queue()
+    subject = turn.work.subject
+    cut_short = turn.ledger.latest(subject, ev.MainMoving, ev.MainMoved)
+    if isinstance(cut_short, ev.MainMoving):
+        branches.undo_half_move(
+            turn.repo, cut_short.branch, cut_short.old, cut_short.new, cut_short.at
+        )
+        turn.ledger.append(subject, ev.MainMoved())
+
+
+def move_main(
+    turn: Turn, key: str, intent: ev.Landing | ev.Reverting, old: str, after: int
+) -> bool:
+    """False if main is no longer at `old`. `after` is the node's row count when judged."""
+    work = turn.work
+    moving = ev.MainMoving(work.main, old, intent.commit, time.time())
+    turn.ledger.append_all([(key, intent), (work.subject, moving)], after={key: after})
+    try:
+        moved = old == intent.commit or branches.move(turn.repo, work.main, old, intent.commit)
+    except GddcError:
+        turn.ledger.append_all([(key, ev.Abandoned()), (work.subject, ev.MainMoved())])
+        raise
+    turn.ledger.append_all([(key, _result(intent, moved)), (work.subject, ev.MainMoved())])
+    return moved
+
+
+def settle(turn: Turn, s: Situation) -> None:
+    intent = s.history.moving_main
+    assert intent
+    reached = turn.repo.is_ancestor(intent.commit, turn.work.main_tip())
+    turn.ledger.append(s.node.key, _result(intent, reached))
+    if reached:
+        turn.say("merge", f"an earlier run put {intent.commit[:10]} on {turn.work.main}")
+
+
+def _result(intent: ev.Landing | ev.Reverting, reached: bool) -> ev.Event:
+    if not reached:
+        return ev.Abandoned()
+    return (
+        ev.Landed(intent.commit) if isinstance(intent, ev.Landing) else ev.Reverted(intent.commit)
+    )
+
+
+def push(turn: Turn, s: Situation, gate: Gate) -> None:
+    main, git, released = turn.work.main, turn.repo.git, s.history.released
+    remote = git.answer("config", f"branch.{main}.remote") or "origin"
+    refs = [
+        f"refs/heads/{main}",
+        *([f"refs/tags/{released.version}"] if released and released.version else []),
+    ]
+    with turn.wait_for("push", turn.work.lock_name):
+        try:
+            git.raw("push", "--quiet", "--no-follow-tags", "--", remote, *refs)
+        except GitError as error:
+            raise GddcError(
+                f"{remote} refused the push of {main}: {one_line(error.stderr)}"
+            ) from None
+    turn.record(ev.Pushed())
+    turn.say(gate, f"pushed {main} to {remote}")

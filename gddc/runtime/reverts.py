@@ -1,0 +1,95 @@
+"""Takes a blocked or rolled-back node's work off main, through the merge queue."""
+
+from gddc.host import trees
+from gddc.model.errors import GddcError
+from gddc.model.node import Check
+from gddc.model.plan import Gate
+from gddc.model.text import indented, one_line, some
+from gddc.runtime import changelog, queue
+from gddc.runtime.checks import run_check
+from gddc.runtime.turn import Turn
+from gddc.state import events as ev
+from gddc.state.gates.checking import check_key
+from gddc.state.situation import Situation, Standing
+from gddc.state.steps import Revert, SettleMove
+from gddc.state.survey import history_of, look
+from gddc.state.work_repo import REVERTS
+
+
+def open_on_main(turn: Turn) -> list[Standing]:
+    """The nodes of this repo that have landed, or are landing, and are not closed. Oldest first."""
+    closed = turn.ledger.subjects(ev.Closed)
+    keys = {key: order for order, (key, _) in enumerate(turn.ledger.of_kind(ev.Landing))}
+    nodes = [
+        turn.plan.nodes[k]
+        for k in sorted(keys, key=keys.__getitem__)
+        if k in turn.plan.nodes and k not in closed
+    ]
+    repos = (turn.project.find_work_repo(node.graph) for node in nodes)
+    same = [
+        n
+        for n, repo in zip(nodes, repos, strict=True)
+        if getattr(repo, "subject", "") == turn.work.subject
+    ]
+    standings = (look(turn.project, node) for node in same)
+    return [each for each in standings if each.history.on_main or each.history.moving_main]
+
+
+def revert(turn: Turn) -> None:
+    """A failed release takes back several nodes. The newest goes first, so that none conflicts."""
+    for standing in reversed(open_on_main(turn)):
+        if isinstance(standing.step, SettleMove):
+            queue.settle(turn, standing.situation)
+            return
+        if isinstance(standing.step, Revert):
+            if standing.unrecorded:
+                turn.ledger.append(standing.node.key, *standing.unrecorded, after=standing.recorded)
+            _revert(turn, standing.situation, standing.step.gate)
+
+
+def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
+    repo, key, main = turn.repo, s.node.key, turn.work.main_tip()
+    by_hand = f"Revert {s.history.on_main[-1].commit[:10]} yourself, then launch the node again."
+    tree = main
+    for landing in reversed(s.history.on_main):
+        tree, conflicts = trees.apply(repo, landing.head.commit, landing.head.base, onto=tree)
+        if conflicts:
+            reason = f"its revert conflicts with {turn.work.main} in {some(conflicts)}"
+            turn.ledger.append(key, ev.Parked(gate, reason, by_hand))
+            return
+        tree = changelog.without_line(repo, tree, landing.head.changelog)
+    if tree == repo.tree_of(main):
+        turn.ledger.append(key, ev.Reverted(""))
+        return
+    why = s.history.rolled_back.reason if s.history.rolled_back else "It was blocked at review."
+    message = f'Revert "{one_line(s.node.title)}"\n\n{indented(why)}\n\n{REVERTS}: {key}\n'
+    commit = repo.commit(tree, [main], message, for_main=True)
+    if red := _first_red(turn, s, ev.Head(commit, main, tree, tree)):
+        reason = f"with its revert, `{red.name}` is red on {turn.work.main}"
+        turn.ledger.append(key, ev.Parked(gate, reason, f"{red.output}\n\n{by_hand}"))
+        return
+    now = look(turn.project, s.node)
+    if not isinstance(now.step, Revert):
+        return
+    if queue.move_main(turn, key, ev.Reverting(commit), main, now.recorded):
+        turn.run.say(f"{key}:{gate}", f"reverted on {turn.work.main} as {commit[:10]}")
+    elif (moves := turn.moves) >= 3:
+        raise GddcError(
+            f"{turn.work.main} keeps moving under the revert. The next run tries again."
+        )
+    else:
+        turn.moves = moves + 1
+
+
+def _first_red(turn: Turn, s: Situation, head: ev.Head) -> ev.Checked | None:
+    due: list[tuple[Gate, Check]] = [("g2", check) for check in s.recipe.g2]
+    due += [("g3", check) for check in s.recipe.g3]
+    for gate, check in due:
+        history = history_of(turn.project, turn.node.subject)
+        known = history.checks.get(check_key(gate, check, head.landing))
+        if (
+            not (known and known.ok)
+            and not (result := run_check(turn, gate, check, head, history.checks_run)).ok
+        ):
+            return result
+    return None

@@ -1,0 +1,17 @@
+"""What the turns of one process share."""
+
+from collections.abc import Callable
+
+from gddc.host.jobs import Jobs
+from gddc.state.project import Project
+
+
+class Run:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.jobs = Jobs(project.layout)
+        self.say: Callable[[str, str], None] = lambda task, text: None
+        self.has_reporter = False
+        self.troubles: dict[str, str] = {}
+        """Why a node stopped, where that is a fact of this run and not of the ledger."""
+        self.failed_probes: dict[str, str] = {}

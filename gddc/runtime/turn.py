@@ -1,0 +1,76 @@
+"""One node's turn in a run."""
+
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from gddc.host import locks, plan_store
+from gddc.host.repo import Repo
+from gddc.model.plan import PlannedNode
+from gddc.runtime.run import Run
+from gddc.state.events import Event
+from gddc.state.situation import Standing
+from gddc.state.survey import look
+from gddc.state.work_repo import WorkRepo
+
+
+class Turn:
+    """The holder of a node's lock. It takes slots and the merge queue as its steps need them."""
+
+    def __init__(self, run: Run, node: PlannedNode) -> None:
+        self.run, self.node = run, node
+        self.project, self.layout, self.ledger = run.project, run.project.layout, run.project.ledger
+        self.plan = run.project.plan
+        self.rules, self.recipe = self.plan.rules(node), self.plan.recipe(node)
+        self.slots: list[locks.Lock] = []
+        self.moves = 0
+        """How often it has taken main in the merge queue."""
+        self._slots, self._queue = ExitStack(), ExitStack()
+        self.in_queue = False
+
+    @cached_property
+    def work(self) -> WorkRepo:
+        return self.project.work_repo(self.node.graph)
+
+    @property
+    def repo(self) -> Repo:
+        return self.work.repo
+
+    def look(self) -> Standing:
+        return look(self.project, self.node)
+
+    def record(self, *events: Event, after: int | None = None) -> None:
+        self.ledger.append(self.node.subject, *events, after=after)
+
+    def say(self, gate: str, text: str) -> None:
+        variant = f"variant {self.node.variant}: " if self.node.variant else ""
+        self.run.say(f"{self.node.key}:{gate}", variant + text)
+
+    def confirm(self) -> None:
+        plan_store.confirm(self.layout, self.plan, self.node)
+
+    def job(self, name: str) -> Path:
+        return self.layout.folder(self.node.subject) / "jobs" / name
+
+    def wait_for(self, kind: str, *names: str) -> locks.Lock:
+        return locks.wait_for([self.layout.lock(kind, name) for name in names], self.run.jobs.stop)
+
+    def take_slots(self) -> None:
+        graph = self.plan.graphs[self.node.graph]
+        for pool, size in ((graph.name, graph.max_jobs), ("_all", self.rules.parallel.max)):
+            if size:
+                names = [f"{pool}-{number}" for number in range(min(size, 256))]
+                self.slots.append(self._slots.enter_context(self.wait_for("slots", *names)))
+
+    def enter_queue(self) -> None:
+        self._queue.enter_context(self.wait_for("queue", self.work.lock_name))
+        self.in_queue = True
+
+    def leave_queue(self) -> None:
+        self._queue.close()
+        self.in_queue = False
+
+    def release_locks(self) -> None:
+        self.leave_queue()
+        self._slots.close()
+        self.slots = []

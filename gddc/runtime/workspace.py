@@ -1,0 +1,126 @@
+"""A node's checkouts, and what `[worktree]` puts in them."""
+
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gddc.host import trees
+from gddc.host.checkout import Checkout, claim
+from gddc.host.files import remove
+from gddc.host.jobs import Exit
+from gddc.model.base import digest
+from gddc.model.errors import GddcError
+from gddc.model.plan import PlannedNode
+from gddc.runtime.confinement import Purpose, hidden_examples, run_shell
+from gddc.runtime.turn import Turn
+
+
+def checkout(turn: Turn, name: str, *, with_hidden: bool = False) -> Checkout:
+    with turn.wait_for("root", "worktrees"):
+        claim(turn.work.folder)
+    return Checkout(turn.repo, turn.work.folder, name, "" if with_hidden else hidden_examples(turn))
+
+
+def builder_checkout(turn: Turn, node: PlannedNode | None = None) -> Checkout:
+    return checkout(turn, (node or turn.node).slug)
+
+
+def checks_checkout(
+    turn: Turn, node: PlannedNode | None = None, *, with_hidden: bool = False
+) -> Checkout:
+    return checkout(turn, f".checks/{(node or turn.node).slug}", with_hidden=with_hidden)
+
+
+def reading_checkout(turn: Turn) -> Checkout:
+    return checkout(turn, f".reading/{turn.node.slug}")
+
+
+def prepare(
+    turn: Turn, place: Checkout, tree: str, commit: str, base: str, purpose: Purpose, job: Path
+) -> Exit | None:
+    """Fills the checkout with the tree, the copies and what `setup` makes. Gives a failed setup."""
+    settings = turn.rules.worktree
+    wanted = digest(settings)
+    if not place.holds(tree) or ((mark := place.mark) and mark.prepared not in ("", wanted)):
+        place.reset(tree)
+    mark = place.mark
+    assert mark
+    if mark.prepared == wanted or not (settings.setup or settings.copy):
+        return None
+    copied = _copy_in(turn, place, tree)
+    before = place.untracked() if settings.setup else set()
+    ended = None
+    if settings.setup:
+        place.link(commit, turn.work.main, base)
+        remove(job)
+        ended = run_shell(turn, job, settings.setup, place, purpose)
+        place.restore(tree)
+    made = place.untracked() - before if settings.setup else set()
+    failed = ended if ended and not ended.ok else None
+    supplied = tuple(sorted({*mark.supplied, *copied, *made}))
+    place.set_mark(replace(mark, prepared="" if failed else wanted, supplied=supplied))
+    return failed
+
+
+def _copy_in(turn: Turn, place: Checkout, tree: str) -> list[str]:
+    copied = []
+    for text in turn.rules.worktree.copy:
+        sources = sorted(turn.repo.top.glob(text.removesuffix("/**")))
+        if not sources:
+            raise GddcError(f"[worktree] copy names {text}, which is not in {turn.repo.top}")
+        for source in sources:
+            name = str(source.relative_to(turn.repo.top))
+            target = place.path / name
+            if trees.entry(turn.repo, tree, name):
+                continue
+            if not target.parent.resolve().is_relative_to(place.path.resolve()):
+                raise GddcError(
+                    f"[worktree] copy: a link in the work takes {name} out of the checkout"
+                )
+            target.parent.mkdir(parents=True, exist_ok=True)
+            remove(target)
+            if source.is_dir():
+                shutil.copytree(source, target, symlinks=True)
+            else:
+                shutil.copy2(source, target)
+            copied.append(name)
+    return copied
+
+
+def persons_edits(turn: Turn, tree: str) -> str | None:
+    """The tree in the Builder's worktree, if it was left at `tree` and has been edited since."""
+    if not (turn.work.folder / turn.node.slug).exists():
+        return None
+    place = builder_checkout(turn)
+    mark = place.mark
+    edited = place.snapshot(mark).tree if mark and mark.tree == tree else tree
+    return edited if edited != tree else None
+
+
+def rescue(turn: Turn, place: Checkout, next_tree: str = "") -> None:
+    """Puts edits that are in no commit on a branch, before the worktree is reset or deleted."""
+    mark = place.mark
+    if mark is None or (edited := place.snapshot(mark).tree) == mark.tree:
+        return
+    if edited != next_tree:
+        before = turn.repo.commit(mark.tree, [], "The worktree as gddc left it")
+        aside = set_aside(turn, turn.repo.commit(edited, [before], "Edits found in the worktree"))
+        turn.say("build", f"kept the edits that were in {place.path} on the branch {aside}")
+    place.taken(edited)
+
+
+def set_aside(turn: Turn, commit: str) -> str:
+    branch = f"kept/{turn.node.slug}-{commit[:8]}"
+    turn.repo.git.raw("update-ref", f"refs/heads/{branch}", commit)
+    return branch
+
+
+def clear(turn: Turn) -> None:
+    """Deletes the checkouts of a node whose work is on main. The branch keeps its rounds."""
+    for node in (turn.node, *turn.node.each_variant()):
+        if any((turn.work.folder / name).exists() for name in (node.slug, f".checks/{node.slug}")):
+            place = builder_checkout(turn, node)
+            rescue(turn, place)
+            place.delete()
+            checks_checkout(turn, node).delete()

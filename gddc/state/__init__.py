@@ -1,0 +1,1 @@
+"""The ledger, and what follows from it for each node."""

@@ -1,0 +1,168 @@
+"""Records what a person decides. Every way of deciding comes through here."""
+
+from gddc.host.jobs import Jobs
+from gddc.model.base import Frozen
+from gddc.model.errors import GddcError, UsageError
+from gddc.model.plan import Gate, PlannedNode
+from gddc.model.text import some
+from gddc.state import events as ev
+from gddc.state.gates.reviews import replaced_unanswered
+from gddc.state.project import Project
+from gddc.state.scenarios import inspect
+from gddc.state.situation import Situation, Standing
+from gddc.state.steps import Stop
+from gddc.state.survey import look
+
+
+class Reply(Frozen):
+    gate: Gate
+    answer: ev.Answer
+    by: str
+    note: str = ""
+    receipt: str = ""
+    variant: int = 0
+
+    def about(self, key: str) -> ev.Answered:
+        return ev.Answered(self.gate, key, self.answer, self.by, self.note, self.variant)
+
+
+def decide(project: Project, node: PlannedNode | None, reply: Reply) -> None:
+    """Only `zones` may come with no node: it then covers the red zones of every graph."""
+    if reply.gate == "zones":
+        recipes = [project.plan.recipe(node)] if node else project.plan.recipes
+        if not (keys := sorted({recipe.zones for recipe in recipes if recipe.zones})):
+            raise GddcError("no red zone waits for approval: the rules have none that apply")
+        project.ledger.append(ev.ROOT, *map(reply.about, keys))
+        return
+    if node is None:
+        raise UsageError(f"name the node whose {reply.gate} this is about")
+    standing = open_standing(project, node)
+    if reply.gate not in standing.situation.gates and not _is_stuck(standing):
+        raise GddcError(
+            f"{node.key} has no {reply.gate} gate. `gddc classify {node.key}` lists its gates."
+        )
+    if reply.gate == "human-review":
+        rows = _review(standing, reply)
+    else:
+        rows = [(node.key, reply.about(_approved_thing(project, standing.situation, reply.gate)))]
+    record(project, standing, rows)
+
+
+def open_standing(project: Project, node: PlannedNode) -> Standing:
+    standing = look(project, node)
+    if standing.is_closed:
+        raise GddcError(f"{node.key} is closed. Write a new node for more work.")
+    return standing
+
+
+def record(project: Project, standing: Standing, rows: list[tuple[str, ev.Event]]) -> None:
+    """Appends a person's rows unless the node has moved, and then what follows from them."""
+    key = standing.node.key
+    assumed = [(key, event) for event in standing.unrecorded]
+    project.ledger.append_all([*assumed, *rows], after={key: standing.recorded})
+    now = look(project, standing.node)
+    if now.unrecorded:
+        project.ledger.append(key, *now.unrecorded, after=now.recorded)
+
+
+def park(project: Project, node: PlannedNode, reason: str) -> None:
+    standing = open_standing(project, node)
+    gate = standing.step.gate or next(iter(standing.situation.gates), "build")
+    units = [standing, *(variant for variant in standing.situation.variants if variant.can_move)]
+    rows: list[tuple[str, ev.Event]] = []
+    for unit in units:
+        rows += [(unit.node.subject, ev.Opened(node.contract, node.ask))] * (
+            not unit.history.contract
+        )
+        rows += [(unit.node.subject, e) for e in unit.unrecorded if isinstance(e, ev.Opened)]
+        rows.append((unit.node.subject, ev.Parked(gate, reason)))
+    project.ledger.append_all(rows)
+    for unit in units:
+        Jobs(project.layout).end(unit.node.subject)
+
+
+def relaunch_rows(standing: Standing, by: str) -> list[tuple[str, ev.Event]]:
+    units = (standing, *standing.situation.variants)
+    return [(unit.node.subject, ev.Relaunched(by)) for unit in units if unit.history.parked]
+
+
+def _is_stuck(standing: Standing) -> bool:
+    return bool(standing.history.parked or standing.history.rolled_back)
+
+
+def _approved_thing(project: Project, s: Situation, gate: Gate) -> str:
+    node = s.node
+    if gate == "plan":
+        if not node.has_plan:
+            raise GddcError(f"{node.file} has no `plan` to approve. Write it there.")
+        return node.contract
+    work = project.work_repo(node.graph)
+    base = s.tip and work.repo.merge_base(work.main_tip(), s.tip)
+    found = inspect(work.repo, node, s.rules.acceptance, base, s.tip) if s.tip and base else None
+    if not found or not found.files:
+        switch = f"git switch {'' if s.tip else '-c '}{node.branch}"
+        raise GddcError(
+            f"{node.branch} has no scenario yet. Run `{switch}`, and commit {some(node.features)}."
+        )
+    return found.digest
+
+
+def _review(standing: Standing, reply: Reply) -> list[tuple[str, ev.Event]]:
+    s, history, key = standing.situation, standing.history, standing.node.key
+    answer = reply.about(s.receipt)
+    if reply.variant and not 1 <= reply.variant <= len(s.variants):
+        raise UsageError(f"{key} has no variant {reply.variant}")
+    if reply.answer == "retry":
+        if s.node.type != "capability":
+            raise GddcError(f"{key} is a {s.node.type}, so there is nothing to build again")
+        if history.parked and (history.final or not reply.note):
+            return relaunch_rows(standing, reply.by)
+        if history.rolled_back and history.on_main:
+            raise GddcError(f"{key} is still being reverted. Run `doit` first.")
+    if not (reply.answer == "retry" and _is_stuck(standing)):
+        _require_receipt(standing, reply)
+    if not s.variants or reply.answer == "block":
+        return [(key, answer)]
+    ready = [variant.node.variant for variant in s.variants if variant.is_closed]
+    if not reply.variant and not _is_stuck(standing):
+        choices = "|".join(
+            map(str, ready if reply.answer == "accept" else range(1, len(s.variants) + 1))
+        )
+        raise UsageError(f"pick a variant: gddc review {key} {reply.answer} --variant {choices}")
+    if reply.answer == "accept":
+        if reply.variant not in ready:
+            raise GddcError(
+                f"variant {reply.variant} did not pass its gate, so it cannot be picked"
+            )
+        return [(key, answer)]
+    again = [v for v in s.variants if reply.variant in (0, v.node.variant)]
+    return [(key, answer), *((variant.node.subject, answer) for variant in again)]
+
+
+def _require_receipt(standing: Standing, reply: Reply) -> None:
+    """An answer is about the receipt of the text and the commit that are there now."""
+    s, history, step, key = standing.situation, standing.history, standing.step, standing.node.key
+    if history.final:
+        raise GddcError(f"{key} is already on main")
+    branch_moved = (
+        history.head and not history.unpublished and s.tip not in (None, history.head.commit)
+    )
+    is_busy = history.call or history.moving_main or history.rolled_back
+    is_current = history.receipts[-1:] == [s.receipt] and not branch_moved and not is_busy
+    if not is_current or (s.variants and any(variant.can_move for variant in s.variants)):
+        if isinstance(step, Stop):
+            then = f" Next: {step.command}" if step.command else ""
+            raise GddcError(
+                f"{key} has no receipt to answer. It is {step.state}: {step.reason}.{then}"
+            )
+        raise GddcError(f"{key} has no receipt for its current text and work. Run `doit` first.")
+    if reply.receipt and reply.receipt != s.receipt:
+        raise GddcError(
+            f"receipt {reply.receipt} is not the current one. Read {s.receipt} with `gddc review "
+            f"{key}`."
+        )
+    if not reply.receipt and not s.answer and replaced_unanswered(s):
+        raise GddcError(
+            f"the receipt of {key} was replaced before it was answered. Read the new one with "
+            f"`gddc review {key}`, then answer with --receipt {s.receipt}."
+        )

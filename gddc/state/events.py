@@ -1,0 +1,299 @@
+"""The rows of the ledger. A class's name and fields are the stored format.
+
+A row's subject is a node, a variant, a graph, a repo, or the root.
+"""
+
+import shlex
+from typing import Literal
+
+from gddc.host.trees import Entry
+from gddc.model.base import Frozen
+from gddc.model.plan import Gate, Role
+from gddc.model.result import Result
+
+ROOT = ""
+Answer = Literal["accept", "retry", "block"]
+
+
+class Breach(Frozen):
+    """A change that a Builder's role forbids. It stands until the path is as it was."""
+
+    path: str
+    was: Entry | None
+    why: str
+    role: Role
+    is_test: bool = False
+
+    @property
+    def objection(self) -> str:
+        path = shlex.quote(self.path)
+        remedy = f"git cat-file blob {self.was.oid} > {path}" if self.was else f"rm {path}"
+        return f"{self.path} {self.why}. Take it back: {remedy}"
+
+
+class Head(Frozen):
+    """A node's work: the diff from `base` to `commit`."""
+
+    commit: str
+    base: str
+    tree: str
+    landing: str
+    """The tree that is checked and lands: `tree`, with the node's changelog line if it has one."""
+    changelog: tuple[str, str] | None = None
+    breaches: tuple[Breach, ...] = ()
+    own_tests: tuple[str, ...] = ()
+    """Test files that build mode added, which it may therefore change."""
+    faults: tuple[str, ...] = ()
+    """What the last round left in its worktree that could not be committed."""
+
+
+class Opened(Frozen):
+    """The node was first seen with this contract."""
+
+    contract: str
+    ask: str
+
+
+class Relaunched(Frozen):
+    by: str
+
+
+class CallStarted(Frozen):
+    job: str
+    role: Role
+    gate: Gate
+    executor: str
+    model: str
+    contract: str
+    round: int
+    start: Head
+    conflicts: tuple[str, ...] = ()
+
+
+class CallEnded(Frozen):
+    job: str
+    role: Role
+    gate: Gate
+    executor: str
+    model: str
+    contract: str
+    round: int
+    how: Literal["exited", "timeout", "interrupted", "lost", "unstarted"]
+    code: int
+    seconds: float
+    result: Result
+    artifacts: tuple[str, ...] = ()
+    tail: str = ""
+
+    @property
+    def approved(self) -> bool:
+        return self.how == "exited" and self.code == 0 and self.result.verdict == "ok"
+
+
+class Round(Frozen):
+    """New work. Until `Published` follows, the branch is still at `was`."""
+
+    head: Head
+    was: str | None
+    author: Role | Literal["person"]
+    completes: str = ""
+    """The contract for which a Builder finished this round. Empty if it was cut short."""
+    took_main: bool = False
+
+
+class Moved(Frozen):
+    """The same work, on a newer base."""
+
+    head: Head
+    was: str | None
+    took_main: bool = False
+
+
+class Published(Frozen):
+    pass
+
+
+class Conflicted(Frozen):
+    gate: Gate
+    marked: Head
+    """The work on top of main, with conflict markers. It is on no branch."""
+    files: tuple[str, ...]
+
+
+class Inspected(Frozen):
+    """The scenarios that the branch had."""
+
+    key: str
+    digest: str
+    files: tuple[str, ...]
+    unplanned: tuple[str, ...]
+
+
+class Checked(Frozen):
+    gate: Gate
+    name: str
+    key: str
+    ok: bool
+    command: str = ""
+    output: str = ""
+    job: str = ""
+    timed_out: bool = False
+    secret: bool = False
+    """It ran with the hidden examples, so no agent may see its output."""
+
+
+class Submitted(Frozen):
+    contract: str
+    by: str
+    note: str
+    job: str
+    artifacts: tuple[str, ...]
+
+
+class ReceiptIssued(Frozen):
+    receipt: str
+
+
+class Answered(Frozen):
+    gate: Gate
+    key: str
+    """What the person saw: a receipt's id, or the digest of scenarios, a plan or zones."""
+    answer: Answer
+    by: str
+    note: str = ""
+    variant: int = 0
+
+
+class Noted(Frozen):
+    topic: Literal["decided", "needs"]
+    text: str
+    by: str
+
+
+class Parked(Frozen):
+    gate: Gate
+    reason: str
+    detail: str = ""
+    only_by_person: bool = False
+    """An edit of the contract does not lift it, since an agent may have made that edit."""
+
+
+class Waited(Frozen):
+    """A step could not be taken for a reason outside the node. The next run tries again."""
+
+    gate: Gate
+    reason: str
+
+
+class Landing(Frozen):
+    commit: str
+    head: Head
+    round: int
+    final: bool
+    """No review comes after this merge."""
+    variant: int = 0
+
+
+class Landed(Frozen):
+    commit: str
+
+
+class Reverting(Frozen):
+    commit: str
+
+
+class Reverted(Frozen):
+    commit: str
+    """Empty if a person had already taken the work off main."""
+
+
+class Abandoned(Frozen):
+    """The `Landing` or `Reverting` before this did not reach main."""
+
+
+class Pushed(Frozen):
+    pass
+
+
+class InPre(Frozen):
+    steps: str
+    round: int
+    demo: str
+
+
+class LeftPre(Frozen):
+    pass
+
+
+class Released(Frozen):
+    version: str = ""
+
+
+class RolledBack(Frozen):
+    reason: str
+
+
+class Closed(Frozen):
+    pass
+
+
+class Stamped(Frozen):
+    """doit's record of a task: the digest of each `file_dep`, and its target's text."""
+
+    gate: Gate
+    inputs: dict[str, str]
+    stamp: str
+
+
+class Probed(Frozen):
+    """Of a graph: a command could start on main."""
+
+    key: str
+    name: str
+    ok: bool
+
+
+class MainMoving(Frozen):
+    """Of a repo, as are the rest."""
+
+    branch: str
+    old: str
+    new: str
+    at: float
+
+
+class MainMoved(Frozen):
+    pass
+
+
+class StepStarted(Frozen):
+    job: str
+    name: str
+    node: str
+    key: str
+    """The digest of the release steps and the tree."""
+
+
+class StepEnded(Frozen):
+    name: str
+    outcome: Literal["passed", "simulated", "failed", "unknown", "unstarted"]
+    output: str = ""
+
+
+class ReleaseStarted(Frozen):
+    commit: str
+    nodes: tuple[str, ...]
+    version: str
+
+
+class ReleaseEnded(Frozen):
+    pass
+
+
+Event = (
+    Opened | Relaunched | CallStarted | CallEnded | Round | Moved | Published | Conflicted
+    | Inspected | Checked | Submitted | ReceiptIssued | Answered | Noted | Parked | Waited
+    | Landing | Landed | Reverting | Reverted | Abandoned | Pushed | InPre | LeftPre | Released
+    | RolledBack | Closed | Stamped | Probed | MainMoving | MainMoved | StepStarted | StepEnded
+    | ReleaseStarted | ReleaseEnded
+)  # fmt: skip

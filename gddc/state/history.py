@@ -1,0 +1,230 @@
+"""What a node's rows add up to."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from gddc.model.plan import Gate
+from gddc.state import events as ev
+
+
+class History:
+    """Tries count per attempt: from an opening, a relaunch or a retry to the next."""
+
+    length = 0
+    contract = ask = ""
+
+    head: ev.Head | None = None
+    unpublished: ev.Round | ev.Moved | None = None
+    rounds = 0
+    round_commit = ""
+    by_person = False
+    """A person has committed on its branch."""
+    touched = ""
+    """The last commit that could have brought scenarios: a person's, or a move."""
+    behind = True
+    """It must take main before it goes on."""
+    conflict: ev.Conflicted | None = None
+    inspected: ev.Inspected | None = None
+
+    tested_for = built_for = ""
+    owes_round = False
+    retried = False
+    call: ev.CallStarted | None = None
+    timed_out: ev.CallEnded | None = None
+    review: ev.CallEnded | None = None
+    replan: ev.CallEnded | None = None
+    last_red: ev.Checked | None = None
+    checks_run = 0
+    submission: ev.Submitted | None = None
+    claim = ""
+    """What its builder last said of the work."""
+
+    parked: ev.Parked | None = None
+    waited: ev.Waited | None = None
+
+    moving_main: ev.Landing | ev.Reverting | None = None
+    landed_round: int | None = None
+    landed_work = ""
+    """The branch's commit that last landed. Only what follows it is new to main."""
+    final = False
+    """It is on main to stay: nothing that is edited or committed now reopens it."""
+    revert = ""
+    """The commit that took its work off main, until the work is back on the branch's base."""
+    unpushed = False
+    pre: ev.InPre | None = None
+    released: ev.Released | None = None
+    rolled_back: ev.RolledBack | None = None
+
+    def __init__(self, events: Iterable[ev.Event] = ()) -> None:
+        self.tries: Counter[str] = Counter()
+        self.checks: dict[str, ev.Checked] = {}
+        self.calls: list[ev.CallEnded] = []
+        self.receipts: list[str] = []
+        self.answers: dict[tuple[Gate, str], ev.Answered] = {}
+        self.requests: list[str] = []
+        self.notes: list[ev.Noted] = []
+        self.artifacts: dict[str, str] = {}
+        """The job that last gave each receipt artifact."""
+        self.on_main: list[ev.Landing] = []
+        self.stamps: dict[Gate, ev.Stamped] = {}
+        for event in events:
+            self.add(event)
+
+    def add(self, event: ev.Event) -> None:
+        self.length += 1
+        if not isinstance(event, ev.Noted | ev.Stamped):
+            self.waited = None
+        match event:
+            case ev.Stamped():
+                self.stamps[event.gate] = event
+            case ev.Checked():
+                self.checks[event.key] = event
+                self.checks_run += 1
+                self.last_red = self.last_red if event.ok else event
+            case ev.Opened():
+                self._open(event)
+            case ev.Relaunched():
+                self._new_attempt()
+            case ev.CallStarted():
+                self.call = event
+            case ev.CallEnded():
+                self._end_call(event)
+            case ev.Round():
+                self._add_round(event)
+            case ev.Moved():
+                self._set_head(event)
+                self.behind = self.behind and not event.took_main
+            case ev.Published():
+                self.unpublished = None
+            case ev.Conflicted():
+                self.conflict, self.behind = event, False
+            case ev.Inspected():
+                self.inspected = event
+            case ev.Submitted():
+                self._submit(event)
+            case ev.ReceiptIssued():
+                self.receipts.append(event.receipt)
+            case ev.Answered():
+                self._answer(event)
+            case ev.Noted():
+                self.notes.append(event)
+            case ev.Parked():
+                self.parked = event
+            case ev.Waited():
+                self.waited = event
+            case _:
+                self._add_delivery(event)
+
+    def _add_delivery(self, event: ev.Event) -> None:
+        match event:
+            case ev.Landing() | ev.Reverting():
+                self.moving_main = event
+            case ev.Landed() if isinstance(landing := self.moving_main, ev.Landing):
+                self.on_main.append(landing)
+                self.landed_round, self.landed_work = landing.round, landing.head.commit
+                self.final, self.unpushed, self.moving_main = landing.final, True, None
+            case ev.Reverted():
+                self.on_main, self.landed_round, self.revert = [], None, event.commit
+                self.final, self.unpushed, self.moving_main = False, True, None
+                self.behind, self.pre = True, None
+                self.landed_work = self.landed_work if event.commit else ""
+            case ev.Abandoned():
+                self.moving_main = None
+            case ev.Pushed():
+                self.unpushed = False
+            case ev.InPre():
+                self.pre = event
+            case ev.LeftPre():
+                self.pre = None
+            case ev.Released():
+                self.released, self.parked = event, None
+                self.unpushed = self.unpushed or bool(event.version)
+            case ev.RolledBack():
+                self.rolled_back, self.parked = event, None
+
+    def _new_attempt(self) -> None:
+        self.tries.clear()
+        self.behind = True
+        self.parked = self.timed_out = self.replan = self.conflict = self.last_red = None
+        self.review = self.review if self.review and self.review.approved else None
+        self._forget_red()
+
+    def _forget_red(self) -> None:
+        """A pass holds for its tree. A red result holds only until someone has tried again."""
+        self.checks = {key: check for key, check in self.checks.items() if check.ok}
+
+    def _open(self, event: ev.Opened) -> None:
+        parked = self.parked
+        if parked and event.ask == self.ask:
+            # Only its scope or edges were mended, so the checks say whether more work is needed.
+            self.tested_for = event.contract if self.tested_for == self.contract else ""
+            self.built_for = event.contract if self.built_for == self.contract else ""
+        if self.contract:
+            self._new_attempt()
+            self.parked = parked if parked and parked.only_by_person else None
+            self.rolled_back = None
+        self.contract, self.ask = event.contract, event.ask
+
+    def _end_call(self, event: ev.CallEnded) -> None:
+        self.call = None
+        if event.how != "unstarted":
+            self.calls.append(event)
+        self.artifacts |= dict.fromkeys(event.artifacts, event.job)
+        if event.how == "timeout":
+            self.timed_out = event
+        if event.how != "exited":
+            return
+        if event.role == "reviewer":
+            self.review = event
+            self.tries["no-verdict"] += not event.approved and event.result.verdict != "ko"
+        elif event.role == "orchestrator":
+            self.replan = event
+            self.tries["replan"] += 1
+            if event.result.next == "test":
+                self.tested_for, self.owes_round = "", True
+                self.tries["tests"] = 0
+        else:
+            self.tries["g2" if event.gate == "build" else event.gate] += 1
+            self.claim = event.result.summary or self.claim
+
+    def _add_round(self, event: ev.Round) -> None:
+        self._set_head(event)
+        self.rounds += 1
+        self.round_commit = event.head.commit
+        if event.author == "person":
+            self.touched, self.by_person = event.head.commit, True
+        elif event.completes and event.author == "builder-test":
+            self.tested_for = event.completes
+        elif event.completes:
+            self.built_for, self.owes_round = event.completes, False
+
+    def _set_head(self, event: ev.Round | ev.Moved) -> None:
+        if event.took_main:
+            self.landed_work = self.revert = ""
+            self.touched = event.head.commit
+        self.head, self.conflict = event.head, None
+        self.unpublished = event if event.was != event.head.commit else None
+        self._forget_red()
+
+    def _submit(self, event: ev.Submitted) -> None:
+        self._new_attempt()
+        self.submission, self.claim, self.rolled_back = event, event.note, None
+        self.rounds += 1
+        self.tested_for = self.built_for = event.contract
+        self.owes_round = False
+        self.artifacts |= dict.fromkeys(event.artifacts, event.job)
+
+    def _answer(self, event: ev.Answered) -> None:
+        self.answers[event.gate, event.key] = event
+        if event.gate != "human-review":
+            return
+        self.owes_round = event.answer == "retry"
+        if event.answer == "retry":
+            self._new_attempt()
+            self.retried, self.rolled_back = True, None
+            self.requests += [event.note] if event.note else []
+        self.final = event.answer == "accept" and self.landed_round == self.rounds
+
+    def spent(self, unknown_call_usd: float) -> float:
+        costs = (call.result.cost_usd for call in self.calls)
+        return sum(unknown_call_usd if cost is None else cost for cost in costs)

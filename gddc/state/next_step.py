@@ -1,0 +1,79 @@
+"""The one pure function that says what comes next for a node. Runs and views both ask it."""
+
+from collections.abc import Callable
+
+from gddc.model.plan import Gate
+from gddc.model.text import some
+from gddc.state import events as ev
+from gddc.state.gates import approvals, branch, building, checking, delivery, reviews
+from gddc.state.situation import Situation, Standing
+from gddc.state.steps import CLOSED, Adopt, Decision, Record, SettleMove, Step, Stop
+
+GATES: dict[Gate, Callable[[Situation], Decision]] = {
+    "g1": approvals.g1,
+    "plan": approvals.plan,
+    "tests": building.tests,
+    "build": building.build,
+    "g2": checking.g2,
+    "g3": checking.g3,
+    "agent-review": reviews.agent_review,
+    "pre": delivery.pre,
+    "human-review": reviews.human_review,
+    "merge": delivery.merge,
+    "release": delivery.release,
+}
+
+
+def next_step(situation: Situation) -> Standing:
+    unrecorded: list[ev.Event] = []
+    while isinstance(step := _decide(situation), Record):
+        unrecorded.append(step.event)
+        situation.history.add(step.event)
+        if isinstance(step.event, ev.Closed):
+            return Standing(situation, CLOSED, tuple(unrecorded))
+    return Standing(situation, step, tuple(unrecorded))
+
+
+def _decide(s: Situation) -> Step | Record:
+    node, history = s.node, s.history
+    if history.moving_main:
+        return SettleMove("merge")
+    if history.call and not history.parked:
+        return Adopt(history.call.gate)
+    if not history.final:
+        if held := _held(s):
+            return held
+        if history.contract != node.contract:
+            return Record(ev.Opened(node.contract, node.ask))
+    if parked := history.parked:
+        return Stop("parked", parked.gate, parked.reason, f"gddc launch {node.key}")
+    if timed_out := history.timed_out:
+        reason = f"the {timed_out.role} call ran out of time after {timed_out.seconds:.0f} s"
+        return Record(ev.Parked(timed_out.gate, reason, timed_out.tail))
+    if step := delivery.taken_back(s) or _first_open_gate(s):
+        return step
+    return CLOSED if node.variant else Record(ev.Closed())
+
+
+def _held(s: Situation) -> Stop | None:
+    if s.node.status == "deferred":
+        return Stop("deferred", reason=f"{s.node.file} says `status: deferred`")
+    if s.open_dependencies and not s.history.parked:
+        return Stop("pending", reason=f"waits for {some(s.open_dependencies)}")
+    return None
+
+
+def _first_open_gate(s: Situation) -> Decision:
+    if s.history.final:
+        return delivery.merge(s) or (delivery.release(s) if "release" in s.gates else None)
+    if "g2" in s.gates and (unapproved := approvals.zones(s)):
+        return unapproved
+    in_step_with_branch = False
+    for gate in s.gates:
+        if gate in ("tests", "build") and not in_step_with_branch:
+            if step := branch.upkeep(s, gate) or approvals.scenarios(s, gate):
+                return step
+            in_step_with_branch = True
+        if step := GATES[gate](s):
+            return step
+    return None

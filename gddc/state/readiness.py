@@ -1,0 +1,111 @@
+"""The part of g0 that runs nothing: whether the repo, the sandbox and the executors are there."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gddc.host.programs import is_runnable, resolve_command
+from gddc.model.plan import PlannedNode, Recipe
+from gddc.model.rules import Agent, Rules
+from gddc.state.project import Project
+from gddc.state.situation import Situation
+from gddc.state.steps import Adopt, Call, Push, SettleMove, Work
+
+
+class Readiness:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._known: dict[tuple[str, int, bool, bool, bool], str | None] = {}
+
+    def lack(self, situation: Situation, step: Work) -> str | None:
+        """What keeps this step from starting. An agent's node needs all before its first step."""
+        node = situation.node
+        if isinstance(step, Adopt | SettleMove | Push):
+            work = self._project.find_work_repo(node.graph)
+            return work if isinstance(work, str) else None
+        staff, role = situation.recipe.staff, step.role if isinstance(step, Call) else None
+        if not (staff.by_person or situation.history.submission):
+            return self.lack_of(node)
+        # Work that was handed in needs only the agent that is about to be called.
+        return self._lack(node, builds=role not in (None, "reviewer"), reviews=role == "reviewer")
+
+    def lack_of(self, node: PlannedNode) -> str | None:
+        return self._lack(node, builds=True, reviews=True)
+
+    def _lack(self, node: PlannedNode, *, builds: bool, reviews: bool) -> str | None:
+        has_own_check = bool(node.checks) or node.kind in ("No-code", "Spike")
+        key = (node.graph, node.recipe, has_own_check, builds, reviews)
+        if key not in self._known:
+            recipe, rules = self._project.plan.recipe(node), self._project.plan.rules(node)
+            lacks = [*self._of_machine(node.graph, rules), *_of_settings(rules, recipe)]
+            if builds:
+                lacks += self._of_builders(rules, recipe, has_own_check)
+            if reviews and "agent-review" in recipe.built_gates:
+                lacks += self._of_reviewer(rules, recipe.staff.reviewer)
+            self._known[key] = "\n".join(dict.fromkeys(lacks)) or None
+        return self._known[key]
+
+    def _of_machine(self, graph: str, rules: Rules) -> Iterator[str]:
+        work = self._project.find_work_repo(graph)
+        if problem := work if isinstance(work, str) else work.repo.too_old:
+            yield problem
+        if rules.sandbox.mode == "on":
+            from gddc.host.sandbox import choice  # ctypes, which an idle run does not need
+
+            if choice.available() is None:
+                yield choice.NO_SANDBOX
+            for name in (*rules.sandbox.write, *rules.sandbox.release.write):
+                if not (self._project.layout.root / Path(name).expanduser()).exists():
+                    yield f"[sandbox] write names {name}, which does not exist. Create it."
+
+    def _of_builders(self, rules: Rules, recipe: Recipe, has_own_check: bool) -> Iterator[str]:
+        staff = recipe.staff
+        if staff.wanted:
+            yield _add(
+                f"no executor that it allows ({', '.join(staff.wanted)}) is defined",
+                _executor(staff.wanted[0]),
+            )
+        elif not staff.builder.executor:
+            yield _add("it has no Builder", f'[builder]\nexecutor = "agent"\n{_executor("agent")}')
+        if not (has_own_check or recipe.g2 or recipe.g3):
+            yield _add(
+                "no check would judge its code", '[g2]\ntests = "COMMAND THAT RUNS THE TESTS"'
+            )
+        for agent in (staff.builder, staff.orchestrator, *[staff.tester] * recipe.risk.tests_first):
+            if agent.executor:
+                yield from self._of_executor(rules, agent.executor)
+
+    def _of_reviewer(self, rules: Rules, reviewer: Agent) -> Iterator[str]:
+        if reviewer.executor:
+            yield from self._of_executor(rules, reviewer.executor)
+        else:
+            toml = f'[reviewer]\nexecutor = "critic"\n{_executor("critic")}'
+            yield _add("it needs a Reviewer of another family than its Builder", toml)
+
+    def _of_executor(self, rules: Rules, name: str) -> Iterator[str]:
+        if name not in rules.executors:
+            yield _add(f"this version has no built-in `{name}` executor", _executor(name))
+            return
+        program = resolve_command(self._project.layout.root, rules.executors[name].command)[0]
+        if not is_runnable(program):
+            yield f"the executor `{name}` runs {program}, which is missing or not executable"
+
+
+def _of_settings(rules: Rules, recipe: Recipe) -> Iterator[str]:
+    if rules.merge.via != "local":
+        yield 'this version cannot merge through pull requests. Set [merge] via = "local".'
+    if rules.workers.scheduler:
+        yield "this version cannot run on workers. Delete [workers] from the rules."
+    steps = rules.release
+    if "release" in recipe.built_gates and steps != type(steps)() and not steps.simulated:
+        if not steps.promote:
+            yield "[release] has no `promote` step. Add one, or set simulated = true."
+        if steps.observe and not steps.rollback:
+            yield "[release] has `observe` but no `rollback`. Add one, or set simulated = true."
+
+
+def _executor(name: str) -> str:
+    return f'[executors.{name}]\ncommand = ["./{name}.sh"]'
+
+
+def _add(problem: str, toml: str) -> str:
+    return f"{problem}. Add to rules.toml:\n{toml}"

@@ -1,0 +1,131 @@
+"""Reads the ledger and the branches at one moment, and gives the standing of nodes."""
+
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from gddc.model.plan import PlannedNode
+from gddc.state import events as ev
+from gddc.state.history import History
+from gddc.state.next_step import next_step
+from gddc.state.project import Project
+from gddc.state.readiness import Readiness
+from gddc.state.situation import Situation, Standing
+from gddc.state.steps import CLOSED, Stop, wait
+from gddc.state.work_repo import WorkRepo
+
+
+class Survey:
+    def __init__(self, project: Project, only: PlannedNode | None = None) -> None:
+        """A survey of `only` one node reads no more than that node needs."""
+        self._project, self._plan, self._only = project, project.plan, only
+        self._branches: dict[WorkRepo, dict[str, str]] = {}
+        self._closed: dict[str, bool] = {}
+        self.readiness = Readiness(project)
+
+    def standing(self, node: PlannedNode) -> Standing:
+        if not node.variant and self.is_closed(node):
+            return Standing(Situation(self._plan, node, _NOTHING), CLOSED)
+        has_rows = self._only or node.subject in self._with_rows
+        situation = Situation(
+            self._plan,
+            node,
+            History(self._project.ledger.events(node.subject) if has_rows else ()),
+            self._branches_of(node.graph).get(node.branch),
+            tuple(key for key in node.depends_on if not self.is_closed(self._plan.nodes[key])),
+            self.zones_answer(self._plan.recipe(node).zones),
+            tuple(map(self.standing, node.each_variant())),
+        )
+        standing = next_step(situation)
+        if not isinstance(standing.step, Stop) and (
+            lack := self.readiness.lack(situation, standing.step)
+        ):
+            return replace(standing, step=wait("g0", lack))
+        return standing
+
+    def all(self) -> dict[str, Standing]:
+        return {key: self.standing(node) for key, node in self._plan.nodes.items()}
+
+    def is_closed(self, node: PlannedNode) -> bool:
+        key = node.key
+        if key not in self._closed:
+            self._closed[key] = node.status == "complete" or self._has_closed(node)
+        return self._closed[key]
+
+    def zones_answer(self, zones: str) -> ev.Answered | None:
+        return self._zone_answers.get(zones) if zones else None
+
+    def _has_closed(self, node: PlannedNode) -> bool:
+        ledger = self._project.ledger
+        if node.type == "constraint":
+            upstream = (self._plan.nodes[key] for key in node.depends_on)
+            return node.status != "deferred" and all(map(self.is_closed, upstream))
+        # Main is read first: a landing's intent is in the ledger before its trailer is on main.
+        on_main = node.key in self._landed(node.graph)
+        if ledger.latest(node.key, ev.Closed) if self._only else node.key in self._closed_rows:
+            return True
+        # A landing that this ledger did not make was reviewed and released elsewhere, or earlier.
+        own = on_main and ledger.latest(node.key, ev.Landing, ev.Landed, ev.Reverted, ev.Abandoned)
+        return on_main and (
+            own is None or (isinstance(own, ev.Abandoned) and not self._is_on_main(node))
+        )
+
+    def _is_on_main(self, node: PlannedNode) -> bool:
+        return bool(History(self._project.ledger.events(node.key)).on_main)
+
+    def _landed(self, graph: str) -> frozenset[str]:
+        work = self._project.find_work_repo(graph)
+        tip = None if isinstance(work, str) else self._branches_of(graph).get(work.main)
+        return work.landed(tip) if tip and not isinstance(work, str) else frozenset()
+
+    def _branches_of(self, graph: str) -> dict[str, str]:
+        work = self._project.find_work_repo(graph)
+        if isinstance(work, str):
+            return {}
+        if work not in self._branches:
+            only = self._only
+            names = [node.branch for node in (only, *only.each_variant())] if only else ["change/"]
+            self._branches[work] = work.repo.branches(work.main, *names)
+        return self._branches[work]
+
+    @cached_property
+    def _closed_rows(self) -> set[str]:
+        return self._project.ledger.subjects(ev.Closed)
+
+    @cached_property
+    def _with_rows(self) -> set[str]:
+        return self._project.ledger.subjects()
+
+    @cached_property
+    def _zone_answers(self) -> dict[str, ev.Answered]:
+        return {
+            answer.key: answer for _, answer in self._project.ledger.of_kind(ev.Answered, ev.ROOT)
+        }
+
+
+_NOTHING = History()
+
+
+def look(project: Project, node: PlannedNode) -> Standing:
+    """One node's standing, now."""
+    return Survey(project, node).standing(node)
+
+
+def with_history(project: Project, standing: Standing) -> Standing:
+    """A survey does not read the rows of a closed node. Its receipt and its inbox need them."""
+    if standing.history is not _NOTHING:
+        return standing
+
+    def situation(node: PlannedNode) -> Situation:
+        variants = tuple(ended(situation(each)) for each in node.each_variant())
+        return Situation(project.plan, node, history_of(project, node.subject), variants=variants)
+
+    def ended(variant: Situation) -> Standing:
+        parked = variant.history.parked
+        return Standing(variant, Stop("parked", parked.gate, parked.reason) if parked else CLOSED)
+
+    return Standing(situation(standing.node), CLOSED)
+
+
+def history_of(project: Project, subject: str) -> History:
+    return History(project.ledger.events(subject))

@@ -1,0 +1,91 @@
+"""A graph's work repo: its main branch, and what has landed on it."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from gddc.host.files import read_if_there, write_atomically
+from gddc.host.layout import Layout
+from gddc.host.repo import NoRepoError, Repo
+from gddc.model.base import Frozen, digest
+from gddc.model.plan import PlannedGraph
+
+LANDS, REVERTS = "Gddc-Node", "Gddc-Reverts"
+
+
+class _Scan(Frozen):
+    tip: str
+    landed: frozenset[str]
+
+
+class WorkRepo:
+    def __init__(self, layout: Layout, graph: PlannedGraph) -> None:
+        self.repo = _open(layout, graph)
+        self.main = self._find_main(graph.rules.main_branch)
+        self.subject = f"repo:{os.path.relpath(self.repo.git_dir, layout.root)}"
+        self.lock_name = digest(self.subject)
+        top, folder = self.repo.top, graph.rules.parallel.folder
+        if folder:
+            shared = (layout.root / Path(folder).expanduser()).resolve()
+            self.folder = shared / top.name if graph.repo else shared
+        else:
+            self.folder = top.with_name(f"{top.name}.worktrees")
+        self._cache = layout.cache / f"landed-{self.lock_name}.json"
+        self._scan: _Scan | None = None
+
+    def _find_main(self, named: str) -> str:
+        candidates = (named,) if named else ("main", "master")
+        found = self.repo.branches(*candidates)
+        for name in candidates:
+            if name in found:
+                return name
+        if not self.repo.branches():
+            raise NoRepoError(f"{self.repo.top} has no commit yet. Make one with `git commit`.")
+        raise NoRepoError(
+            f"{self.repo.top} has no branch `{candidates[0]}`. Name the main branch in "
+            'rules.toml: main_branch = "..."'
+        )
+
+    def main_tip(self) -> str:
+        tip = self.repo.tip(self.main)
+        if tip is None:
+            raise NoRepoError(f"the branch `{self.main}` of {self.repo.top} is gone")
+        return tip
+
+    def landed(self, tip: str) -> frozenset[str]:
+        """The nodes that the trailers up to `tip` show as landed, the newest trailer winning."""
+        scan = self._scan or self._saved_scan()
+        if scan is None or scan.tip != tip:
+            since = scan if scan and self.repo.is_ancestor(scan.tip, tip) else None
+            landed = set(since.landed if since else ())
+            for key, node in self.repo.trailers(
+                [f"{since.tip}..{tip}" if since else tip], LANDS, REVERTS
+            ):
+                (landed.add if key == LANDS else landed.discard)(node)
+            scan = _Scan(tip, frozenset(landed))
+            write_atomically(self._cache, msgspec.json.encode(scan))
+        self._scan = scan
+        return scan.landed
+
+    def _saved_scan(self) -> _Scan | None:
+        try:
+            return msgspec.json.decode(read_if_there(self._cache) or b"", type=_Scan)
+        except msgspec.DecodeError:
+            return None
+
+
+def _open(layout: Layout, graph: PlannedGraph) -> Repo:
+    folder = Path(os.path.normpath(layout.root / Path(graph.repo).expanduser()))
+    try:
+        return Repo(folder, must_be_top=not layout.root.is_relative_to(folder))
+    except NoRepoError as error:
+        if graph.repo:
+            remedy = (
+                f'Put the repo there, or add to rules.toml:\n[repos]\n"{graph.repo_name}" = "PATH"'
+            )
+        else:
+            remedy = (
+                f"Run `git init` and commit, or set `repo:` in graphs/{graph.name}/project.yaml."
+            )
+        raise NoRepoError(f"the work repo is missing: {error}. {remedy}") from None

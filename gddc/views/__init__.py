@@ -1,0 +1,1 @@
+"""What people read: diagnostics, status, receipts and inboxes."""

@@ -1,0 +1,44 @@
+"""The Decision Inbox: the one message that a node keeps for its owner."""
+
+from pathlib import Path
+
+from gddc.host.files import write_if_changed
+from gddc.host.shipped import render
+from gddc.state.activity import condition
+from gddc.state.probes import red_on_main
+from gddc.state.project import Project
+from gddc.state.situation import Standing
+from gddc.state.survey import with_history
+from gddc.views.receipt import cost_of, variant_line
+
+
+def inbox_of(project: Project, standing: Standing) -> str:
+    standing = with_history(project, standing)
+    s, history = standing.situation, standing.history
+    units = (standing, *s.variants)
+    calls = [call for unit in units for call in unit.history.calls]
+    red = history.last_red if history.parked else None
+    log = project.layout.folder(s.node.key) / "jobs" / red.job / "log" if red and red.job else None
+    return render(
+        "inbox.md",
+        node=s.node,
+        risk=s.recipe.risk,
+        stop=condition(project.layout, standing),
+        parked=history.parked,
+        red=red,
+        log=log and log.relative_to(project.layout.root),
+        notes=[note for unit in units for note in unit.history.notes],
+        replans=[c.result.summary for c in calls if c.role == "orchestrator" and c.result.summary],
+        red_on_main=red_on_main(project, s.node),
+        variants=[variant_line(project, variant) for variant in s.variants],
+        released=history.released,
+        cost=cost_of(calls),
+    )
+
+
+def inbox_file(project: Project, key: str) -> Path:
+    return project.layout.folder(key) / "inbox.md"
+
+
+def save_inbox(project: Project, standing: Standing) -> None:
+    write_if_changed(inbox_file(project, standing.node.key), inbox_of(project, standing).encode())

@@ -1,0 +1,29 @@
+"""The line with which `launch` and `park` end."""
+
+from gddc.state.project import Project
+from gddc.state.situation import Standing
+from gddc.state.steps import Stop
+from gddc.views.inbox import inbox_file, save_inbox
+from gddc.views.receipt import decisions_of, variant_line
+from gddc.views.summary import entry
+
+
+def outcome(project: Project, standing: Standing, stop: Stop) -> str:
+    node, s = standing.node, standing.situation
+    save_inbox(project, standing)
+    inbox = project.layout.shown(inbox_file(project, node.key))
+    if stop.state == "closed":
+        return f"Change {node.id} closed. Message: {inbox}"
+    if stop.state == "parked":
+        return f"Change {node.id} parked: {stop.reason}. Message in {inbox}"
+    if (stop.state, stop.gate) != ("waiting", "human-review") or " accept" not in stop.command:
+        return entry([node.key], stop)
+    options = stop.command.partition(" accept")[2]
+    return "\n".join(
+        [
+            *(f"OK would bring to main {decision}" for decision in decisions_of(project, s)),
+            *(variant_line(project, variant) for variant in s.variants),
+            f"Paused at G4 (human-review). Message: {inbox} · Receipt: gddc review {node.key}",
+            f"To continue: gddc resume {node.key} --g4 ok|ko|polish{options}",
+        ]
+    )

@@ -1,0 +1,200 @@
+"""The receipt: what was asked, what the builder claims, and the evidence."""
+
+import shlex
+import textwrap
+
+import msgspec
+
+from gddc.host import trees
+from gddc.host.plan_store import contract_of
+from gddc.host.shipped import render
+from gddc.model.node import Check, Contract
+from gddc.model.plan import Gate
+from gddc.model.result import Result
+from gddc.model.text import plural
+from gddc.state.activity import condition
+from gddc.state.decisions import decision_records
+from gddc.state.events import CallEnded, Head
+from gddc.state.gates.checking import check_key
+from gddc.state.gates.reviews import current_review
+from gddc.state.project import Project
+from gddc.state.release_log import ReleaseLog
+from gddc.state.situation import Situation, Standing
+from gddc.state.steps import Stop
+
+
+class CheckLine(msgspec.Struct, frozen=True):
+    gate: Gate
+    name: str
+    command: str
+    passed: bool | None
+
+
+class Work(msgspec.Struct, frozen=True):
+    base: str
+    commit: str
+    stat: str
+    show: str
+    """The command that prints the diff."""
+
+
+class Receipt(msgspec.Struct, frozen=True):
+    node: str
+    receipt: str | None
+    state: str
+    reason: str
+    command: str
+    color: str
+    contract: Contract
+    claim: str
+    built_by: str
+    work: list[Work]
+    checks: list[CheckLine]
+    review: Result | None
+    artifacts: dict[str, str]
+    missing_artifacts: list[str]
+    decisions: list[str]
+    variants: list[str]
+    notes: list[str]
+    demo: str
+    warnings: list[str]
+    cost: str
+
+
+def receipt_of(project: Project, standing: Standing) -> Receipt:
+    s, history, node = standing.situation, standing.history, standing.node
+    stop, review = condition(project.layout, standing), current_review(s)
+    folder = project.layout.folder(node.key)
+    builders = [call.executor for call in history.calls if call.role.startswith("builder")]
+    by = [*builders, *([history.submission.by] if history.submission else [])]
+    is_issued = s.receipt in history.receipts[-1:] or (standing.is_closed and history.receipts)
+    return Receipt(
+        node=node.key,
+        receipt=history.receipts[-1] if is_issued else None,
+        state=stop.state,
+        reason=stop.reason,
+        command=stop.command,
+        color=s.recipe.risk.color,
+        contract=contract_of(project.layout, node),
+        claim=history.claim,
+        built_by=", ".join(dict.fromkeys(by)),
+        work=[_work(project, s, head) for head in _heads(project, s)],
+        checks=_checks(s),
+        review=review.result if review else None,
+        artifacts={
+            n: project.layout.shown(folder / "jobs" / job / "out" / n)
+            for n, job in history.artifacts.items()
+        },
+        missing_artifacts=[
+            name
+            for name in node.receipt_artifacts
+            if name not in history.artifacts and not node.variants
+        ],
+        decisions=decisions_of(project, s),
+        variants=[variant_line(project, variant) for variant in s.variants],
+        notes=[f"{note.topic} ({note.by}): {note.text}" for note in history.notes]
+        + [f"asked for: {text}" for text in history.requests],
+        demo=history.pre.demo if history.pre else "",
+        warnings=_warnings(project, s),
+        cost=cost_of([call for each in (standing, *s.variants) for call in each.history.calls]),
+    )
+
+
+def as_text(receipt: Receipt) -> str:
+    return render("receipt.txt", r=receipt, c=receipt.contract)
+
+
+def cost_of(calls: list[CallEnded]) -> str:
+    known = [call.result.cost_usd for call in calls if call.result.cost_usd is not None]
+    if not calls or len(known) == len(calls):
+        return f"{sum(known):.2f} USD" if calls else ""
+    unknown = f"{plural(len(calls) - len(known), 'call')} of unknown cost"
+    return f"{sum(known):.2f} USD and {unknown}" if known else unknown
+
+
+def _heads(project: Project, s: Situation) -> list[Head]:
+    if isinstance(project.find_work_repo(s.node.graph), str):
+        return []
+    heads = [landing.head for landing in s.history.on_main if not s.variants]
+    head = s.history.head
+    return (
+        [*heads, head] if head and head.commit != head.base and not s.history.landed_work else heads
+    )
+
+
+def _work(project: Project, s: Situation, head: Head) -> Work:
+    repo = project.work_repo(s.node.graph).repo
+    stat = trees.patch(repo, head.base, head.commit, "--stat=88", "--stat-count=40")
+    place = project.layout.shown(repo.top)
+    where = "" if place == "." else f"-C {shlex.quote(place)} "
+    show = f"git {where}diff {head.base[:10]} {head.commit[:10]}"
+    return Work(head.base, head.commit, textwrap.dedent(stat.decode(errors="replace")), show)
+
+
+def _checks(s: Situation) -> list[CheckLine]:
+    head, lines = s.history.head, []
+    due: tuple[tuple[Gate, tuple[Check, ...]], ...] = (
+        ("g2", (*s.recipe.g2, *s.node.checks)),
+        ("g3", s.recipe.g3),
+    )
+    for gate, checks in due:
+        for check in checks:
+            result = s.history.checks.get(check_key(gate, check, head.landing)) if head else None
+            lines.append(CheckLine(gate, check.name, check.command, result.ok if result else None))
+    return lines if head else []
+
+
+def decisions_of(project: Project, s: Situation) -> list[str]:
+    heads = _heads(project, s) if s.node.kind == "Spike" else []
+    records = (
+        r for head in heads for r in decision_records(project.work_repo(s.node.graph).repo, head)
+    )
+    return [f"{record.path}: {record.decision}" for record in records]
+
+
+def variant_line(project: Project, variant: Standing) -> str:
+    node, history, step = variant.node, variant.history, variant.step
+    parts = [f"Variant {node.variant}", node.variants[node.variant - 1]]
+    if variant.is_closed:
+        parts.append("ready")
+    else:
+        parts.append(f"{step.state}: {step.reason}" if isinstance(step, Stop) else "not built yet")
+    for head in _heads(project, variant.situation):
+        repo = project.work_repo(node.graph).repo
+        if records := decision_records(repo, head):
+            parts += [
+                f"ADR: {', '.join(r.path for r in records)}",
+                f"decision: {records[0].decision}",
+            ]
+        parts.append(plural(len(trees.changes(repo, head.base, head.commit)), "file"))
+    minutes = sum(call.seconds for call in history.calls) / 60
+    return " · ".join(filter(None, [*parts, f"{minutes:.1f} min", cost_of(history.calls)]))
+
+
+def replaced_in_pre(project: Project, s: Situation) -> str | None:
+    """The node that has been deployed to pre since this one was."""
+    work = project.find_work_repo(s.node.graph)
+    if s.history.pre is None or isinstance(work, str):
+        return None
+    latest = ReleaseLog(project.ledger, work.subject).in_pre
+    return latest.node if latest and latest.node != s.node.key else None
+
+
+def _warnings(project: Project, s: Situation) -> list[str]:
+    history, found = s.history, []
+    if s.node.type == "capability" and not (history.head or s.variants):
+        found.append(
+            "gddc saw no commit for this node and ran no check. Accepting it lands nothing."
+        )
+    if not history.final and (other := replaced_in_pre(project, s)):
+        found.append(
+            f"{other} has since replaced it in pre. `gddc launch {s.node.key}` puts it back."
+        )
+    if history.head and s.tip not in (None, history.head.commit) and not history.final:
+        found.append(f"{s.node.branch} has moved since. Run `doit` for a new receipt.")
+    found += [
+        call.result.problem
+        for call in history.calls[-3:]
+        if call.result.problem and call.role != "reviewer"
+    ]
+    return found

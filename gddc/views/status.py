@@ -1,0 +1,68 @@
+"""Each node's state, as a table and as JSON."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from gddc.host.layout import Layout
+from gddc.model.text import one_line, printable
+from gddc.state.activity import condition
+from gddc.state.situation import Standing
+from gddc.state.steps import Stop
+from gddc.views.summary import entry
+
+
+def gate_states(standing: Standing, stop: Stop) -> dict[str, str]:
+    s = standing.situation
+    here = {"building": "running", "ready": "pending"}.get(stop.state, stop.state)
+    return {
+        gate: "passed"
+        if standing.is_closed or standing.is_beyond(gate)
+        else here
+        if gate == stop.gate
+        else "pending"
+        for gate in (s.recipe.gates if standing.is_closed else s.gates)
+    }
+
+
+def as_json(layout: Layout, standings: Sequence[Standing]) -> dict[str, object]:
+    nodes = []
+    for standing in standings:
+        node, stop = standing.node, condition(layout, standing)
+        at_review = stop.gate == "human-review" and stop.state in ("waiting", "rejected")
+        nodes.append(
+            {
+                "graph": node.graph,
+                "id": node.id,
+                "state": stop.state,
+                "waiting_on": stop.gate if stop.state == "waiting" else None,
+                "reason": stop.reason or None,
+                "gates": gate_states(standing, stop),
+                "title": node.title,
+                "color": standing.situation.recipe.risk.color,
+                "command": stop.command or None,
+                "receipt": standing.situation.receipt if at_review else None,
+            }
+        )
+    return {"nodes": nodes}
+
+
+def as_text(layout: Layout, standings: Sequence[Standing]) -> str:
+    rows = [(standing.node, condition(layout, standing)) for standing in standings]
+    width = max((len(node.key) for node, _ in rows), default=0)
+    lines = []
+    needs: dict[Stop, list[str]] = defaultdict(list)
+    for node, stop in sorted(rows, key=lambda row: row[0].graph):
+        detail = stop.reason if stop.state in ("pending", "ready", "building") else stop.gate or ""
+        title = one_line(node.title)
+        title = title if len(title) <= 44 else f"{title[:43]}…"
+        lines.append(f"{node.key:<{width}}  {stop.state:<11}  {title:<44}  {detail}".rstrip())
+        if stop.state in ("waiting", "parked", "rejected", "rolled-back"):
+            needs[stop].append(node.key)
+    counts = Counter(stop.state for _, stop in rows)
+    lines += [
+        "",
+        ", ".join(f"{count:,} {state}" for state, count in counts.most_common()) or "No nodes.",
+    ]
+    if needs:
+        lines += ["", *(entry(keys, stop) for stop, keys in needs.items())]
+    return printable("\n".join(lines))

@@ -1,0 +1,3 @@
+title: The first version is ready
+type: milestone
+depends_on: [guide, search, export-csv, purge, sync]
