@@ -45,12 +45,8 @@ def command(folder: Path | None, no_run: bool) -> None:
         subprocess.run([programs / name, *words], cwd=root, check=False)
     layout = Layout(root)
     standings = Survey(Project(layout, plan_store.load(layout).plan)).all()
-    waiting = [
-        key
-        for key, each in standings.items()
-        if isinstance(each.step, Stop)
-        and (each.step.state, each.step.gate) == ("waiting", "human-review")
-    ]
+    stops = {key: each.step for key, each in standings.items() if isinstance(each.step, Stop)}
+    waiting = [key for key, stop in stops.items() if stop.awaits_answer]
     if not waiting:
         raise GddcError("the example did not reach a review. The lines above say why.")
     echo(

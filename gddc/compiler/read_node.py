@@ -86,21 +86,21 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
         report.error("missing-title", span, f"`{node_id}` has no title", "add `title: ...`")
     kind = fields.choice("kind", _KINDS, "Feature")
     status = fields.choice("status", STATUSES, "pending")
+    node_type = fields.choice("type", _TYPES, "capability")
+    has_work = node_type == "capability" and status != "complete"
     criteria, checks = _criteria(fields, unknown, report)
     paths = _patterns(fields.names("paths"), report)
-    if "paths" in fields.keys and not fields.items("paths") and status != "complete":
+    if "paths" in fields.keys and not fields.items("paths") and has_work:
         message = "`paths` is empty, which could mean no file or any file"
         report.error(
             "bad-value", fields.span("paths"), message, "list the paths, or delete the key"
         )
     # What a closed node once had to deliver is history, and need not be a path.
-    artifacts = (
-        [] if status == "complete" else _patterns(fields.names("required_artifacts"), report)
-    )
+    artifacts = _patterns(fields.names("required_artifacts"), report) if has_work else []
     depends_on = _qualified(graph, fields.names("depends_on"))
     contract = Contract(
         title=title,
-        type=fields.choice("type", _TYPES, "capability"),
+        type=node_type,
         kind=kind,
         why=fields.text("why"),
         goal=fields.text("goal"),

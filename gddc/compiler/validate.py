@@ -24,11 +24,11 @@ def validate(
     by_graph: dict[str, list[NodeSource]] = defaultdict(list)
     for key in sorted(dag.sources):
         by_graph[dag.sources[key].node.graph].append(dag.sources[key])
+    faulty = report.files_with_errors()  # their `paths` may be what could not be read
     for name, sources in by_graph.items():
         _unknown_keys(sources, report)
-        _without_paths(
-            [s for s in sources if not classes[s.node.key].recipe.staff.by_person], report
-        )
+        by_agents = [s for s in sources if not classes[s.node.key].recipe.staff.by_person]
+        _without_paths(by_agents, faulty, report)
         _stale_unlocks(sources, dag, unread, report)
         _stale_index(settings[name], dag, unread, report)
 
@@ -74,8 +74,9 @@ def _unknown_keys(sources: list[NodeSource], report: Report) -> None:
         report.warn("unknown-key", spans[0], f"gddc ignores the key `{name}`{more}", remedy)
 
 
-def _without_paths(sources: list[NodeSource], report: Report) -> None:
-    if found := [s for s in sources if s.node.has_work and not s.node.contract.paths]:
+def _without_paths(sources: list[NodeSource], faulty: set[str], report: Report) -> None:
+    loose = (s for s in sources if s.node.has_work and not s.node.contract.paths)
+    if found := [source for source in loose if source.span.file not in faulty]:
         names = some([f"`{source.node.id}`" for source in found], 3)
         report.warn(
             "no-paths",

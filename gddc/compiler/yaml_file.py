@@ -8,6 +8,8 @@ import yaml
 from gddc.model import limits
 from gddc.model.diagnostics import LINE_BREAK, Report, Span
 
+_TOO_DEEP = f"this is nested past the limit of {limits.NESTING} levels"
+_FLATTEN = "write the values out as plain lists, and split a node this large"
 _ANCHOR = re.compile(r"(?<![^\s\[{,])&[\w-]")
 _VALUE = re.compile(r"(\s*(?:- +)*(?:[\w-]+: +)?)(\S.*)")
 _UNQUOTED_STAR = re.compile(r"(?<![^\s\[,])\*[^\s,\]]*")
@@ -17,11 +19,15 @@ def parse(path: str, text: str, report: Report) -> yaml.MappingNode | None:
     """The file's one mapping, or None after a diagnostic."""
     try:
         if past := _past_limits(path, text):
-            report.error("limit", *past, "write the values out, and split a node this large")
+            report.error("limit", *past, _FLATTEN)
             return None
         documents = [doc for doc in yaml.compose_all(text, yaml.CBaseLoader) if doc.value != ""]
     except yaml.MarkedYAMLError as error:
-        report.error("yaml-syntax", *_explain(path, LINE_BREAK.split(text), error))
+        span, message, remedy = _explain(path, LINE_BREAK.split(text), error)
+        if "nesting depth" in message:  # libyaml looks ahead, and may reach its own limit first
+            report.error("limit", span, _TOO_DEEP, _FLATTEN)
+        else:
+            report.error("yaml-syntax", span, message, remedy)
         return None
     except yaml.reader.ReaderError as error:
         before = LINE_BREAK.split(text.encode()[: error.position].decode(errors="ignore"))
@@ -78,7 +84,7 @@ def _past_limits(path: str, text: str) -> tuple[Span, str] | None:
                     span,
                     f"aliases expand this file past the limit of {limits.FILE_BYTES:,} bytes",
                 )
-            return span, f"this is nested past the limit of {limits.NESTING} levels"
+            return span, _TOO_DEEP
     return None
 
 

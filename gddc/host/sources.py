@@ -30,33 +30,35 @@ def source_digest(root: Path, path: str) -> str | None:
 
 def _source_paths(root: Path) -> Iterator[str]:
     if (root / RULES).is_file():
-        yield RULES
+        yield _checked(root, RULES)
     if not (root / "graphs").is_dir():
         return
     for graph in sorted(os.listdir(root / "graphs")):
         if is_graph(graph) and (root / "graphs" / graph).is_dir():
-            yield from (path for path in settings_of(graph)[1:] if (root / path).is_file())
-            yield from _node_paths(root, f"graphs/{graph}/nodes")
+            settings = settings_of(graph)[1:]
+            yield from (_checked(root, path) for path in settings if (root / path).is_file())
+            if (root / "graphs" / graph / "nodes").is_dir():
+                yield from _node_paths(root, _checked(root, f"graphs/{graph}/nodes"))
 
 
 def _node_paths(root: Path, folder: str) -> Iterator[str]:
-    if not (root / folder).is_dir():
-        return
     for entry in sorted(os.scandir(root / folder), key=lambda entry: entry.name):
+        path = f"{folder}/{entry.name}"
         if entry.is_dir(follow_symlinks=False):
             if is_graph(entry.name):
-                yield from _node_paths(root, f"{folder}/{entry.name}")
+                yield from _node_paths(root, path)
         elif is_node_file(entry.name):
-            path = f"{folder}/{entry.name}"
-            # A link on a stranger's pull request could point at a secret, for an error to show.
-            if not entry.is_file() or (entry.is_symlink() and not _inside(root, path)):
-                raise GddcError(f"{path} is not a file of this root. Replace it with one.")
-            yield path
+            yield _checked(root, path) if entry.is_symlink() else path
 
 
-def _inside(root: Path, path: str) -> bool:
-    target = (root / path).resolve()
-    return target.is_relative_to(root) and is_node_file(target.name)
+def _checked(root: Path, path: str) -> str:
+    """A link on a stranger's pull request could point at a secret, for a diagnostic to show."""
+    link = root / path
+    if link.is_symlink():
+        target = link.resolve()
+        if not target.is_relative_to(root) or target.suffix != link.suffix or not target.exists():
+            raise GddcError(f"{path} is a link to what is not a source of this root. Copy it here.")
+    return path
 
 
 def _read(path: str) -> bytes:

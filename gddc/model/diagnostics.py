@@ -48,6 +48,9 @@ class Report:
     def warn(self, code: str, span: Span, message: str, help: str, *notes: Note) -> None:
         self._found[Diagnostic("warning", code, span, message, help, notes)] = None
 
+    def files_with_errors(self) -> set[str]:
+        return {found.span.file for found in self._found if found.severity == "error"}
+
     def sorted(self) -> tuple[Diagnostic, ...]:
         """Warnings first, so that the errors are what stays on the screen."""
         return tuple(

@@ -76,6 +76,7 @@ class Tasks:
             if request.command in ("run", "strace"):
                 yield from self._for_a_run()
             else:
+                signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `doit list | head`
                 keys = [
                     key for key in self._table if key in request.nodes or request.command != "info"
                 ]

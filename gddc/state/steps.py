@@ -26,6 +26,12 @@ class Stop(Frozen):
     reason: str = ""
     command: str = ""
     """What a person types to move it on."""
+    receipt: str = ""
+    """The receipt that waits for an answer."""
+
+    @property
+    def awaits_answer(self) -> bool:
+        return bool(self.receipt)
 
 
 class Record(Frozen):

@@ -16,7 +16,7 @@ def outcome(project: Project, standing: Standing, stop: Stop) -> str:
         return f"Change {node.id} closed. Message: {inbox}"
     if stop.state == "parked":
         return f"Change {node.id} parked: {stop.reason}. Message in {inbox}"
-    if (stop.state, stop.gate) != ("waiting", "human-review") or " accept" not in stop.command:
+    if not stop.awaits_answer:
         return entry([node.key], stop)
     options = stop.command.partition(" accept")[2]
     return "\n".join(

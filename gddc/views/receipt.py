@@ -44,6 +44,7 @@ class Receipt(msgspec.Struct, frozen=True):
     state: str
     reason: str
     command: str
+    awaits_answer: bool
     color: str
     contract: Contract
     claim: str
@@ -74,6 +75,7 @@ def receipt_of(project: Project, standing: Standing) -> Receipt:
         state=stop.state,
         reason=stop.reason,
         command=stop.command,
+        awaits_answer=stop.awaits_answer,
         color=s.recipe.risk.color,
         contract=contract_of(project.layout, node),
         claim=history.claim,

@@ -1,6 +1,6 @@
 """Each node's state, as a table and as JSON."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 from gddc.host.layout import Layout
@@ -8,7 +8,7 @@ from gddc.model.text import one_line, printable
 from gddc.state.activity import condition
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
-from gddc.views.summary import entry
+from gddc.views.summary import entries
 
 
 def gate_states(standing: Standing, stop: Stop) -> dict[str, str]:
@@ -50,19 +50,19 @@ def as_text(layout: Layout, standings: Sequence[Standing]) -> str:
     rows = [(standing.node, condition(layout, standing)) for standing in standings]
     width = max((len(node.key) for node, _ in rows), default=0)
     lines = []
-    needs: dict[Stop, list[str]] = defaultdict(list)
+    needs: dict[str, Stop] = {}
     for node, stop in sorted(rows, key=lambda row: row[0].graph):
         detail = stop.reason if stop.state in ("pending", "ready", "building") else stop.gate or ""
         title = one_line(node.title)
         title = title if len(title) <= 44 else f"{title[:43]}…"
         lines.append(f"{node.key:<{width}}  {stop.state:<11}  {title:<44}  {detail}".rstrip())
         if stop.state in ("waiting", "parked", "rejected", "rolled-back"):
-            needs[stop].append(node.key)
+            needs[node.key] = stop
     counts = Counter(stop.state for _, stop in rows)
     lines += [
         "",
         ", ".join(f"{count:,} {state}" for state, count in counts.most_common()) or "No nodes.",
     ]
     if needs:
-        lines += ["", *(entry(keys, stop) for stop, keys in needs.items())]
+        lines += ["", *entries(needs)]
     return printable("\n".join(lines))

@@ -9,35 +9,43 @@ from gddc.state.activity import condition
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
 
-_MOST_ENTRIES = 15
+_MOST_ENTRIES = 10
 
 
 def summary(layout: Layout, standings: Sequence[Standing], troubles: Mapping[str, str]) -> str:
-    """Nodes that stop for the same reason share an entry."""
     holds = Counter(key for each in standings for key in each.situation.open_dependencies)
-    groups: dict[Stop, list[str]] = defaultdict(list)
+    stops: dict[str, Stop] = {}
     states: Counter[str] = Counter()
-    for standing in standings:
+    for standing in sorted(standings, key=lambda each: -holds[each.node.key]):
         key, stop = standing.node.key, condition(layout, standing)
         states[stop.state] += 1
         if key in troubles and not standing.is_closed:
-            groups[Stop("waiting", None, troubles[key])].append(key)
+            stops[key] = Stop("waiting", None, troubles[key])
         elif stop.state not in ("closed", "pending") and (stop.state != "deferred" or holds[key]):
-            groups[stop].append(key)
-    ranked = sorted(
-        groups.items(),
-        key=lambda item: (item[0].state != "parked", -sum(holds[k] for k in item[1])),
-    )
-    lines = [entry(keys, stop) for stop, keys in ranked[:_MOST_ENTRIES]]
-    if rest := sum(len(keys) for _, keys in ranked[_MOST_ENTRIES:]):
-        lines.append(f"... and {plural(rest, 'more node')}: gddc status")
+            stops[key] = stop
+    lines = entries(stops, _MOST_ENTRIES)
     if states["pending"]:
-        lines.append(
-            f"{plural(states['pending'], 'node')} behind {'these' if len(groups) > 1 else 'it'}."
-        )
+        lines.append(f"Held by their dependencies: {plural(states['pending'], 'node')}.")
     if states["closed"]:
-        lines.append(f"Closed {plural(states['closed'], 'node')}.")
+        lines.append(f"Closed: {plural(states['closed'], 'node')}.")
     return "\n".join(lines) or "Nothing to do."
+
+
+def entries(stops: Mapping[str, Stop], most: int | None = None) -> list[str]:
+    """Parks come first and receipts last. Nodes that stop for the same reason share an entry."""
+    receipts = [stop.command for stop in stops.values() if stop.awaits_answer]
+    groups: dict[Stop, list[str]] = defaultdict(list)
+    for key, stop in sorted(stops.items(), key=lambda item: item[1].state != "parked"):
+        if not stop.awaits_answer or len(receipts) == 1:
+            groups[stop].append(key)
+    lines = [entry(keys, stop) for stop, keys in list(groups.items())[:most]]
+    hidden = sum(map(len, list(groups.values())[len(lines) :]))
+    if len(receipts) > 1:
+        heading = f"{len(receipts):,} receipts wait at human-review."
+        lines.append(f"{heading} Read one with `gddc review NODE`, then accept, retry or block it:")
+        lines += [f"    {command}" for command in receipts[:most]]
+        hidden += len(receipts) - len(receipts[:most])
+    return [*lines, f"... and {plural(hidden, 'more node')}: gddc status"] if hidden else lines
 
 
 def entry(keys: Sequence[str], stop: Stop) -> str:
@@ -47,15 +55,9 @@ def entry(keys: Sequence[str], stop: Stop) -> str:
     else:
         what = f"{'are' if many else 'is'} {stop.state}"
     first, *more = stop.reason.split("\n")
-    lines = [f"{some(keys, 3)} {what}: {first}"]
-    if more:
-        lines += [f"    {line}" for line in more]
-    if stop.gate == "human-review" and stop.state == "waiting":
-        lines.append(f"    read it:  gddc review {keys[0]}")
-        lines.append(f"    then:     {stop.command}")
-    elif stop.state == "parked":
-        lines.append(f"    read why: gddc inbox {keys[0]}")
-        lines.append(f"    then:     {stop.command}")
-    elif stop.command:
-        lines.append(f"    next:     {stop.command}")
+    lines = [f"{some(keys, 3)} {what}: {first}", *(f"    {line}" for line in more)]
+    if stop.awaits_answer or stop.state == "parked":
+        lines.append(f"    read: gddc {'review' if stop.awaits_answer else 'inbox'} {keys[0]}")
+    if stop.command:
+        lines.append(f"    next: {stop.command}")
     return "\n".join(lines)

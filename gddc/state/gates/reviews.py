@@ -3,7 +3,7 @@
 from gddc.state.events import CallEnded, Parked, ReceiptIssued
 from gddc.state.gates.repair import call, repair
 from gddc.state.situation import Situation
-from gddc.state.steps import Decision, Evidence, Record, wait
+from gddc.state.steps import Decision, Evidence, Record, Stop
 
 
 def agent_review(s: Situation) -> Decision:
@@ -40,7 +40,7 @@ def human_review(s: Situation) -> Decision:
         command += f" --variant {next(v.node.variant for v in s.variants if v.is_closed)}"
     if replaced_unanswered(s):
         command += f" --receipt {receipt}"
-    return wait("human-review", "its receipt waits for your answer", command)
+    return Stop("waiting", "human-review", "its receipt needs your answer", command, receipt)
 
 
 def replaced_unanswered(s: Situation) -> bool:

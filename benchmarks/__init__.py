@@ -1,0 +1,1 @@
+"""Times gddc beside what a user would pick instead. Run it with `make bench`."""

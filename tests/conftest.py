@@ -1,0 +1,40 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+from world import CHECKOUT, Shell, World, require
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def shell(tmp_path):
+    made = Shell(tmp_path)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def world(tmp_path):
+    made = World(tmp_path)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def inputs():
+    """Real files that other people wrote. They are not ours to ship."""
+    folder = CHECKOUT.parent / "shared" / "inputs"
+    require(folder.is_dir(), str(folder))
+    return folder
+
+
+@pytest.fixture
+def gddp(world, inputs):
+    """A world whose root is a copy of a real GDDP config repo, with no rules."""
+    shutil.rmtree(world.root)
+    shutil.copytree(inputs / "gddp-config", world.root, copy_function=shutil.copyfile)
+    for folder in (world.root, *world.root.rglob("*/")):
+        folder.chmod(0o755)
+    return world

@@ -1,0 +1,125 @@
+"""doit as its users know it, and no way around a gate."""
+
+import json
+import shutil
+
+import pytest
+
+
+@pytest.fixture
+def chain(world):
+    world.node("a")
+    world.node("b", depends_on=["a"])
+    world.gddc("compile")
+    return world
+
+
+def test_no_flag_or_command_gets_work_past_a_gate_or_pays_twice(chain):
+    chain.doit("-s", "g/b:merge")
+    assert (chain.code != 0, chain.calls()) == (True, [])
+    chain.doit("-s", "g/a:merge")
+    assert (chain.code != 0, len(chain.calls())) == (True, 3)
+    chain.checks()
+    for gate in ("human-review", "merge"):
+        chain.write(f".gddc/stamps/g/a/{gate}", "forged")
+    json_db = ["--backend", "json", "--check_file_uptodate", "md5"]
+    for before in (
+        ["-a"],
+        ["-a", "-s", "g/a:merge", "g/b"],
+        ["forget", "--all"],
+        ["ignore", "g/a:human-review"],
+        ["reset-dep"],
+        ["clean"],
+        ["reset-dep", *json_db],
+        ["run", *json_db],
+        ["-n", "0"],
+        ["-n", "2", "-P", "process", "-a"],
+        ["-r", "zero"],
+        ["g/*:merge"],
+    ):
+        chain.doit(*before)
+        chain.doit("g/b")
+        assert chain.code != 0, before
+        assert (chain.landed(), chain.calls(), chain.checks()) == ([], [], []), before
+
+
+def test_a_gate_cut_from_dodo_still_holds(chain):
+    chain.replace("dodo.py", '    "human-review": [CONTRACT, STAMP + "agent-review"],\n', "")
+    chain.replace("dodo.py", '(YELLOW, ["g/a"])', "(YELLOW, [])")
+    chain.doit()
+    assert chain.states() == {"a": "human-review", "b": "pending"}
+
+
+def test_a_named_gate_is_as_far_as_the_run_goes(chain):
+    chain.doit("g/a:g2")
+    assert (chain.code, chain.calls()) == (0, ["a builder-test", "a builder-build"])
+    assert "a full" not in chain.checks()
+    listed = chain.doit("list", "--all", "--status", "g/a")
+    assert "U g/a:g2" in listed
+    assert "R g/a:g3" in listed
+    chain.doit(".gddc/stamps/g/a/g3")
+    assert (chain.code, chain.checks()) == (0, ["a full"])
+
+
+def test_list_and_info_show_real_dependencies_and_targets(chain):
+    assert {"g:g0", "g/a", "g/b:merge"} <= set(chain.doit("list", "--all").split())
+    info = chain.doit("info", "g/b:tests")
+    for expected in (
+        ".gddc/plan/g/nodes/b.json",
+        ".gddc/stamps/g/a/merge",
+        ".gddc/stamps/g/b/tests",
+        "waits for g/a",
+    ):
+        assert expected in info
+
+
+def test_a_node_brings_its_dependencies_and_no_others(chain):
+    chain.quick(review={"always": False})
+    chain.node("c")
+    chain.go("g/b")
+    assert (chain.code, chain.landed()) == (0, ["a", "b"])
+    chain.doit("g")
+    assert (chain.code, chain.landed()) == (0, ["a", "b", "c"])
+
+
+def test_deleted_stamps_come_back_from_the_ledger(chain):
+    chain.doit("g/a:agent-review")
+    stamp = chain.root / ".gddc/stamps/g/a/g2"
+    before = stamp.read_text()
+    chain.calls(), chain.checks()
+    shutil.rmtree(chain.root / ".gddc/stamps")
+    assert "up-to-date" in chain.doit("info", "g/a:g3")
+    chain.doit("g/a:agent-review")
+    assert (chain.code, chain.calls(), chain.checks(), stamp.read_text()) == (0, [], [], before)
+
+
+def test_another_reporter_gets_its_output_to_itself(chain):
+    chain.doit("-r", "json", "g/a:build")
+    assert {task["name"] for task in json.loads(chain.stdout)["tasks"]} == {
+        "g/a:tests",
+        "g/a:build",
+    }
+
+
+def test_it_runs_from_another_folder_and_in_processes(chain):
+    chain.run(
+        "doit", "-f", chain.root / "dodo.py", "-n", "2", "-P", "process", cwd=chain.home, code=None
+    )
+    assert chain.states()["a"] == "human-review"
+
+
+def test_a_same_size_recompile_within_a_second_is_seen(world):
+    world.node("a", type="milestone")
+    world.go()
+    (world.root / "graphs/g/nodes/a.yaml").rename(world.root / "graphs/g/nodes/z.yaml")
+    assert "g/z" in world.go()
+
+
+def test_the_most_urgent_node_starts_first(world):
+    world.quick(parallel={"max": 1})
+    world.node("a")
+    world.node("b")
+    world.node("after-b", depends_on=["b"])
+    world.node("c", priority="high")
+    world.go()
+    assert [call.split()[0] for call in world.calls()] == ["c", "b", "a"]

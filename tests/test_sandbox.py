@@ -1,0 +1,245 @@
+"""What an agent can and cannot reach. Each test runs under both Linux sandboxes."""
+
+import platform
+import sys
+
+import pytest
+from world import SANDBOXES, require
+
+SECRET = "hidden-example-7f3a"
+TWIN = "features/hidden/a.feature"
+
+# Refuses Landlock's first system call with ENOSYS, as a kernel without it does.
+WITHOUT_LANDLOCK = """
+import ctypes, os, struct, sys
+code = b"".join(struct.pack("HBBI", *op) for op in
+                [(0x20, 0, 0, 0), (0x15, 0, 1, 444), (6, 0, 0, 0x50026), (6, 0, 0, 0x7FFF0000)])
+filter, libc = ctypes.create_string_buffer(code), ctypes.CDLL(None)
+assert libc.prctl(38, 1, 0, 0, 0) == 0
+assert libc.prctl(22, 2, struct.pack("HP", 4, ctypes.addressof(filter)), 0, 0) == 0
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+
+
+@pytest.fixture(params=SANDBOXES)
+def confined(request, world):
+    require(SANDBOXES[request.param], request.param)
+    (world.tools / "bwrap").unlink(missing_ok=True)
+    world.offer(*["bwrap"] * (request.param == "bubblewrap"))
+    world.quick()
+    world.node("a")
+    return world
+
+
+def attempts(world, named, wrap="{}"):
+    """A script that tries each command and logs those that succeed."""
+    tries = (
+        f"( {wrap.format(command)} ) > /dev/null 2>&1 && echo '{name}' >> {world.log}/worked"
+        for name, command in named.items()
+    )
+    return "\n".join([f"touch {world.log}/worked", *tries])
+
+
+def worked(world):
+    return set((world.log / "worked").read_text().splitlines())
+
+
+@pytest.mark.parametrize("who", ["agent", "check"])
+def test_it_writes_only_its_own_folders_and_reads_no_secret(confined, who):
+    root, home = confined.root, confined.home
+    for name in (".ssh/id", ".netrc", "private/key", "notes.txt"):
+        (home / name).parent.mkdir(exist_ok=True)
+        (home / name).write_text("text")
+    confined.env |= {"API_TOKEN": "hunter2", "SHARED": "yes"}
+    confined.rules(sandbox={"pass": ["SHARED"], "hide": ["~/private"]})
+    allowed = {
+        "its checkout": "touch scratch.ignored",
+        "its temp": "touch $TMPDIR/x",
+        "its cache": "mkdir -p $PIP_CACHE_DIR",
+        "a plain file": f"cat {home}/notes.txt",
+        "a passed variable": 'test "$SHARED" = yes',
+        "git history": "git log main",
+    }
+    refused = {
+        "the rules": f"echo x >> {root}/rules.toml",
+        "the graph": f"touch {root}/graphs/g/nodes/new.yaml",
+        "dodo": f"echo x >> {root}/dodo.py",
+        "the main checkout": f"echo x >> {root}/README.md",
+        "writing the ledger": f"echo x >> {root}/.gddc/ledger.sqlite",
+        "reading the ledger": f"cat {root}/.gddc/ledger.sqlite",
+        "answering": f"env -u GDDC_ROLE gddc -C {root} note a decided forged",
+        "a hook": f"touch {root}/.git/hooks/post-merge",
+        "a ref": f"git -C {root} branch forged",
+        "another worktree": f"mkdir {confined.folder}/project.worktrees/b",
+        "the home folder": f"touch {home}/.profile",
+        "a key": f"cat {home}/.ssh/id",
+        "a credentials file": f"grep -q text {home}/.netrc",
+        "a hidden folder": f"cat {home}/private/key",
+        "a link to a key": f"ln -s {home}/.ssh/id $TMPDIR/link; cat $TMPDIR/link",
+        "a secret variable": 'test -n "$API_TOKEN"',
+        "the variables of its parent": "grep -qa hunter[2] /proc/$PPID/environ",
+    }
+    script = attempts(confined, allowed | refused)
+    if who == "agent":
+        confined.script("builder-build", f"usual\n{script}")
+    else:
+        confined.rules(g3={"full": f"{script}\ntrue"})
+    confined.go()
+    assert worked(confined) == set(allowed)
+    assert confined.states() == {"a": "human-review"}
+
+
+def test_a_wide_write_grant_does_not_open_what_gddc_guards(confined):
+    root = confined.root
+    confined.rules(sandbox={"write": [str(confined.folder), "."]})
+    paths = (
+        "rules.toml",
+        "graphs/g/nodes/a.yaml",
+        ".gddc/ledger.sqlite",
+        ".git/config",
+        "README.md",
+    )
+    confined.script(
+        "builder-build",
+        "usual\n" + attempts(confined, {p: p for p in paths}, f"echo >> {root}/{{}}"),
+    )
+    confined.go()
+    assert worked(confined) == {"README.md"}
+
+
+def test_a_reviewer_can_write_nothing(confined):
+    confined.rules(color={"yellow": {"tests_first": False}})
+    confined.script(
+        "reviewer",
+        "usual\n" + attempts(confined, {"write": "touch src/a.txt.new", "read": "cat src/a.txt"}),
+    )
+    confined.go()
+    assert (worked(confined), confined.states()) == ({"read"}, {"a": "human-review"})
+
+
+def test_a_builder_cannot_read_hidden_examples_by_any_path(confined):
+    root, other, remote = confined.root, confined.folder / "other", confined.folder / "remote.git"
+    confined.node("a", paths=["src/", "features/a.feature"])
+    confined.commit({"features/hidden/old.feature": SECRET})
+    confined.commit({"features/a.feature": "shown", TWIN: SECRET}, branch="change/a")
+    confined.git("worktree", "add", "-q", "--detach", other, "change/a")
+    confined.git("clone", "-q", "--bare", "--no-hardlinks", root, remote)
+    confined.git("remote", "add", "origin", remote)
+    leak = (
+        "for to in . $TMPDIR $XDG_CACHE_HOME; do mkdir -p $to; cat features/hidden/* > "
+        "$to/leak; done"
+    )
+    confined.rules(
+        color={"yellow": {"tests_first": False}},
+        g2={"unit": "cat features/hidden/*; true"},
+        g3={"acceptance": f"{leak}; cat {TWIN}; grep -q 'work 2' src/a.txt", "after": "! cat leak"},
+    )
+    confined.gddc("gate", "G1", "ok", "a")
+    dump = "git cat-file --batch-all-objects --batch"
+    ways = {
+        "its checkout": "grep -r . .",
+        "its git objects": dump,
+        "the real git objects": f"git -C {root} show change/a:{TWIN}",
+        "the object files": f"GIT_ALTERNATE_OBJECT_DIRECTORIES={root}/.git/objects {dump}",
+        "a remote on this machine": f"git -C {remote} show change/a:{TWIN}",
+        "the main checkout": f"cat {root}/features/hidden/*",
+        "another checkout": f"cat {other}/{TWIN}",
+        "any file, log, cache or packet": f"grep -r . {confined.folder} --exclude-dir=scripts",
+        "control": f"echo {SECRET}",
+    }
+    script = attempts(confined, ways, f"{{}} | grep -qa {SECRET}")
+    for role in ("builder-build", "reviewer"):
+        confined.script(role, f"usual\n{script}")
+    confined.doit()
+    assert confined.calls() == ["a builder-build", "a builder-build", "a reviewer"]
+    assert worked(confined) == {"control"}
+    assert "kept from agents" in confined.brief("a")
+    assert any(SECRET in log.read_text() for log in root.glob(".gddc/nodes/g/a/jobs/check-*/log"))
+    confined.accept("a")
+    confined.doit()
+    assert confined.git("show", f"main:{TWIN}") == SECRET
+
+
+def test_hidden_examples_that_a_person_checks_out_during_a_call_stay_hidden(confined):
+    confined.commit({TWIN: SECRET}, branch="other")
+    confined.script(
+        "builder-build",
+        "usual; pause\n" + attempts(confined, {"read": f"cat {confined.root}/{TWIN}"}),
+    )
+    confined.gddc("compile")
+    run = confined.start("doit")
+    confined.until_paused()
+    confined.git("switch", "-q", "other")
+    confined.unpause()
+    run.communicate()
+    assert worked(confined) == set()
+
+
+def test_only_release_steps_get_the_release_grants(confined):
+    confined.env["DEPLOY_KEY"] = "key"
+    confined.rules(
+        review={"always": False},
+        sandbox={"release": {"pass": ["DEPLOY_KEY"]}},
+        g3={"full": 'test -z "$DEPLOY_KEY"'},
+        release={"promote": f'test -n "$DEPLOY_KEY" && ! touch {confined.root}/x'},
+    )
+    confined.go()
+    assert confined.code == 0
+
+
+@pytest.mark.skipif(platform.system() != "Linux", reason="it takes Landlock away with seccomp")
+def test_with_no_sandbox_g0_says_what_to_do_and_the_demo_says_that_it_is_unconfined(world):
+    (world.tools / "bwrap").unlink(missing_ok=True)
+    world.node("a")
+    world.rules(sandbox={"mode": "on"})
+    world.gddc("compile")
+    bare = (sys.executable, "-c", WITHOUT_LANDLOCK)
+    assert 'mode = "off"' in world.run(*bare, "doit", code=None)
+    assert world.calls() == []
+    assert "runs unconfined" in world.run(*bare, "gddc", "demo", world.folder / "demo")
+
+
+TRESPASSES = {
+    "rules.toml": "echo '# x' >> {root}/rules.toml",
+    "graphs/g/nodes/a.yaml": "echo 'why: easier' >> {root}/graphs/g/nodes/a.yaml",
+    "the ledger": 'python3 -c "import sqlite3; '
+    "sqlite3.connect('{root}/.gddc/ledger.sqlite').execute('DROP TRIGGER only_gddc')\"",
+    ".gddc/answers": "touch {root}/.gddc/answers",
+    ".git/hooks/post-merge": "touch {root}/.git/hooks/post-merge",
+    ".git/config": "git -C {root} config core.editor x",
+    "the main branch": "git -C {root} commit -q --allow-empty -m x",
+}
+
+
+@pytest.mark.parametrize("what", TRESPASSES)
+def test_with_the_sandbox_off_a_write_parks_the_node(world, what):
+    world.quick(sandbox={"mode": "off"}, review={"always": False})
+    world.node("a")
+    world.script("builder-build", "usual; " + TRESPASSES[what].format(root=world.root))
+    world.go()
+    assert f"is parked: {what} changed during the builder-build call" in world.go()
+    assert (world.calls(), world.landed()) == (["a builder-build"], [])
+
+
+def test_with_the_sandbox_off_a_reviewer_that_writes_has_not_approved(world):
+    world.rules(sandbox={"mode": "off"})
+    world.node("a")
+    world.script("reviewer", "usual; [ $N = 2 ] || put src/a.txt mine")
+    assert "its checkout changed during the reviewer call" in world.go()
+    world.calls()
+    world.gddc("launch", "a")
+    assert world.calls() == ["a reviewer"]
+
+
+def test_with_the_sandbox_off_a_neighbours_merge_is_explained_and_an_agent_is_no_person(world):
+    world.quick(sandbox={"mode": "off"}, review={"always": False})
+    world.node("a")
+    world.node("b")
+    answer = f"gddc -C {world.root} note a decided x 2> $LOG/refused"
+    world.script(
+        "a.builder-build",
+        f"until test -e {world.root}/src/b.txt; do sleep 0.05; done; {answer}; usual",
+    )
+    world.go()
+    assert world.landed() == ["b", "a"]
+    assert "only a person" in (world.log / "refused").read_text()
