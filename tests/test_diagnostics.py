@@ -26,6 +26,8 @@ BAD_NODES = {
     "s-empty-paths": "title: T\npaths: []\n",
     "store": "title: Store\npaths: [store]\n",
     "t-two-documents": "title: A\n---\ntitle: B\n",
+    "u-pasted": "title:\xa0T\npaths: [u]\n",
+    "v-fenced": "```yaml\ntitle: T\n```\n",
     "x": "title: X\npaths: [x]\ndepends_on: [y]\n",
     "y": "title: Y\npaths: [y]\ndepends_on: [z]\n",
     "z": "title: Z\npaths: [z]\ndepends_on:\n  - store\n  - x\n",
@@ -184,3 +186,15 @@ def test_a_link_out_of_the_root_is_not_read(shell):
 
 def test_outside_a_root_it_says_how_to_start(shell):
     assert "graphs/GRAPH/nodes/ID.yaml" in shell.gddc("check", code=1)
+
+
+@pytest.mark.parametrize("link", [".gddc", ".gddc/plan", ".gddc/plan/g/nodes/a.json", "dodo.py"])
+def test_compile_writes_through_no_link(shell, link):
+    shell.write("graphs/g/nodes/a.yaml", "title: A\n")
+    precious = shell.home / "precious"
+    precious.write_text("mine")
+    (shell.root / link).parent.mkdir(parents=True, exist_ok=True)
+    (shell.root / link).symlink_to(precious if "." in link[1:].rpartition("/")[2] else shell.home)
+    shell.gddc("compile", code=None)
+    assert sorted(path.name for path in shell.home.iterdir()) == [".gitconfig", "precious"]
+    assert precious.read_text() == "mine"

@@ -21,6 +21,7 @@ SAVED_AS = {
     "utf-8 with a mark": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "no last newline": str.rstrip,
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "comments": lambda text: "# a comment\n" + text.replace("\n", "  # why\n"),

@@ -8,7 +8,7 @@ from gddc.backends.dodo import HEADER, render_dodo
 from gddc.compiler.pipeline import Compilation, compile_sources
 from gddc.host import locks, plan_store
 from gddc.host.files import read_if_there, write_if_changed
-from gddc.host.layout import DODO, Layout
+from gddc.host.layout import DODO, STATE, Layout
 from gddc.host.sources import read_sources
 from gddc.model.errors import GddcError
 from gddc.model.plan import Plan
@@ -57,12 +57,11 @@ def write(layout: Layout, plan: Plan, contracts: dict[str, bytes], *, needs_dodo
             f"{dodo} was not written by gddc, and nothing was written. Move it away, or use "
             "`gddc launch`."
         )
-    if layout.state.is_symlink():
-        raise GddcError(f"{layout.state} is a link, which could lead anywhere. Make it a folder.")
+    for folder in ("cache", "locks/root"):
+        layout.make_folder(f"{STATE}/{folder}")
     text, table = render_dodo(plan)
     write_if_changed(layout.state / ".gitignore", b"*\n")
     with locks.wait_for([layout.lock("root", "compile")]):
-        layout.cache.mkdir(exist_ok=True)
         plan_store.save(layout, plan, contracts, table)
         if is_ours and write_if_changed(dodo, text.encode()):
             # Python misses a rewrite of the same size within the same second.

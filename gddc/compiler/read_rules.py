@@ -7,7 +7,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
-from gddc.compiler.source_text import source_text
+from gddc.compiler.source_text import report_unreadable, source_text
 from gddc.compiler.toml_places import KeyPath, Places, dotted
 from gddc.model import limits, patterns, rules
 from gddc.model.base import Frozen
@@ -61,7 +61,8 @@ def _report_syntax(path: str, text: str, error: Exception, report: Report) -> No
         report.error("duplicate-key", span, message, "keep one of them")
     else:
         remedy = """put text in straight quotes, as in key = "text"; use '...' around a backslash"""
-        report.error("toml-syntax", span, f"this is not valid TOML: {problem}", remedy)
+        message = f"this is not valid TOML: {problem}"
+        report_unreadable("toml-syntax", text, span, message, remedy, report)
 
 
 class _Reader:

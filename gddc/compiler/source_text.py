@@ -7,6 +7,11 @@ from gddc.model.diagnostics import Report, Span
 from gddc.model.text import decode
 
 _CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+_PASTED = (
+    (re.compile("^```.*"), "a Markdown fence", "delete the fence lines"),
+    (re.compile("(?:^|(?<=[-:= ]))\xa0|\xa0(?==)"), "a no-break space", "type a plain space"),
+    (re.compile("(?<== )[\u201c\u2018]"), "a curly quote", "type straight quotes"),
+)
 
 
 def source_text(path: str, data: bytes, report: Report) -> str | None:
@@ -15,7 +20,7 @@ def source_text(path: str, data: bytes, report: Report) -> str | None:
         report.error("limit", Span(path), message, "move long text to a file in the work repo")
         return None
     try:
-        text = decode(data)
+        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         span = Span(path, data.count(b"\n", 0, error.start) + 1)
         report.error("encoding", span, "this file is not UTF-8 or UTF-16", "save it as UTF-8")
@@ -26,3 +31,17 @@ def source_text(path: str, data: bytes, report: Report) -> str | None:
         report.error("conflict-marker", span, message, "keep one side and delete the markers")
         return None
     return text
+
+
+def report_unreadable(
+    code: str, text: str, span: Span, message: str, help: str, report: Report
+) -> None:
+    """Reports a syntax error, or the slip of copy and paste that caused it."""
+    lines = text.split("\n")
+    for number in (span.line, span.line - 1):
+        for slip, cause, remedy in _PASTED if 0 < number <= len(lines) else ():
+            if found := slip.search(lines[number - 1]):
+                at = Span(span.file, number, found.start() + 1, len(found[0]))
+                report.error(code, at, f"this line has {cause}", remedy)
+                return
+    report.error(code, span, message, help)

@@ -5,6 +5,7 @@ import re
 
 import yaml
 
+from gddc.compiler.source_text import report_unreadable
 from gddc.model import limits
 from gddc.model.diagnostics import LINE_BREAK, Report, Span
 
@@ -27,7 +28,7 @@ def parse(path: str, text: str, report: Report) -> yaml.MappingNode | None:
         if "nesting depth" in message:  # libyaml looks ahead, and may reach its own limit first
             report.error("limit", span, _TOO_DEEP, _FLATTEN)
         else:
-            report.error("yaml-syntax", span, message, remedy)
+            report_unreadable("yaml-syntax", text, span, message, remedy, report)
         return None
     except yaml.reader.ReaderError as error:
         before = LINE_BREAK.split(text.encode()[: error.position].decode(errors="ignore"))
@@ -44,7 +45,8 @@ def parse(path: str, text: str, report: Report) -> yaml.MappingNode | None:
     if isinstance(documents[0], yaml.MappingNode):
         return documents[0]
     message = "this file is not a set of `key: value` lines"
-    report.error("wrong-type", span_of(path, documents[0]), message, "start with `title: ...`")
+    span = span_of(path, documents[0])
+    report_unreadable("wrong-type", text, span, message, "give each line a key", report)
     return None
 
 

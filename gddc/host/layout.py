@@ -45,6 +45,13 @@ class Layout:
             "graphs/GRAPH/nodes/ID.yaml, name the root with -C DIR, or try `gddc demo`."
         )
 
+    def make_folder(self, path: str) -> None:
+        """A stranger's pull request can hold links here, to send gddc's writes anywhere."""
+        folder = self.root / path
+        if folder.resolve() != folder:
+            raise GddcError(f"{folder} leads through a link. Delete the link.")
+        folder.mkdir(parents=True, exist_ok=True)
+
     def folder(self, subject: str) -> Path:
         """A node's inbox, jobs and receipt artifacts."""
         return self.nodes / subject

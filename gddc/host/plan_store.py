@@ -30,12 +30,14 @@ def save(layout: Layout, plan: Plan, contracts: dict[str, bytes], table: str) ->
         for name, value in _rule_tables(graph).items():
             files[rules_file(graph.name, name)] = msgspec.json.encode(value)
     root = str(layout.root)
-    for folder in {path.rpartition("/")[0] for path in files}:
-        os.makedirs(f"{root}/{folder}", exist_ok=True)
+    for folder in {PLAN, *(path.rpartition("/")[0] for path in files)}:
+        layout.make_folder(folder)
     # Readers check these against the index, which is written last and atomically.
     for path, data in files.items():
-        if read_if_there(f"{root}/{path}") != data:
-            with open(f"{root}/{path}", "wb") as file:
+        if (old := read_if_there(f"{root}/{path}", len(data) + 1)) != data:
+            if old is not None or os.path.islink(f"{root}/{path}"):
+                os.unlink(f"{root}/{path}")
+            with open(f"{root}/{path}", "xb") as file:
                 file.write(data)
     write_if_changed(layout.index, msgspec.json.encode(Index(__version__, table, plan)))
     _remove_others(layout.root / PLAN, {f"{root}/{path}" for path in files} | {str(layout.index)})

@@ -58,6 +58,11 @@ class Repo:
     def tip(self, branch: str) -> str | None:
         return self.branches(branch).get(branch)
 
+    def any_branch_has(self, folder: str) -> bool:
+        asked = "".join(f"{tip}:{folder}\n" for tip in set(self.branches().values()))
+        kinds = self.git.text("cat-file", "--batch-check=%(objecttype)", stdin=asked.encode())
+        return "tree" in kinds.split("\n")
+
     def commit_of(self, revision: str) -> str | None:
         return self.git.answer(
             "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"

@@ -28,7 +28,7 @@ def advance(run: Run, node: PlannedNode, gate: Gate) -> bool:
     if lock is None:
         if look(run.project, node).has_passed(gate):
             return True
-        run.troubles[node.key] = "another process is working on it"
+        run.left_to_others.add(node.key)
         return False
     turn = Turn(run, node)
     with lock:
@@ -155,5 +155,7 @@ def _build_variants(turn: Turn, standing: Standing) -> None:
     for variant in turn.look().situation.variants:
         if variant.can_move and (waited := variant.history.waited):
             raise (LackError if waited.gate == "g0" else GddcError)(waited.reason)
+    if turn.node.key in turn.run.left_to_others:
+        trouble = "another process is building one of its variants"
     if trouble:
         raise GddcError(trouble)

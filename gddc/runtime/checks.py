@@ -2,13 +2,14 @@
 
 from msgspec.structs import replace
 
+from gddc.host import trees
 from gddc.host.files import remove
 from gddc.host.jobs import Exit, exit_of, log_tail
 from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.model.text import plural
 from gddc.runtime import workspace
-from gddc.runtime.confinement import hidden_examples, run_shell
+from gddc.runtime.confinement import run_shell
 from gddc.runtime.scope import objections
 from gddc.runtime.turn import Turn
 from gddc.state.events import Checked, Head
@@ -35,7 +36,8 @@ def run_check(turn: Turn, gate: Gate, check: Check, head: Head, number: int) -> 
     """The job's name follows from the ledger, so a run finds the check that a killed one began."""
     key = check_key(gate, check, head.landing)
     job = turn.job(f"check-{number + 1:03}-{key[:12]}")
-    secret = sees_hidden(gate, check) and bool(hidden_examples(turn))
+    examples = turn.rules.acceptance.hidden
+    secret = sees_hidden(gate, check) and bool(trees.entry(turn.repo, head.landing, examples))
     ended = exit_of(job)
     if not ended.ran_its_course:
         remove(job)

@@ -138,16 +138,6 @@ def _passed(grants: list[Grants]) -> dict[str, str]:
     }
 
 
-def hidden_examples(turn: Turn) -> str:
-    """Their folder, if any branch or the main checkout has some. Otherwise empty."""
-    folder, repo = turn.rules.acceptance.hidden, turn.repo
-    if (repo.top / folder).exists():
-        return folder
-    asked = "".join(f"{tip}:{folder}\n" for tip in set(repo.branches().values()))
-    kinds = repo.git.text("cat-file", "--batch-check=%(objecttype)", stdin=asked.encode())
-    return folder if "tree" in kinds.split("\n") else ""
-
-
 def _policy(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Policy:
     """Later lines win over earlier ones, so the rules cannot open what gddc must guard."""
     root, repo, home = turn.layout.root, turn.repo, Path.home()
@@ -170,7 +160,7 @@ def _policy(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Policy
         (turn.layout.state, turn.work.folder, _temp_parent(), repo.git_dir), "hide"
     )
     sealed: list[Path] = []
-    if hidden := hidden_examples(turn):
+    if hidden := turn.hidden:
         sealed = [folder.resolve() for folder in repo.checkouts() if folder.is_dir()]
         guarded |= {folder / hidden.split("/")[0]: "hide" for folder in sealed}
         guarded |= dict.fromkeys(repo.local_remotes(), "hide")

@@ -14,4 +14,5 @@ class Run:
         self.has_reporter = False
         self.troubles: dict[str, str] = {}
         """Why a node stopped, where that is a fact of this run and not of the ledger."""
+        self.left_to_others: set[str] = set()
         self.failed_probes: dict[str, str] = {}

@@ -27,6 +27,7 @@ class Turn:
         """How often it has taken main in the merge queue."""
         self._slots, self._queue = ExitStack(), ExitStack()
         self.in_queue = False
+        self._hidden: str | None = None
 
     @cached_property
     def work(self) -> WorkRepo:
@@ -36,7 +37,17 @@ class Turn:
     def repo(self) -> Repo:
         return self.work.repo
 
+    @property
+    def hidden(self) -> str:
+        """The folder of hidden examples, if any branch or the main checkout has some."""
+        if self._hidden is None:
+            folder = self.rules.acceptance.hidden
+            is_there = (self.repo.top / folder).exists() or self.repo.any_branch_has(folder)
+            self._hidden = folder if is_there else ""
+        return self._hidden
+
     def look(self) -> Standing:
+        self._hidden = None
         return look(self.project, self.node)
 
     def record(self, *events: Event, after: int | None = None) -> None:

@@ -12,14 +12,14 @@ from gddc.host.jobs import Exit
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode
-from gddc.runtime.confinement import Purpose, hidden_examples, run_shell
+from gddc.runtime.confinement import Purpose, run_shell
 from gddc.runtime.turn import Turn
 
 
 def checkout(turn: Turn, name: str, *, with_hidden: bool = False) -> Checkout:
     with turn.wait_for("root", "worktrees"):
         claim(turn.work.folder)
-    return Checkout(turn.repo, turn.work.folder, name, "" if with_hidden else hidden_examples(turn))
+    return Checkout(turn.repo, turn.work.folder, name, "" if with_hidden else turn.hidden)
 
 
 def builder_checkout(turn: Turn, node: PlannedNode | None = None) -> Checkout:

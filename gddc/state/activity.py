@@ -11,10 +11,8 @@ def condition(layout: Layout, standing: Standing) -> Stop:
     if isinstance(step, Stop):
         return step
     history = standing.history
-    if standing.recorded and any(
-        locks.is_held(layout.lock(kind, node.subject)) for kind in ("nodes", "jobs")
-    ):
-        return Stop("building", step.gate, f"at {step.gate}")
+    if standing.recorded and is_in_hand(layout, node.subject):
+        return Stop("building", step.gate, f"a run has it at {step.gate}")
     if history.waited:
         return wait(history.waited.gate, history.waited.reason, "doit")
     if history.call:
@@ -25,3 +23,7 @@ def condition(layout: Layout, standing: Standing) -> Stop:
         else f"{step.gate} is next"
     )
     return Stop("ready", step.gate, reason, "doit")
+
+
+def is_in_hand(layout: Layout, subject: str) -> bool:
+    return any(locks.is_held(layout.lock(kind, subject)) for kind in ("nodes", "jobs"))

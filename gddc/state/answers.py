@@ -1,5 +1,7 @@
 """Records what a person decides. Every way of deciding comes through here."""
 
+from contextlib import suppress
+
 from gddc.host.jobs import Jobs
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError, UsageError
@@ -7,6 +9,7 @@ from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import some
 from gddc.state import events as ev
 from gddc.state.gates.reviews import replaced_unanswered
+from gddc.state.ledger import OvertakenError
 from gddc.state.project import Project
 from gddc.state.scenarios import inspect
 from gddc.state.situation import Situation, Standing
@@ -62,7 +65,8 @@ def record(project: Project, standing: Standing, rows: list[tuple[str, ev.Event]
     project.ledger.append_all([*assumed, *rows], after={key: standing.recorded})
     now = look(project, standing.node)
     if now.unrecorded:
-        project.ledger.append(key, *now.unrecorded, after=now.recorded)
+        with suppress(OvertakenError):  # a run got there first
+            project.ledger.append(key, *now.unrecorded, after=now.recorded)
 
 
 def park(project: Project, node: PlannedNode, reason: str) -> None:

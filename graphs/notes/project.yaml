@@ -1,1 +1,1 @@
-repo: examples/notes   # `gddc demo` makes a git repo of its copy
+repo: ./examples/notes   # `gddc demo` makes a git repo of its copy

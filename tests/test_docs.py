@@ -1,0 +1,64 @@
+"""The references stay in step with the code."""
+
+import re
+
+import msgspec
+from world import CHECKOUT
+
+from gddc.cli.main import COMMANDS
+from gddc.compiler.read_node import KEYS
+from gddc.executors.packet import Packet
+from gddc.model.rules import Rules
+
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+
+
+def named_in(page):
+    spans = re.findall(r"`([^`\n]+)`", (CHECKOUT / "docs" / page).read_text())
+    return {word for span in spans for word in re.findall(r"[\w-]+", span)}
+
+
+def keys_of(kind):
+    for field in getattr(kind, "fields", ()):
+        yield field.encode_name
+        for inner in (
+            field.type,
+            *(getattr(field.type, n, None) for n in ("item_type", "value_type")),
+        ):
+            yield from keys_of(inner)
+
+
+def test_every_node_key_rule_and_packet_field_is_in_its_reference():
+    assert KEYS - named_in("nodes.md") == set()
+    assert set(keys_of(msgspec.inspect.type_info(Rules))) - named_in("rules.md") == set()
+    assert set(Packet.__struct_fields__) - named_in("executors.md") == set()
+
+
+def test_every_command_has_an_example_and_its_options_are_in_the_reference(shell):
+    named = named_in("commands.md")
+    for command in (name for names in COMMANDS.values() for name in names):
+        shown = shell.gddc(command, "--help")
+        assert f"Example: gddc {command}" in shown
+        options = re.findall(r"^  (-\w|--[\w-]+)", shown, re.MULTILINE)
+        assert {command, *options} - {"-h"} - named == set()
+
+
+def test_every_toml_example_compiles(shell):
+    for page in PAGES:
+        for number, text in enumerate(
+            re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)
+        ):
+            shell.write(f"graphs/{page.stem}-{number}/rules.toml", text)
+    found = shell.json("check", "--json")
+    assert (found["diagnostics"], found["graphs"] > 5) == ([], True)
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+            assert not anchor or anchor in [
+                re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
+            ]
