@@ -38,3 +38,15 @@ def gddp(world, inputs):
     for folder in (world.root, *world.root.rglob("*/")):
         folder.chmod(0o755)
     return world
+
+
+@pytest.fixture
+def hub(world):
+    """The world's GitHub. It has no repo pushed to it yet."""
+    from mock_github import TOKEN, MockGitHub
+
+    server = MockGitHub(world.folder / "github.git", world.env)
+    world.env |= {"GH_TOKEN": TOKEN, "GITHUB_API_URL": server.url}
+    yield server
+    server.shutdown()
+    server.server_close()

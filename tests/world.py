@@ -255,6 +255,16 @@ class World(Shell):
         if branch:
             self.git("switch", "-q", "main")
 
+    def publish(self):
+        """Commits the graph and the rules on main, and pushes it if there is a remote."""
+        self.git("add", "graphs", "rules.toml")
+        self.git("commit", "-qm", "The plan")
+        if self.git("remote"):
+            self.git("push", "-q", "origin", "main")
+
+    def tick(self, *args, code=0):
+        return self.gddc("heartbeat", *args, code=code)
+
     def accept(self, *names):
         for name in names:
             self.gddc("review", name, "accept")

@@ -2,6 +2,8 @@
 
 import getpass
 import os
+import re
+from datetime import timedelta
 from pathlib import Path
 
 import click
@@ -72,6 +74,13 @@ def person(by: str | None = None) -> str:
         return printable(by or getpass.getuser())
     except (KeyError, OSError):
         return f"user {os.getuid()}"
+
+
+def duration(text: str) -> timedelta | None:
+    """`90s`, `5m`, `2h`, `7d` or `1w`."""
+    found = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])", text.strip().lower())
+    units = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+    return timedelta(**{units[found[2]]: float(found[1])}) if found else None
 
 
 def typed(*words: str) -> str:

@@ -36,7 +36,8 @@ def launch(project: Project, nodes: Sequence[PlannedNode], *, expects_block: boo
         if stops := launching.obstacles(project, node):
             held[node.key] = stops[0]
             echo("\n".join(entry([node.key], stop) for stop in stops))
-    troubles = launching.run_through_doit(project, nodes)
+    run, _ = launching.run_through_doit(project, [node.key for node in nodes], sums_up=False)
+    troubles = run.troubles
     failed = False
     for node in nodes:
         standing = with_history(project, look(project, node))

@@ -13,8 +13,8 @@ from gddc.model.text import printable
 # Each lives in the module of its name, which is imported only when it is asked for.
 COMMANDS = {
     "Plan": ("demo", "new-change", "check", "compile", "classify", "graph"),
-    "Run": ("launch", "park", "note", "submit"),
-    "Decide": ("review", "resume", "gate", "status", "inbox"),
+    "Run": ("launch", "heartbeat", "park", "note", "submit"),
+    "Decide": ("review", "resume", "gate", "status", "inbox", "report"),
 }
 
 

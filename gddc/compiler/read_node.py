@@ -186,7 +186,7 @@ def _criteria(
             fields.report_twice(f"two criteria have the id `{name}`", seen[name], item)
         criteria.append(Criterion(name, text or "Its command passes."))
         if command:
-            checks.append(Check(name or f"criterion-{number}", command))
+            checks.append(Check(criteria[-1].check_name(number), command))
     return tuple(criteria), tuple(checks)
 
 

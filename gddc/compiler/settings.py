@@ -104,6 +104,24 @@ def _validate(settings: Settings, report: Report) -> None:
         elif agent.executor == "human" and keys[0] != "builder":
             message = f"`human` cannot be the {keys[0]}"
             report.error("bad-value", span, message, "name an agent; people answer at human-review")
+        elif rules.label(agent.executor) and keys[0] != "builder":
+            message = f"`{agent.executor}` works from issues, so it cannot be the {keys[0]}"
+            report.error("bad-value", span, message, "name an agent that runs on this machine")
+    for name, executor in rules.executors.items():
+        if (
+            bool(executor.command) == bool(executor.label)
+            and settings.span("executors").file not in report.files_with_errors()
+        ):
+            message = f"`executors.{name}` needs either `command` or `label`"
+            report.error(
+                "missing-key",
+                settings.span("executors", name),
+                message,
+                'write command = ["./agent.sh"]',
+            )
+    if rules.review.after_merge and rules.merge.via == "pull-request":
+        message = "a pull request is reviewed before it merges, so `after_merge` cannot hold"
+        report.error("bad-value", settings.span("review", "after_merge"), message, "delete it")
     if "human" in rules.executors:
         message = "`human` is the executor that waits for `gddc submit`"
         report.error("bad-value", settings.span("executors", "human"), message, "use another name")

@@ -11,6 +11,8 @@ from gddc.model.node import Check, Contract
 from gddc.model.plan import Role
 from gddc.state.steps import Evidence
 
+OWN_TEMPLATES = "graphs/_templates"
+
 
 class Dependency(msgspec.Struct, frozen=True):
     node: str
@@ -34,6 +36,7 @@ class Packet(msgspec.Struct, frozen=True):
     role: Role
     model: str
     effort: str
+    budget_usd: float | None
     round: int
     contract: dict[str, object]
     scope: PacketScope
@@ -59,8 +62,9 @@ class CallFolder:
         self.given, self.out = job / "in", job / "out"
         self.packet, self.brief = self.given / "packet.json", self.given / "package.md"
         self.patch = self.given / "patch.diff"
+        self.transcript = job / "transcript.jsonl"
 
-    def fill(self, packet: Packet, patch: bytes, artifacts: dict[str, Path]) -> None:
+    def fill(self, packet: Packet, patch: bytes, artifacts: dict[str, Path], brief: str) -> None:
         remove(self.job)
         self.given.mkdir(parents=True)
         self.out.mkdir()
@@ -68,9 +72,13 @@ class CallFolder:
         self.patch.write_bytes(patch)
         for name, source in artifacts.items():
             copy_artifact(source, self.given / "artifacts" / name)
-        template = "builder" if packet.role.startswith("builder") else packet.role
-        brief = render(f"briefs/{template}.md", p=packet, c=packet.contract, folder=self)
         self.brief.write_text(brief, encoding="utf-8")
+
+
+def brief_for(root: Path, packet: Packet, folder: CallFolder, via: str, **more: object) -> str:
+    template = "builder" if packet.role.startswith("builder") else packet.role
+    values = {"p": packet, "c": packet.contract, "folder": folder, "via": via, **more}
+    return render(f"briefs/{template}.md", root / OWN_TEMPLATES, **values)
 
 
 def spelled_out(contract: Contract) -> dict[str, object]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from gddc.host.files import is_plain_file, read_if_there
-from gddc.model.result import Result, Tokens
+from gddc.model.result import Judgement, Result, Tokens
 from gddc.model.text import decode, one_line, printable
 
 RESULT = "result.yaml"
@@ -53,9 +53,13 @@ def result_from(values: object) -> Result:
     if len(given) < len(values):
         return Result(problem=f"{RESULT} gives a key twice")
     verdict = _text(given.get("verdict")).lower()
+    criteria = _judgements(given.get("criteria"))
     return Result(
         summary=_text(given.get("summary")),
-        verdict=_VERDICTS.get(verdict),
+        verdict="ko"
+        if verdict == "ok" and not all(c.met for c in criteria)
+        else _VERDICTS.get(verdict),
+        criteria=criteria,
         findings=_texts(given.get("findings")),
         needs=_texts(given.get("needs")),
         decided=_texts(given.get("decided")),
@@ -65,6 +69,18 @@ def result_from(values: object) -> Result:
         problem=f"`{one_line(verdict)[:80]}` is neither ok nor ko"
         if verdict not in ("", *_VERDICTS)
         else "",
+    )
+
+
+def _judgements(value: object) -> tuple[Judgement, ...]:
+    items = [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    return tuple(
+        Judgement(
+            int(_amount(item.get("number")) or place),
+            _text(item.get("met")).lower() in ("true", "yes"),
+            _text(item.get("evidence")),
+        )
+        for place, item in enumerate(items, 1)
     )
 
 

@@ -12,6 +12,7 @@ from gddc.model.text import one_line
 _SETTINGS = (
     "core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false",
     "submodule.recurse=false", "gc.auto=0", "maintenance.auto=false", "log.showSignature=false",
+    "http.lowSpeedLimit=1", "http.lowSpeedTime=60",
 )  # fmt: skip
 _OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
 _LOCATING = frozenset((

@@ -30,6 +30,12 @@ class Launch(Frozen):
     env: dict[str, str]
     ruleset: int = -1
     """A Landlock ruleset's descriptor, or -1."""
+    stdout: Path | None = None
+    """A file for standard output, which otherwise joins the capped log."""
+    gentle: int = signal.SIGTERM
+    """The signal that asks it to stop."""
+    wrapped: bool = False
+    """The first process only holds the sandbox, and would take the rest with it at once."""
 
 
 class Exit(Frozen):
@@ -85,16 +91,9 @@ class Jobs:
             )
             private = [lock.descriptor for lock in (busy, *held)]
             private += [launch.ruleset] if launch.ruleset >= 0 else []
-            orders = (
-                str(job),
-                launch.argv,
-                str(launch.cwd),
-                launch.env,
-                str(stdin),
-                seconds,
-                launch.ruleset,
-                private,
-            )
+            streams = (str(stdin), str(launch.stdout or ""))
+            command = (launch.argv, str(launch.cwd), launch.env, streams, launch.ruleset)
+            orders = (str(job), command, (seconds, int(launch.gentle), launch.wrapped), private)
             with (job / "supervisor.log").open("wb") as errors:
                 process = subprocess.Popen(
                     [sys.executable, "-I", "-S", _SUPERVISOR],

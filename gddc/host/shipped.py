@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gddc.model import text
+from gddc.model.errors import GddcError
 
 if TYPE_CHECKING:
     import jinja2
@@ -13,16 +14,29 @@ _PACKAGE = Path(__file__).parents[1]
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 
 
-def render(template: str, **values: object) -> str:
-    return _environment().get_template(f"{template}.j2").render(values)
+def render(template: str, overrides: Path | None = None, /, **values: object) -> str:
+    """A template in the folder `overrides` takes the place of the shipped one of its name."""
+    import jinja2  # 40 ms that an idle run does not need
+
+    try:
+        return _environment(overrides).get_template(f"{template}.j2").render(values)
+    except jinja2.TemplateError as error:
+        place = (
+            f"{error.filename}:{error.lineno}"
+            if isinstance(error, jinja2.TemplateSyntaxError)
+            else f"{template}.j2"
+        )
+        raise GddcError(
+            f"the template {place} cannot be rendered: {error.message}. Mend it in {overrides}."
+        ) from None
 
 
 @cache
-def _environment() -> "jinja2.Environment":
-    import jinja2  # 40 ms that an idle run does not need
+def _environment(overrides: Path | None) -> "jinja2.Environment":
+    import jinja2
 
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(SHIPPED / "templates"),
+        loader=jinja2.FileSystemLoader([*filter(None, [overrides]), SHIPPED / "templates"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -60,15 +60,21 @@ def _enter_landlock(ruleset: int) -> None:
 
 
 def _become(
-    argv: list[str], cwd: str, env: dict[str, str], stdin: str, output: int, ruleset: int
+    output: int,
+    argv: list[str],
+    cwd: str,
+    env: dict[str, str],
+    streams: tuple[str, str],
+    ruleset: int,
 ) -> None:
     try:
-        os.dup2(output, 1)
         os.dup2(output, 2)
-        os.dup2(os.open(stdin, os.O_RDONLY), 0)
+        os.dup2(os.open(streams[0], os.O_RDONLY), 0)
+        appending = os.O_WRONLY | os.O_CREAT | os.O_APPEND
+        os.dup2(os.open(streams[1], appending, 0o644) if streams[1] else output, 1)
         os.setsid()
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
         os.chdir(cwd)
         if ruleset >= 0:
@@ -80,14 +86,30 @@ def _become(
         os._exit(CANNOT_START)
 
 
-def _signal_group(leader: int, number: int) -> None:
+def _send(target: int, number: int) -> None:
+    """A negative target is a process group."""
     try:  # noqa: SIM105
-        os.killpg(leader, number)
+        os.kill(target, number)
     except (ProcessLookupError, PermissionError):
         pass
 
 
-def _watch(child: int, output: int, wake: int, log: CappedLog, seconds: float) -> tuple[str, int]:
+def _processes() -> list[tuple[int, int, int]]:
+    """The id, parent and group of each process. Linux only."""
+    found = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{name}/stat", "rb") as file:
+                _, parent, group, *_ = file.read().rpartition(b")")[2].split()
+        except (OSError, ValueError):
+            continue
+        found.append((int(name), int(parent), int(group)))
+    return found
+
+
+def _watch(
+    child: int, output: int, wake: int, log: CappedLog, seconds: float, gentle: int, wrapped: bool
+) -> tuple[str, int]:
     deadline, how, sources = time.monotonic() + seconds, "exited", [output, wake]
     while True:
         ended, status = os.waitpid(child, os.WNOHANG)
@@ -105,7 +127,13 @@ def _watch(child: int, output: int, wake: int, log: CappedLog, seconds: float) -
         late = time.monotonic() >= deadline
         if how == "exited" and (told_to_stop or late):
             how = "interrupted" if told_to_stop else "timeout"
-            _signal_group(child, signal.SIGTERM)
+            inner = (
+                (pid for pid, _, group in _processes() if group == child != pid)
+                if wrapped
+                else [-child]
+            )
+            for target in inner:
+                _send(target, gentle)
             deadline = time.monotonic() + GRACE_SECONDS
         elif late:
             os.kill(child, signal.SIGKILL)
@@ -114,20 +142,16 @@ def _watch(child: int, output: int, wake: int, log: CappedLog, seconds: float) -
 
 def _end_descendants(leader: int) -> None:
     """On Linux, orphans that left the group become this process's children."""
-    _signal_group(leader, signal.SIGKILL)
+    _send(-leader, signal.SIGKILL)
     while _LINUX:
         try:
             if os.waitpid(-1, os.WNOHANG)[0]:
                 continue
         except ChildProcessError:
             return
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            try:
-                with open(f"/proc/{name}/stat", "rb") as file:
-                    if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                        os.kill(int(name), signal.SIGKILL)
-            except (OSError, IndexError):
-                continue
+        for pid, parent, _ in _processes():
+            if parent == os.getpid():
+                _send(pid, signal.SIGKILL)
         time.sleep(0.001)
 
 
@@ -143,7 +167,7 @@ def main() -> None:
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
-    folder, argv, cwd, env, stdin, seconds, ruleset, held = marshal.load(sys.stdin.buffer)
+    folder, command, limits, held = marshal.load(sys.stdin.buffer)
     for descriptor in held:
         os.set_inheritable(descriptor, False)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
@@ -153,11 +177,11 @@ def main() -> None:
     _record(f"{folder}/started", f"{os.getpid()} 0")
     child = os.fork()
     if child == 0:
-        _become(argv, cwd, env, stdin, output_end, ruleset)
+        _become(output_end, *command)
     os.close(output_end)
     try:
         _record(f"{folder}/started", f"{os.getpid()} {child}")
-        how, code = _watch(child, output, wake, log, seconds)
+        how, code = _watch(child, output, wake, log, *limits)
     finally:
         _end_descendants(child)
     while select.select([output], [], [], 0)[0] and (data := os.read(output, 65_536)):

@@ -23,6 +23,9 @@ class Criterion(Frozen):
     id: str
     text: str
 
+    def check_name(self, number: int) -> str:
+        return self.id or f"criterion-{number}"
+
 
 class Check(Frozen):
     """A shell command that must exit with 0."""

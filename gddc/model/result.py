@@ -11,9 +11,17 @@ class Tokens(Frozen):
     output: int = 0
 
 
+class Judgement(Frozen):
+    number: int
+    """Which criterion, counting from 1."""
+    met: bool
+    evidence: str
+
+
 class Result(Frozen):
     summary: str = ""
     verdict: Literal["ok", "ko"] | None = None
+    criteria: tuple[Judgement, ...] = ()
     findings: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     decided: tuple[str, ...] = ()

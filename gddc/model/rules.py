@@ -31,6 +31,8 @@ BUILT_IN_FAMILIES = {
     "jules": "google",
     "human": "human",
 }
+"""The built-in executors. One that is a program has a module of its name in `gddc.executors`."""
+_MAKERS = {"claude": "anthropic", "gpt": "openai", "codex": "openai", "gemini": "google"}
 
 
 class Review(Frozen):
@@ -123,6 +125,15 @@ class Versions(Frozen):
     changelog: PathPattern | None = None
 
 
+class Notify(Frozen):
+    command: str = ""
+
+
+class GitHub(Frozen):
+    repo: str = ""
+    remote: str = ""
+
+
 class Workers(Frozen):
     scheduler: str = ""
 
@@ -146,7 +157,8 @@ class Builder(Agent):
 
 
 class Executor(Frozen):
-    command: Argv
+    command: Argv | None = None
+    label: str = ""
     family: str = ""
 
 
@@ -196,6 +208,8 @@ class Rules(Frozen):
     release: Release = Release()
     versions: Versions = Versions()
     repos: dict[str, str] = field(default_factory=dict)
+    notify: Notify = Notify()
+    github: GitHub = GitHub()
     workers: Workers = Workers()
     zones: tuple[Zone, ...] = field(default=(), name="zone")
     color: Colors = Colors()
@@ -219,6 +233,15 @@ class Rules(Frozen):
 
     def family(self, agent: Agent) -> str:
         if agent.executor in self.executors:
-            return self.executors[agent.executor].family.lower() or agent.executor
-        provider = agent.model.partition("/")[0].lower()
-        return BUILT_IN_FAMILIES.get(agent.executor) or provider or agent.executor
+            usual = BUILT_IN_FAMILIES.get(agent.executor) or agent.executor
+            return self.executors[agent.executor].family.lower() or usual
+        # A gateway such as `openrouter/` serves the models of many makers.
+        provider, _, model = agent.model.lower().partition("/")
+        maker = next((family for word, family in _MAKERS.items() if word in model), provider)
+        return BUILT_IN_FAMILIES.get(agent.executor) or maker or agent.executor
+
+    def label(self, executor: str) -> str:
+        """The label of an agent that works from GitHub issues. Empty for any other."""
+        if executor in self.executors:
+            return self.executors[executor].label
+        return "jules" if executor == "jules" else ""

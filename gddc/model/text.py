@@ -29,6 +29,11 @@ def markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
 
 
+def unmentioning(text: str) -> str:
+    """On GitHub, `@name` summons that person. A word joiner keeps the look and stops that."""
+    return text.replace("@", "@\u2060")
+
+
 def indented(text: str, margin: str = "    ") -> str:
     return "\n".join((margin + line).rstrip() for line in printable(text).strip().splitlines())
 

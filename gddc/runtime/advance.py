@@ -7,7 +7,17 @@ from gddc.host import locks
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, StalePlanError
 from gddc.model.plan import Gate, PlannedNode
-from gddc.runtime import calls, checks, heads, landing, queue, releases, reverts, workspace
+from gddc.runtime import (
+    calls,
+    checks,
+    heads,
+    issue_agents,
+    landing,
+    queue,
+    releases,
+    reverts,
+    workspace,
+)
 from gddc.runtime.g0 import LackError
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn
@@ -119,6 +129,14 @@ def _perform(turn: Turn, standing: Standing, step: steps.Work) -> None:
             heads.take_main(turn, s, step.gate)
         case steps.Inspect():
             heads.inspect_scenarios(turn, s, step.key)
+        case steps.Call() if s.builds_remotely and step.role.startswith("builder"):
+            issue_agents.begin(turn, s, step)
+        case steps.Adopt() if s.history.call and s.history.call.via == "issue":
+            issue_agents.post(turn, s, s.history.call)
+        case steps.CloseTicket():
+            issue_agents.close(turn, s)
+        case steps.Propose():
+            landing.propose(turn, s)
         case steps.Call():
             calls.make(turn, s, step)
         case steps.Adopt():

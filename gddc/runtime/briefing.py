@@ -3,6 +3,7 @@
 from gddc.executors.packet import Dependency, Packet, PacketScope, spelled_out
 from gddc.host.plan_store import contract_of
 from gddc.model.node import Check
+from gddc.runtime import budget
 from gddc.runtime.scope import scope_of
 from gddc.runtime.turn import Turn
 from gddc.state.probes import red_on_main
@@ -36,6 +37,7 @@ def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
         role=step.role,
         model=agent.model,
         effort=agent.effort,
+        budget_usd=budget.room(turn, history),
         round=history.rounds + step.role.startswith("builder"),
         contract=spelled_out(contract_of(turn.layout, node)),
         scope=PacketScope(
@@ -51,7 +53,7 @@ def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
         checks=checks,
         red_on_main=red_on_main(turn.project, node),
         scenarios=tuple(path for path in scenarios if not path.startswith(hidden)),
-        tests_frozen=step.role == "builder-build" and "tests" in s.gates,
+        tests_frozen=step.role == "builder-build" and s.freezes_tests,
         receipt_artifacts=node.receipt_artifacts,
         evidence=step.evidence,
         replan="\n".join((replan.summary, *replan.findings)).strip() if replan else "",
@@ -60,7 +62,7 @@ def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
             _dependency(turn, key) for key in node.depends_on if key not in node.constrained_by
         ),
         review=s.recipe.risk.review,
-        claim=history.claim,
+        claim=history.claim.summary,
     )
 
 
@@ -69,4 +71,4 @@ def _dependency(turn: Turn, key: str) -> Dependency:
     history = history_of(turn.project, key)
     if history.on_main and (variant := history.on_main[-1].variant):
         history = history_of(turn.project, node.each_variant()[variant - 1].subject)
-    return Dependency(key, node.title, history.claim, node.resolution)
+    return Dependency(key, node.title, history.claim.summary, node.resolution)

@@ -11,10 +11,13 @@ from gddc.model.result import Result
 from gddc.model.rules import Rules
 from gddc.runtime.turn import Turn
 from gddc.state.events import CallEnded, CallStarted
+from gddc.state.history import History
 
 
-def priced(result: Result, rules: Rules, model: str) -> Result:
-    price, tokens = rules.prices.get(model), result.tokens
+def priced(result: Result, rules: Rules, *models: str) -> Result:
+    """`models` are the names under which the rules may list a price."""
+    price = next((rules.prices[name] for name in models if name in rules.prices), None)
+    tokens = result.tokens
     if result.cost_usd is not None or price is None or tokens is None:
         return result
     cached = price.input if price.cached is None else price.cached
@@ -22,26 +25,33 @@ def priced(result: Result, rules: Rules, model: str) -> Result:
     return replace(result, cost_usd=cost / 1e6)
 
 
+def room(turn: Turn, history: History) -> float | None:
+    """What the next call may spend, for a program that can stop itself."""
+    limits = turn.rules.limits
+    left = [limits.node_usd - history.spent(limits.unknown_call_usd)] if limits.node_usd else []
+    left += [limits.day_usd - _spent_today(turn)] if limits.day_usd else []
+    return round(max(min(left), 0.01), 2) if left else None
+
+
 @contextmanager
 def room_for_a_call(turn: Turn) -> Iterator[None]:
     """Record the call inside, so that the next node to ask counts it."""
-    limits = turn.rules.limits
-    if limits.day_usd is None:
-        yield
-        return
+    day_usd = turn.rules.limits.day_usd
     with turn.wait_for("root", "budget"):
-        midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
-        since = midnight.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
-        started = turn.ledger.of_kind(CallStarted, since=since)
-        costs: dict[tuple[str, str], float | None] = {
-            (name, call.job): None for name, call in started
-        }
-        for name, ended in turn.ledger.of_kind(CallEnded, since=since):
-            costs[name, ended.job] = 0 if ended.how == "unstarted" else ended.result.cost_usd
-        spent = sum(limits.unknown_call_usd if cost is None else cost for cost in costs.values())
-        if spent >= limits.day_usd - 1e-9:
+        if day_usd and (spent := _spent_today(turn)) >= day_usd - 1e-9:
             raise GddcError(
-                f"today's calls count for {spent:.2f} USD of a budget of {limits.day_usd:.2f} USD. "
+                f"today's calls count for {spent:.2f} USD of a budget of {day_usd:.2f} USD. "
                 "Wait for tomorrow, or raise [limits] day_usd."
             )
         yield
+
+
+def _spent_today(turn: Turn) -> float:
+    midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    since = midnight.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
+    started = turn.ledger.of_kind(CallStarted, since=since)
+    costs: dict[tuple[str, str], float | None] = {(name, call.job): None for name, call in started}
+    for name, ended in turn.ledger.of_kind(CallEnded, since=since):
+        costs[name, ended.job] = 0 if ended.how == "unstarted" else ended.result.cost_usd
+    unknown = turn.rules.limits.unknown_call_usd
+    return sum(unknown if cost is None else cost for cost in costs.values())

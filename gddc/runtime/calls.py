@@ -1,31 +1,28 @@
 """Makes an agent call, and settles it: its result, and for a Builder its round."""
 
-import re
-from pathlib import Path
+import os
+import time
 
 from msgspec.structs import replace
 
-from gddc.executors.packet import CallFolder, copy_artifact
-from gddc.executors.result_file import artifacts_in, read_result
+from gddc.executors import local
+from gddc.executors.packet import CallFolder, brief_for
+from gddc.executors.result_file import artifacts_in
 from gddc.host import trees
-from gddc.host.checkout import Checkout
-from gddc.host.files import is_plain_file, remove, write_atomically
-from gddc.host.jobs import Exit, Launch, exit_of, log_tail
-from gddc.host.programs import resolve_command
-from gddc.host.sandbox.policy import Access
+from gddc.host.checkout import Checkout, Mark
+from gddc.host.files import remove, write_atomically
+from gddc.host.jobs import Exit, exit_of, log_tail
 from gddc.model.result import Result
-from gddc.model.text import indented, one_line
+from gddc.model.text import one_line
 from gddc.runtime import budget, g0, tampering, workspace
 from gddc.runtime.briefing import packet_for
 from gddc.runtime.confinement import cut_short, private_temp, run_confined
-from gddc.runtime.heads import head_at
-from gddc.runtime.scope import judged
+from gddc.runtime.rounds import collect_strays, round_from
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
+from gddc.state import outages
 from gddc.state.situation import Situation
 from gddc.state.steps import Call
-
-_CONFLICT_MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
 
 
 def make(turn: Turn, s: Situation, step: Call) -> None:
@@ -34,14 +31,9 @@ def make(turn: Turn, s: Situation, step: Call) -> None:
     g0.probe(turn)
     conflict = history.conflict if step.gate == "merge" else None
     start = conflict.marked if conflict else s.head
-    builds = step.role.startswith("builder")
-    place = _checkout_for(turn, start, builds)
+    builds, program = step.role.startswith("builder"), local.built_in(s.rules, agent.executor)
+    place = _checkout_for(turn, start, builds, program.project_settings if program else ())
     folder = CallFolder(turn.job(f"call-{history.length:04}-{step.role}"))
-    patch = trees.patch(turn.repo, place.visible(start.base), place.visible(start.tree), "-p")
-    artifacts = {name: turn.job(job) / "out" / name for name, job in history.artifacts.items()}
-    folder.fill(packet_for(turn, s, step), patch, artifacts)
-    if builds:
-        write_atomically(turn.layout.folder(node.subject) / "package.md", folder.brief.read_bytes())
     started = ev.CallStarted(
         folder.job.name,
         step.role,
@@ -51,26 +43,28 @@ def make(turn: Turn, s: Situation, step: Call) -> None:
         node.contract,
         history.rounds,
         start,
+        time.time(),
         conflict.files if conflict else (),
+        "program" if program else "command",
     )
+    packet, root = packet_for(turn, s, step), turn.layout.root
+    patch = trees.patch(turn.repo, place.visible(start.base), place.visible(start.tree), "-p")
+    artifacts = {name: turn.job(job) / "out" / name for name, job in history.artifacts.items()}
+    folder.fill(packet, patch, artifacts, brief_for(root, packet, folder, started.via))
+    if builds:
+        write_atomically(turn.layout.folder(node.subject) / "package.md", folder.brief.read_bytes())
+    launch, own = local.launch_of(
+        root, s.rules, agent.executor, packet, folder, place.path, private_temp(folder.job)
+    )
+    own[place.path] = "write" if builds else "read"
     turn.confirm()
     with budget.room_for_a_call(turn):
         turn.record(started, after=history.length)
     tampering.remember(turn, folder.job)
     turn.say(step.gate, _announcement(step, history.rounds + 1, agent.executor))
-    variables = {
-        "GDDC_ROLE": step.role,
-        "GDDC_PACKET": str(folder.packet),
-        "GDDC_OUT": str(folder.out),
-    }
-    argv = resolve_command(turn.layout.root, s.rules.executors[agent.executor].command)
-    own: dict[Path, Access] = {
-        place.path: "write" if builds else "read",
-        folder.given: "read",
-        folder.out: "write",
-    }
-    launch, seconds = Launch(argv, place.path, variables), s.rules.limits.agent_timeout_s
-    ended = run_confined(turn, folder.job, launch, "agent", own, folder.brief, seconds)
+    ended = run_confined(
+        turn, folder.job, launch, "agent", own, folder.brief, s.rules.limits.agent_timeout_s
+    )
     _settle(turn, s, started)
     if not ended.ran_its_course:
         raise cut_short(folder.job, ended)
@@ -85,7 +79,7 @@ def adopt(turn: Turn, s: Situation) -> None:
     _settle(turn, s, started)
 
 
-def _checkout_for(turn: Turn, start: ev.Head, builds: bool) -> Checkout:
+def _checkout_for(turn: Turn, start: ev.Head, builds: bool, settings: tuple[str, ...]) -> Checkout:
     if builds:
         place = workspace.builder_checkout(turn)
         workspace.rescue(turn, place, start.tree)
@@ -96,6 +90,13 @@ def _checkout_for(turn: Turn, start: ev.Head, builds: bool) -> Checkout:
     else:
         place = workspace.reading_checkout(turn)
         place.reset(start.tree)
+        # The work must not configure its own judge. The diff still shows these files.
+        if present := [
+            place.path / name for name in settings if os.path.lexists(place.path / name)
+        ]:
+            for path in present:
+                remove(path)
+            place.taken(place.snapshot(Mark(start.tree, turn.hidden)).tree)
     originals = [breach.was.oid for breach in start.breaches if breach.was]
     place.link(start.commit, turn.work.main, start.base, originals)
     return place
@@ -110,7 +111,10 @@ def _announcement(step: Call, number: int, executor: str) -> str:
 
 def _settle(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
     folder = CallFolder(turn.job(started.job))
-    ended, result = exit_of(folder.job), read_result(folder.out)
+    ending = local.ending_of(
+        started.executor, started.via == "program", folder, exit_of(folder.job)
+    )
+    ended, result = ending.exit, ending.result
     trespass = tampering.found(turn, folder.job) if ended.how != "unstarted" else None
     builds = started.role.startswith("builder")
     place = workspace.builder_checkout(turn) if builds else workspace.reading_checkout(turn)
@@ -118,27 +122,22 @@ def _settle(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
     if builds and mark is None and ended.ran_its_course:
         ended = replace(ended, how="lost")  # its worktree was deleted, and its work with it
     elif builds and mark and ended.how != "unstarted":
-        _collect_strays(turn, place, started.start, folder)
-        made = _round(turn, s, started, place, ended, result)
+        collect_strays(turn, place, started.start, folder)
+        made = round_from(turn, s, started, place, ended, result)
     elif mark and place.snapshot(mark).tree != mark.tree:
         trespass = "its checkout"
     if trespass:
         result = replace(result, verdict=None)
     rows: list[ev.Event] = [
-        ev.CallEnded(
-            started.job,
-            started.role,
-            started.gate,
-            started.executor,
-            started.model,
-            started.contract,
-            started.round,
-            ended.how,
-            ended.code,
-            ended.seconds,
-            budget.priced(result, s.rules, started.model),
-            artifacts_in(folder.out) if builds else (),
-            "" if ended.ok else log_tail(folder.job),
+        ev.CallEnded.of(
+            started,
+            model=started.model or ending.model,
+            how="unavailable" if ending.unavailable else ended.how,
+            code=ended.code,
+            seconds=ended.seconds,
+            result=budget.priced(result, s.rules, started.model, ending.model),
+            artifacts=artifacts_in(folder.out) if builds else (),
+            tail="" if ended.ok else f"{log_tail(folder.job)}\n{ending.error}".strip(),
         ),
         *([made] if made else []),
         *(ev.Noted("decided", text, started.role) for text in result.decided),
@@ -150,6 +149,10 @@ def _settle(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
         )
         detail = "Undo the change if the agent made it. Then launch the node again."
         rows.append(ev.Parked(started.gate, reason, detail, only_by_person=True))
+    if ending.unavailable:
+        outages.back_off(turn.ledger, started.executor, ending.error)
+    elif ended.ok:
+        outages.recover(turn.ledger, started.executor)
     turn.record(*rows)
     if not builds:
         place.delete()
@@ -158,50 +161,12 @@ def _settle(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
         head = made.head if made else started.start
         place.link(head.commit, turn.work.main, head.base)
     if ended.ran_its_course:
-        turn.say(started.gate, _outcome(started, ended, result))
-
-
-def _collect_strays(turn: Turn, place: Checkout, start: ev.Head, folder: CallFolder) -> None:
-    """Receipt artifacts go to the receipt, even if the Builder wrote them beside its work."""
-    for name in turn.node.receipt_artifacts:
-        if is_plain_file(place.path / name) and not trees.entry(turn.repo, start.tree, name):
-            remove(folder.out / name)
-            copy_artifact(place.path / name, folder.out / name)
-            remove(place.path / name)
-
-
-def _round(
-    turn: Turn, s: Situation, started: ev.CallStarted, place: Checkout, ended: Exit, result: Result
-) -> ev.Round | None:
-    start, mark = started.start, place.mark
-    assert mark
-    snapshot = place.snapshot(mark)
-    changed = snapshot.tree != start.tree
-    if not (ended.ok or changed) or (
-        started.conflicts and not (ended.ok and _resolved(turn, started, snapshot.tree))
-    ):
-        return None
-    commit = start.commit
-    if changed:
-        subject = f"{s.node.slug}: round {started.round + 1} ({started.role})"
-        commit = turn.repo.commit(
-            snapshot.tree, [commit], f"{subject}\n\n{indented(result.summary)}\n"
+        turn.say(
+            started.gate,
+            f"{started.executor} is not available"
+            if ending.unavailable
+            else _outcome(started, ended, result),
         )
-    head = replace(head_at(turn, s, commit, start.base), faults=snapshot.faults)
-    head = judged(turn, s, start, head, started.role, started.conflicts)
-    completes = started.contract if ended.ok and not started.conflicts else ""
-    return ev.Round(head, s.head.commit, started.role, completes, took_main=bool(started.conflicts))
-
-
-def _resolved(turn: Turn, started: ev.CallStarted, tree: str) -> bool:
-    """A conflict with no markers, as in a binary file, is not resolved by leaving it alone."""
-    edits = {
-        change.path: change.new for change in trees.changes(turn.repo, started.start.tree, tree)
-    }
-    return all(
-        path in edits and not _CONFLICT_MARKER.search(trees.read(turn.repo, edits[path]))
-        for path in started.conflicts
-    )
 
 
 def _outcome(started: ev.CallStarted, ended: Exit, result: Result) -> str:

@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from gddc.host.checkout import Checkout
 from gddc.host.files import remove
 from gddc.host.git import own_environment
@@ -30,9 +32,10 @@ CREDENTIALS = (
     ".npmrc", ".pypirc", ".pgpass", ".vault-token", ".password-store", ".terraform.d",
     ".cargo/credentials.toml", ".gem/credentials", ".config/gh", ".config/gcloud", ".config/op",
     ".config/git/credentials", ".local/share/keyrings", "Library/Keychains",
-    ".claude", ".claude.json", ".codex", ".gemini", ".local/share/opencode",
+    ".claude", ".claude.json", ".codex", ".gemini", ".local/share/opencode", ".config/opencode",
     ".bash_history", ".zsh_history",
 )  # fmt: skip
+_MOVED_CREDENTIALS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GH_CONFIG_DIR", "GNUPGHOME", "KUBECONFIG")
 _SOCKETS = ("/var/run/docker.sock", f"/run/user/{os.getuid()}")
 _CACHES = {
     "XDG_CACHE_HOME": "xdg",
@@ -90,7 +93,7 @@ def run_confined(
     env |= {"TMPDIR": str(temp), "PWD": str(launch.cwd), **launch.env}
     confined: AbstractContextManager[Launch]
     if sandbox.mode == "off":
-        confined = nullcontext(Launch(launch.argv, launch.cwd, own_environment() | env))
+        confined = nullcontext(replace(launch, env=own_environment() | env))
     else:
         from gddc.host.sandbox import choice
 
@@ -105,7 +108,7 @@ def run_confined(
             {name: str(cache / folder) for name, folder in _CACHES.items()} | _passed(grants) | env
         )
         policy = _policy(turn, grants, {**own, temp: "write", cache: "write"})
-        confined = enforcer.confine(Launch(launch.argv, launch.cwd, env), policy)
+        confined = enforcer.confine(replace(launch, env=env), policy)
     subject = release_subject(turn) if purpose == "release" else node.subject
     try:
         with confined as ready:
@@ -143,7 +146,8 @@ def _policy(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Policy
     root, repo, home = turn.layout.root, turn.repo, Path.home()
     access: dict[Path, Access] = {root: "read", repo.top: "read"}
     access |= {home / name: "hide" for name in CREDENTIALS if (home / name).exists()}
-    access |= {Path(name): "hide" for name in _SOCKETS if os.path.exists(name)}
+    elsewhere = (*_SOCKETS, *(os.environ.get(name, "") for name in _MOVED_CREDENTIALS))
+    access |= {Path(name): "hide" for name in elsewhere if os.path.exists(name)}
     for each in grants:
         lists: dict[Access, tuple[str, ...]] = {
             "read": each.read,

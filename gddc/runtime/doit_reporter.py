@@ -33,6 +33,8 @@ class Reporter(ZeroReporter):  # type: ignore[misc]
 
     def initialize(self, tasks: dict[str, Task], selected_tasks: list[str]) -> None:
         self._width = min(max(map(len, tasks), default=0), _WIDEST_TASK)
+        for task, text in self.run.unsaid:
+            self._say(task, text)
 
     def add_failure(self, task: Task, fail: BaseFail) -> None:
         if not isinstance(fail, TaskFailed | UnmetDependency):

@@ -23,6 +23,7 @@ from gddc.runtime.doit_db import FOR_GOOD, ContentChecker, LedgerView
 from gddc.runtime.doit_reporter import Reporter
 from gddc.runtime.doit_request import read_request
 from gddc.runtime.run import Run
+from gddc.state.events import Asked
 from gddc.state.project import Project
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
@@ -89,6 +90,11 @@ class Tasks:
         request, nodes = self._request, self._plan.nodes
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
+        uses_github = any(graph.rules.merge.via != "local" for graph in self._plan.graphs.values())
+        if uses_github or self._project.ledger.subjects(Asked):
+            from gddc.runtime.polling import refresh
+
+            refresh(self.run)
         wanted = doit_selection.wanted(self._plan, request, self._survey)
         self._standings = {key: self._survey.standing(nodes[key]) for key in wanted}
         moving = doit_selection.movable(self._standings.values())
@@ -215,13 +221,18 @@ class Tasks:
     def _survey(self) -> Survey:
         return Survey(self._project)
 
-    def _summary(self) -> str:
+    @cached_property
+    def outcome(self) -> list[Standing]:
+        """Where the nodes that were asked for stand, once the run is over."""
         standings = list(self._standings.values())
         if self._has_acted or any(each.can_move for each in standings):
             survey = Survey(self._project)
             standings = [survey.standing(each.node) for each in standings]
+        return standings
+
+    def _summary(self) -> str:
         if self._request.is_bare or self._request.nodes or self._request.graphs:
-            return summary(self._project.layout, standings, self.run.troubles)
+            return summary(self._project.layout, self.outcome, self.run.troubles)
         return ""
 
     def _interrupt(self, number: int, _frame: object) -> None:

@@ -2,46 +2,90 @@
 
 from gddc.host import trees
 from gddc.host.shipped import render
+from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line
-from gddc.runtime import heads, queue, workspace
+from gddc.runtime import heads, hosting, pull_requests, queue, workspace
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
 from gddc.state.decisions import decision_records
 from gddc.state.gates.reviews import current_review
-from gddc.state.situation import Situation
+from gddc.state.situation import Situation, Standing
+from gddc.state.steps import Merge
 from gddc.state.work_repo import LANDS
+from gddc.views.receipt import pull_request_body
 
 _MOST_MOVES = 3
 
 
+class _Candidate(Frozen):
+    """What would land on `base`."""
+
+    head: ev.Head
+    base: str
+    message: str
+    variant: int
+
+
 def merge(turn: Turn, s: Situation) -> None:
     """On an older main the node only moves. Its checks are then the next steps, in the queue."""
-    main, history = turn.work.main_tip(), s.history
-    if s.node.kind == "Spike":
-        _land_decision(turn, s, main)
-    elif s.head.base == main and not history.landed_work:
-        _land(turn, s, s.head, main, one_line(s.node.title))
+    if turn.work.by_pull_request:
+        hosting.fetch(turn.project, turn.work)
+    main = turn.work.main_tip()
+    if s.node.kind == "Spike" or (s.head.base == main and not s.history.landed_work):
+        turn.confirm()
+        if candidate := _candidate(turn, s, main):
+            (_land_on_github if turn.work.by_pull_request else _land)(turn, s, candidate)
     elif turn.moves < _MOST_MOVES:
         turn.moves += 1
         heads.take_main(turn, s, "merge")
     else:
         raise GddcError(
-            f"{turn.work.main} moved {turn.moves} times while the node was checked. The next run "
-            "tries again."
+            f"{turn.work.main} moved {turn.moves} times while the node was checked. "
+            "The next run tries again."
         )
 
 
-def _land(
-    turn: Turn,
-    s: Situation,
-    head: ev.Head,
-    main: str,
-    subject: str,
-    source: Situation | None = None,
-) -> None:
+def propose(turn: Turn, s: Situation) -> None:
     turn.confirm()
-    source = source or s
+    if candidate := _candidate(turn, s, s.head.base):
+        _propose(turn, s, candidate)
+
+
+def _propose(turn: Turn, s: Situation, candidate: _Candidate) -> ev.Proposed:
+    body = pull_request_body(turn.project, Standing(s, Merge("merge")))
+    return pull_requests.propose(turn, s, candidate.head, candidate.base, candidate.message, body)
+
+
+def _land(turn: Turn, s: Situation, candidate: _Candidate) -> None:
+    head, main = candidate.head, candidate.base
+    is_there = s.history.on_main and head.landing == turn.repo.tree_of(main)
+    commit = (
+        main
+        if is_there
+        else turn.repo.commit(head.landing, [main], candidate.message, for_main=True)
+    )
+    final = "human-review" not in s.gates[s.gates.index("merge") :]
+    intent = ev.Landing(commit, head, s.history.rounds, final, candidate.variant)
+    if queue.move_main(turn, s.node.key, intent, main, s.history.length):
+        turn.say("merge", f"landed on {turn.work.main} as {commit[:10]}")
+        workspace.clear(turn)
+
+
+def _land_on_github(turn: Turn, s: Situation, candidate: _Candidate) -> None:
+    pull = _propose(turn, s, candidate)
+    now = turn.look()
+    if isinstance(now.step, Merge) and now.situation.receipt == s.receipt:
+        pull_requests.record_landing(turn, s, pull_requests.merge(turn, pull, candidate.message))
+        workspace.clear(turn)
+
+
+def _candidate(turn: Turn, s: Situation, base: str) -> _Candidate | None:
+    source, subject = s, one_line(s.node.title)
+    if s.node.kind == "Spike":
+        source = s.variants[s.answer.variant - 1].situation if s.variants and s.answer else s
+        subject = f"gddc({s.node.id}): Spike ADR · {subject}"
+    head = _decision_only(turn, s, source, base) if s.node.kind == "Spike" else s.head
     message = render(
         "commit.txt",
         subject=subject,
@@ -51,41 +95,22 @@ def _land(
         checks=(*s.recipe.g2, *s.node.checks, *s.recipe.g3),
         trailer=f"{LANDS}: {s.node.key}",
     )
-    is_there = s.history.on_main and head.landing == turn.repo.tree_of(main)
-    commit = main if is_there else turn.repo.commit(head.landing, [main], message, for_main=True)
-    final = "human-review" not in s.gates[s.gates.index("merge") :]
-    intent = ev.Landing(commit, head, s.history.rounds, final, source.node.variant)
-    if queue.move_main(turn, s.node.key, intent, main, s.history.length):
-        turn.say("merge", f"landed on {turn.work.main} as {commit[:10]}")
-        workspace.clear(turn)
+    return _Candidate(head, base, message, source.node.variant) if head else None
 
 
-def _land_decision(turn: Turn, s: Situation, main: str) -> None:
+def _decision_only(turn: Turn, s: Situation, chosen: Situation, base: str) -> ev.Head | None:
     """A Spike's code stays on its branch."""
-    repo, answer = turn.repo, s.answer
-    assert answer
-    chosen = s.variants[answer.variant - 1].situation if s.variants else s
-    tree = main
+    repo, tree = turn.repo, base
     for record in decision_records(repo, chosen.head):
-        if trees.entry(repo, main, record.path):
+        if trees.entry(repo, base, record.path):
             reason = f"{turn.work.main} has gained its own {record.path}"
             turn.record(ev.Parked("merge", reason, f"Rename the ADR on {chosen.node.branch}."))
-            return
-        text = (
-            record.text.rstrip() + "\n" + _variants_section(s, answer)
-            if s.variants
-            else record.text
-        )
+            return None
+        text = record.text
+        if s.variants and s.answer:
+            text = f"{text.rstrip()}\n{_variants_section(s, s.answer)}"
         tree = trees.with_entry(repo, tree, record.path, trees.store(repo, text.encode()))
-    subject = f"gddc({s.node.id}): Spike ADR · {one_line(s.node.title)}"
-    _land(
-        turn,
-        s,
-        ev.Head(chosen.head.commit, chosen.head.base, chosen.head.tree, tree),
-        main,
-        subject,
-        chosen,
-    )
+    return ev.Head(chosen.head.commit, chosen.head.base, chosen.head.tree, tree)
 
 
 def _variants_section(s: Situation, answer: ev.Answered) -> str:

@@ -12,11 +12,14 @@ from gddc.model.patterns import matches, overlaps
 from gddc.model.plan import PlannedNode, own_files
 from gddc.model.text import one_line, some
 from gddc.runtime.doit_tasks import Tasks
+from gddc.runtime.run import Run
 from gddc.state import events as ev
 from gddc.state.answers import relaunch_rows
 from gddc.state.gates import approvals
 from gddc.state.next_step import GATES
+from gddc.state.outages import recover
 from gddc.state.project import Project
+from gddc.state.situation import Standing
 from gddc.state.steps import Stop, wait
 from gddc.state.survey import Survey, look
 from gddc.views.receipt import replaced_in_pre
@@ -91,6 +94,9 @@ def obstacles(project: Project, node: PlannedNode) -> list[Stop]:
 def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
     for node in nodes:
         standing = look(project, node)
+        staff = standing.situation.recipe.staff
+        for agent in {staff.builder, staff.tester, staff.orchestrator, staff.reviewer}:
+            recover(project.ledger, agent.executor)  # the person may have just mended a login
         rows = relaunch_rows(standing, by)
         if not standing.history.final and replaced_in_pre(project, standing.situation):
             rows.append((node.key, ev.LeftPre()))
@@ -98,12 +104,13 @@ def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
             project.ledger.append_all(rows)
 
 
-def run_through_doit(project: Project, nodes: Sequence[PlannedNode]) -> dict[str, str]:
-    """Gives the run's troubles, by node."""
-    argv = ["run", *(node.key for node in nodes)]
-    tasks = Tasks(project, table_of(project.plan), argv, sums_up=False)
+def run_through_doit(
+    project: Project, names: Sequence[str], *, sums_up: bool
+) -> tuple[Run, list[Standing]]:
+    argv = ["run", *names]
+    tasks = Tasks(project, table_of(project.plan), argv, sums_up=sums_up)
     loader = ModuleTaskLoader({"TASKS": tasks, "DOIT_CONFIG": tasks.config})
     with contextlib.chdir(project.layout.root):
         if DoitMain(loader, config_filenames=()).run(argv) > 2:
             raise GddcError("doit could not start the run")
-    return tasks.run.troubles
+    return tasks.run, tasks.outcome

@@ -4,11 +4,13 @@ import time
 
 from gddc.host import branches
 from gddc.host.git import GitError
+from gddc.host.repo import Repo
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate
 from gddc.model.text import one_line
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
+from gddc.state.ledger import Ledger
 from gddc.state.situation import Situation
 
 
@@ -40,6 +42,15 @@ def move_main(
     return moved
 
 
+def follow(ledger: Ledger, subject: str, repo: Repo, branch: str, old: str, new: str) -> None:
+    """Fast-forwards to the remote's commit, inside the queue. The rows explain the move."""
+    ledger.append(subject, ev.MainMoving(branch, old, new, time.time()))
+    try:
+        branches.move(repo, branch, old, new)
+    finally:
+        ledger.append(subject, ev.MainMoved())
+
+
 def settle(turn: Turn, s: Situation) -> None:
     intent = s.history.moving_main
     assert intent
@@ -59,11 +70,12 @@ def _result(intent: ev.Landing | ev.Reverting, reached: bool) -> ev.Event:
 
 def push(turn: Turn, s: Situation, gate: Gate) -> None:
     main, git, released = turn.work.main, turn.repo.git, s.history.released
-    remote = git.answer("config", f"branch.{main}.remote") or "origin"
-    refs = [
-        f"refs/heads/{main}",
-        *([f"refs/tags/{released.version}"] if released and released.version else []),
-    ]
+    remote = turn.work.remote
+    refs = [] if turn.work.by_pull_request else [f"refs/heads/{main}"]
+    refs += [f"refs/tags/{released.version}"] if released and released.version else []
+    if not refs:
+        turn.record(ev.Pushed())
+        return
     with turn.wait_for("push", turn.work.lock_name):
         try:
             git.raw("push", "--quiet", "--no-follow-tags", "--", remote, *refs)

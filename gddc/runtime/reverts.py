@@ -4,8 +4,8 @@ from gddc.host import trees
 from gddc.model.errors import GddcError
 from gddc.model.node import Check
 from gddc.model.plan import Gate
-from gddc.model.text import indented, one_line, some
-from gddc.runtime import changelog, queue
+from gddc.model.text import indented, markdown, one_line, some
+from gddc.runtime import changelog, pull_requests, queue
 from gddc.runtime.checks import run_check
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
@@ -64,14 +64,19 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
     why = s.history.rolled_back.reason if s.history.rolled_back else "It was blocked at review."
     message = f'Revert "{one_line(s.node.title)}"\n\n{indented(why)}\n\n{REVERTS}: {key}\n'
     commit = repo.commit(tree, [main], message, for_main=True)
-    if red := _first_red(turn, s, ev.Head(commit, main, tree, tree)):
+    head = ev.Head(commit, main, tree, tree)
+    if red := _first_red(turn, s, head):
         reason = f"with its revert, `{red.name}` is red on {turn.work.main}"
         turn.ledger.append(key, ev.Parked(gate, reason, f"{red.output}\n\n{by_hand}"))
         return
     now = look(turn.project, s.node)
     if not isinstance(now.step, Revert):
         return
-    if queue.move_main(turn, key, ev.Reverting(commit), main, now.recorded):
+    if turn.work.by_pull_request:
+        body = f"{markdown(why)}\n\ngddc merges this as soon as the protections allow."
+        pull = pull_requests.propose(turn, now.situation, head, main, message, body, reverts=True)
+        turn.ledger.append(key, ev.Reverted(pull_requests.merge(turn, pull, message)))
+    elif queue.move_main(turn, key, ev.Reverting(commit), main, now.recorded):
         turn.run.say(f"{key}:{gate}", f"reverted on {turn.work.main} as {commit[:10]}")
     elif (moves := turn.moves) >= 3:
         raise GddcError(

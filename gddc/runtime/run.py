@@ -10,7 +10,9 @@ class Run:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.jobs = Jobs(project.layout)
-        self.say: Callable[[str, str], None] = lambda task, text: None
+        self.unsaid: list[tuple[str, str]] = []
+        """Lines from before there was a reporter."""
+        self.say: Callable[[str, str], None] = lambda task, text: self.unsaid.append((task, text))
         self.has_reporter = False
         self.troubles: dict[str, str] = {}
         """Why a node stopped, where that is a fact of this run and not of the ledger."""

@@ -23,7 +23,9 @@ def scope_of(turn: Turn) -> Scope:
     if root.is_relative_to(top):
         own += own_files("".join(f"{part}/" for part in root.relative_to(top).parts))
     for executor in turn.rules.executors.values():
-        paths = (word for word in resolve_command(root, executor.command) if os.path.isfile(word))
+        paths = filter(
+            os.path.isfile, resolve_command(root, executor.command) if executor.command else ()
+        )
         own += [os.path.relpath(path, top) for path in paths if path.startswith(f"{top}/")]
     return replace(scope, protected=tuple(dict.fromkeys((*scope.protected, *own))))
 
@@ -51,10 +53,9 @@ def objections(turn: Turn, s: Situation) -> list[str]:
     for name in node.receipt_artifacts:
         if name not in s.history.artifacts:
             how = (
-                "hand it in with --artifact"
-                if s.recipe.staff.by_person
-                else "write it in $GDDC_OUT"
+                "commit it at the top of the repo" if s.builds_remotely else "write it in $GDDC_OUT"
             )
+            how = "hand it in with --artifact" if s.recipe.staff.by_person else how
             found.append(f"{name} is required for the receipt: {how}")
     return [one_line(line) for line in found]
 
@@ -80,7 +81,7 @@ def judged(
     """The round's head, with what it did that its role forbids."""
     rules, scope = s.rules, scope_of(turn)
     in_test_mode = role == "builder-test"
-    freezes = role == "builder-build" and "tests" in s.gates
+    freezes = role == "builder-build" and s.freezes_tests
     by_role = with_folders(
         rules.protected.builder_test if in_test_mode else rules.protected.builder_build
     )

@@ -50,4 +50,7 @@ def _fingerprints(turn: Turn) -> dict[str, str]:
         if name.removesuffix("-wal").removesuffix("-shm") not in _OWN_STATE
     )
     prints |= {one_line(f"{STATE}/{name}"): "" for name in strangers}
-    return prints | {"the ledger": turn.ledger.fingerprint(), _MAIN: turn.work.main_tip()}
+    return prints | {
+        "the ledger": turn.ledger.fingerprint(),
+        _MAIN: turn.repo.tip(turn.work.main) or "",
+    }

@@ -24,9 +24,12 @@ class Reply(Frozen):
     note: str = ""
     receipt: str = ""
     variant: int = 0
+    reviews: tuple[int, ...] = ()
 
     def about(self, key: str) -> ev.Answered:
-        return ev.Answered(self.gate, key, self.answer, self.by, self.note, self.variant)
+        return ev.Answered(
+            self.gate, key, self.answer, self.by, self.note, self.variant, self.reviews
+        )
 
 
 def decide(project: Project, node: PlannedNode | None, reply: Reply) -> None:
@@ -151,6 +154,7 @@ def _require_receipt(standing: Standing, reply: Reply) -> None:
     branch_moved = (
         history.head and not history.unpublished and s.tip not in (None, history.head.commit)
     )
+    branch_moved = branch_moved and not history.outside
     is_busy = history.call or history.moving_main or history.rolled_back
     is_current = history.receipts[-1:] == [s.receipt] and not branch_moved and not is_busy
     if not is_current or (s.variants and any(variant.can_move for variant in s.variants)):

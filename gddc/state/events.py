@@ -1,10 +1,10 @@
-"""The rows of the ledger. A class's name and fields are the stored format.
+"""The rows of the ledger. A class's name, its fields and their defaults are the stored format.
 
-A row's subject is a node, a variant, a graph, a repo, or the root.
+A row's subject is a node, a variant, a graph, a repo, a service, or the root.
 """
 
 import shlex
-from typing import Literal
+from typing import Any, Literal, Self
 
 from gddc.host.trees import Entry
 from gddc.model.base import Frozen
@@ -67,7 +67,11 @@ class CallStarted(Frozen):
     contract: str
     round: int
     start: Head
+    at: float
     conflicts: tuple[str, ...] = ()
+    via: Literal["command", "program", "issue"] = "command"
+    token: str = ""
+    """Routes the pull request of an agent that works from an issue."""
 
 
 class CallEnded(Frozen):
@@ -78,12 +82,22 @@ class CallEnded(Frozen):
     model: str
     contract: str
     round: int
-    how: Literal["exited", "timeout", "interrupted", "lost", "unstarted"]
+    how: Literal["exited", "timeout", "unavailable", "interrupted", "lost", "unstarted"]
     code: int
     seconds: float
     result: Result
     artifacts: tuple[str, ...] = ()
     tail: str = ""
+
+    @classmethod
+    def of(cls, call: CallStarted, **ending: Any) -> Self:
+        """It repeats what began the call, so that one row says all that a report needs."""
+        begun = {
+            name: getattr(call, name)
+            for name in call.__struct_fields__
+            if name in cls.__struct_fields__
+        }
+        return cls(**begun | ending)
 
     @property
     def approved(self) -> bool:
@@ -162,6 +176,8 @@ class Answered(Frozen):
     by: str
     note: str = ""
     variant: int = 0
+    reviews: tuple[int, ...] = ()
+    """The reviews on GitHub that it stands for."""
 
 
 class Noted(Frozen):
@@ -183,6 +199,60 @@ class Waited(Frozen):
 
     gate: Gate
     reason: str
+
+
+class Proposing(Frozen):
+    """One commit is about to be pushed for a pull request."""
+
+    commit: str
+    head: Head
+    base: str
+    receipt: str
+    reverts: bool = False
+
+
+class Proposed(Frozen):
+    number: int
+    url: str
+    commit: str
+    """The pull request's head, as last seen."""
+
+
+class ProposalEnded(Frozen):
+    pass
+
+
+class Asked(Frozen):
+    """A call is out with an agent that works from GitHub, as an issue or a comment."""
+
+    job: str
+    token: str
+    issue: int
+    url: str
+    at: float
+    """When the first call with this token began."""
+
+
+class Delivered(Frozen):
+    """That agent's pull request, as last taken. Its number is 0 once it has been closed."""
+
+    number: int
+    commit: str
+    summary: str = ""
+    job: str = ""
+    artifacts: tuple[str, ...] = ()
+
+
+class MergedOutside(Frozen):
+    """A person merged that agent's pull request, past the gates."""
+
+    by: str
+    url: str
+    head: Head
+
+
+class TicketClosed(Frozen):
+    pass
 
 
 class Landing(Frozen):
@@ -253,6 +323,25 @@ class Probed(Frozen):
     ok: bool
 
 
+class Outage(Frozen):
+    """Of an executor, or of GitHub."""
+
+    reason: str
+    seconds: float
+    until: float
+
+
+class Recovered(Frozen):
+    pass
+
+
+class Notified(Frozen):
+    """Of the root: the owner has been told of this need."""
+
+    node: str
+    need: str
+
+
 class MainMoving(Frozen):
     """Of a repo, as are the rest."""
 
@@ -295,5 +384,6 @@ Event = (
     | Inspected | Checked | Submitted | ReceiptIssued | Answered | Noted | Parked | Waited
     | Landing | Landed | Reverting | Reverted | Abandoned | Pushed | InPre | LeftPre | Released
     | RolledBack | Closed | Stamped | Probed | MainMoving | MainMoved | StepStarted | StepEnded
-    | ReleaseStarted | ReleaseEnded
+    | ReleaseStarted | ReleaseEnded | Outage | Recovered | Notified | Proposing | Proposed
+    | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed
 )  # fmt: skip

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 
 from gddc.model.plan import Gate
+from gddc.model.result import Result
 from gddc.state import events as ev
 
 
 class History:
     """Tries count per attempt: from an opening, a relaunch or a retry to the next."""
 
-    length = 0
+    length = attempts = 0
     contract = ask = ""
 
     head: ev.Head | None = None
@@ -36,7 +37,7 @@ class History:
     last_red: ev.Checked | None = None
     checks_run = 0
     submission: ev.Submitted | None = None
-    claim = ""
+    claim = Result()
     """What its builder last said of the work."""
 
     parked: ev.Parked | None = None
@@ -55,12 +56,19 @@ class History:
     released: ev.Released | None = None
     rolled_back: ev.RolledBack | None = None
 
+    proposal: ev.Proposing | None = None
+    pull: ev.Proposed | None = None
+    ticket: ev.Asked | None = None
+    delivery: ev.Delivered | None = None
+    outside: ev.MergedOutside | None = None
+
     def __init__(self, events: Iterable[ev.Event] = ()) -> None:
         self.tries: Counter[str] = Counter()
         self.checks: dict[str, ev.Checked] = {}
         self.calls: list[ev.CallEnded] = []
         self.receipts: list[str] = []
         self.answers: dict[tuple[Gate, str], ev.Answered] = {}
+        self.reviews_taken: set[int] = set()
         self.requests: list[str] = []
         self.notes: list[ev.Noted] = []
         self.artifacts: dict[str, str] = {}
@@ -123,10 +131,12 @@ class History:
                 self.on_main.append(landing)
                 self.landed_round, self.landed_work = landing.round, landing.head.commit
                 self.final, self.unpushed, self.moving_main = landing.final, True, None
+                self.proposal = self.pull = self.parked = None
             case ev.Reverted():
                 self.on_main, self.landed_round, self.revert = [], None, event.commit
                 self.final, self.unpushed, self.moving_main = False, True, None
                 self.behind, self.pre = True, None
+                self.proposal = self.pull = None
                 self.landed_work = self.landed_work if event.commit else ""
             case ev.Abandoned():
                 self.moving_main = None
@@ -141,9 +151,33 @@ class History:
                 self.unpushed = self.unpushed or bool(event.version)
             case ev.RolledBack():
                 self.rolled_back, self.parked = event, None
+            case _:
+                self._add_remote(event)
+
+    def _add_remote(self, event: ev.Event) -> None:
+        match event:
+            case ev.Proposing():
+                self.proposal = event
+            case ev.Proposed():
+                self.pull = event
+            case ev.ProposalEnded():
+                self.proposal = self.pull = None
+            case ev.Asked():
+                self.ticket = event
+            case ev.Delivered():
+                self.delivery = event if event.number else None
+                self.claim = Result(event.summary) if event.summary else self.claim
+                self.artifacts |= dict.fromkeys(event.artifacts, event.job)
+            case ev.MergedOutside():
+                self._new_attempt()
+                self.outside, self.round_commit = event, event.head.commit
+                self.rounds += 1
+            case ev.TicketClosed():
+                self.ticket = self.delivery = None
 
     def _new_attempt(self) -> None:
         self.tries.clear()
+        self.attempts += 1
         self.behind = True
         self.parked = self.timed_out = self.replan = self.conflict = self.last_red = None
         self.review = self.review if self.review and self.review.approved else None
@@ -185,7 +219,7 @@ class History:
                 self.tries["tests"] = 0
         else:
             self.tries["g2" if event.gate == "build" else event.gate] += 1
-            self.claim = event.result.summary or self.claim
+            self.claim = event.result if event.result.summary else self.claim
 
     def _add_round(self, event: ev.Round) -> None:
         self._set_head(event)
@@ -208,7 +242,7 @@ class History:
 
     def _submit(self, event: ev.Submitted) -> None:
         self._new_attempt()
-        self.submission, self.claim, self.rolled_back = event, event.note, None
+        self.submission, self.claim, self.rolled_back = event, Result(event.note), None
         self.rounds += 1
         self.tested_for = self.built_for = event.contract
         self.owes_round = False
@@ -219,7 +253,11 @@ class History:
         if event.gate != "human-review":
             return
         self.owes_round = event.answer == "retry"
+        self.reviews_taken.update(event.reviews)
         if event.answer == "retry":
+            if self.outside:  # it starts anew, from a main that has the merged work
+                self.outside = self.ticket = self.delivery = self.conflict = None
+                self.landed_work = self.head.commit if self.head else ""
             self._new_attempt()
             self.retried, self.rolled_back = True, None
             self.requests += [event.note] if event.note else []

@@ -15,26 +15,10 @@ from gddc.host.layout import Layout
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.state.events import Event
+from gddc.state.schema import FORMAT, SCHEMA
 
 E = TypeVar("E", bound=Event)
 
-FORMAT = 1
-_SCHEMA = f"""
-PRAGMA user_version = {FORMAT};
-CREATE TABLE events (
-    id INTEGER PRIMARY KEY,
-    at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
-    subject TEXT NOT NULL,
-    kind TEXT NOT NULL,
-    data TEXT NOT NULL
-);
-CREATE INDEX by_subject ON events (subject);
-CREATE INDEX by_kind ON events (kind, subject);
-CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
-CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
-CREATE TRIGGER only_gddc BEFORE INSERT ON events BEGIN SELECT only_gddc_writes_here(); END;
-PRAGMA journal_mode = WAL;
-"""
 _DECODERS = {kind.__name__: msgspec.json.Decoder(kind) for kind in get_args(Event)}
 
 
@@ -125,11 +109,15 @@ class Ledger:
                 self._connection.close()
             self._connection = None
 
-    def _query(self, sql: str, *values: object) -> list[Any]:
+    def select(self, sql: str, values: Sequence[object] | dict[str, str]) -> list[Any]:
+        """No rows, if there is no ledger yet."""
         if self._connection is None and not os.path.exists(self._path):
             return []
         with self._open() as connection:
             return connection.execute(sql, values).fetchall()
+
+    def _query(self, sql: str, *values: object) -> list[Any]:
+        return self.select(sql, values)
 
     def _decode(self, kind: str, data: str) -> Any:
         try:
@@ -173,7 +161,7 @@ class Ledger:
             for leftover in (fresh, f"{fresh}-journal", f"{self._path}-wal", f"{self._path}-shm"):
                 Path(leftover).unlink(missing_ok=True)
             with closing(sqlite3.connect(fresh)) as connection:
-                connection.executescript(_SCHEMA)
+                connection.executescript(SCHEMA)
             fresh.replace(self._path)
 
     def _unusable(self, why: str) -> LedgerError:

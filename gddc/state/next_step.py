@@ -7,7 +7,7 @@ from gddc.model.text import some
 from gddc.state import events as ev
 from gddc.state.gates import approvals, branch, building, checking, delivery, reviews
 from gddc.state.situation import Situation, Standing
-from gddc.state.steps import CLOSED, Adopt, Decision, Record, SettleMove, Step, Stop
+from gddc.state.steps import CLOSED, Adopt, CloseTicket, Decision, Record, SettleMove, Step, Stop
 
 GATES: dict[Gate, Callable[[Situation], Decision]] = {
     "g1": approvals.g1,
@@ -39,7 +39,10 @@ def _decide(s: Situation) -> Step | Record:
     if history.moving_main:
         return SettleMove("merge")
     if history.call and not history.parked:
-        return Adopt(history.call.gate)
+        call, ticket = history.call, history.ticket
+        if ticket and ticket.job == call.job:
+            return Stop("building", call.gate, f"{call.executor} has it in {ticket.url}")
+        return Adopt(call.gate)
     if not history.final:
         if held := _held(s):
             return held
@@ -52,6 +55,8 @@ def _decide(s: Situation) -> Step | Record:
         return Record(ev.Parked(timed_out.gate, reason, timed_out.tail))
     if step := delivery.taken_back(s) or _first_open_gate(s):
         return step
+    if history.ticket:
+        return CloseTicket("merge")
     return CLOSED if node.variant else Record(ev.Closed())
 
 

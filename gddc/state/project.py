@@ -13,7 +13,7 @@ class Project:
     def __init__(self, layout: Layout, plan: Plan) -> None:
         self.layout, self.plan = layout, plan
         self.ledger = Ledger(layout)
-        self._repos: dict[tuple[str, str, str], WorkRepo | str] = {}
+        self._repos: dict[tuple[object, ...], WorkRepo | str] = {}
 
     def work_repo(self, graph: str) -> WorkRepo:
         found = self.find_work_repo(graph)
@@ -24,7 +24,8 @@ class Project:
     def find_work_repo(self, graph: str) -> WorkRepo | str:
         """The repo, or why there is none."""
         planned = self.plan.graphs[graph]
-        key = (planned.repo, planned.rules.main_branch, planned.rules.parallel.folder)
+        rules = planned.rules
+        key = (planned.repo, rules.main_branch, rules.parallel.folder, rules.merge, rules.github)
         if key not in self._repos:
             try:
                 self._repos[key] = WorkRepo(self.layout, planned)

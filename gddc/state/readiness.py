@@ -1,6 +1,7 @@
 """The part of g0 that runs nothing: whether the repo, the sandbox and the executors are there."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from gddc.host.programs import is_runnable, resolve_command
@@ -8,7 +9,9 @@ from gddc.model.plan import PlannedNode, Recipe
 from gddc.model.rules import Agent, Rules
 from gddc.state.project import Project
 from gddc.state.situation import Situation
-from gddc.state.steps import Adopt, Call, Push, SettleMove, Work
+from gddc.state.steps import Adopt, Call, CloseTicket, Push, SettleMove, Work
+
+_OTHERS = "or another of claude, codex, gemini and opencode, or one of your [executors]"
 
 
 class Readiness:
@@ -19,7 +22,7 @@ class Readiness:
     def lack(self, situation: Situation, step: Work) -> str | None:
         """What keeps this step from starting. An agent's node needs all before its first step."""
         node = situation.node
-        if isinstance(step, Adopt | SettleMove | Push):
+        if isinstance(step, Adopt | SettleMove | Push | CloseTicket):
             work = self._project.find_work_repo(node.graph)
             return work if isinstance(work, str) else None
         staff, role = situation.recipe.staff, step.role if isinstance(step, Call) else None
@@ -65,34 +68,48 @@ class Readiness:
                 _executor(staff.wanted[0]),
             )
         elif not staff.builder.executor:
-            yield _add("it has no Builder", f'[builder]\nexecutor = "agent"\n{_executor("agent")}')
+            yield _add("it has no Builder", f'[builder]\nexecutor = "claude"  # {_OTHERS}')
         if not (has_own_check or recipe.g2 or recipe.g3):
             yield _add(
                 "no check would judge its code", '[g2]\ntests = "COMMAND THAT RUNS THE TESTS"'
             )
         for agent in (staff.builder, staff.orchestrator, *[staff.tester] * recipe.risk.tests_first):
             if agent.executor:
-                yield from self._of_executor(rules, agent.executor)
+                yield from self._of_executor(rules, agent)
 
     def _of_reviewer(self, rules: Rules, reviewer: Agent) -> Iterator[str]:
         if reviewer.executor:
-            yield from self._of_executor(rules, reviewer.executor)
+            yield from self._of_executor(rules, reviewer)
         else:
-            toml = f'[reviewer]\nexecutor = "critic"\n{_executor("critic")}'
+            toml = f'[reviewer]\nexecutor = "codex"  # {_OTHERS}'
             yield _add("it needs a Reviewer of another family than its Builder", toml)
 
-    def _of_executor(self, rules: Rules, name: str) -> Iterator[str]:
-        if name not in rules.executors:
-            yield _add(f"this version has no built-in `{name}` executor", _executor(name))
-            return
-        program = resolve_command(self._project.layout.root, rules.executors[name].command)[0]
-        if not is_runnable(program):
-            yield f"the executor `{name}` runs {program}, which is missing or not executable"
+    def _of_executor(self, rules: Rules, agent: Agent) -> Iterator[str]:
+        name = agent.executor
+        if rules.label(name):
+            if rules.merge.via == "local" and not rules.push_main:
+                toml = '[merge]\nvia = "pull-request"'
+                yield _add(
+                    f"`{name}` sees only GitHub, so it needs push_main = true or pull requests",
+                    toml,
+                )
+        elif name not in rules.executors:
+            if not is_runnable(name):
+                yield f"the program `{name}` is not on PATH. Install it, and log in."
+            if name == "opencode" and "/" not in agent.model:
+                yield 'opencode has the family of its model. Name one: model = "PROVIDER/MODEL"'
+        else:
+            program = resolve_command(
+                self._project.layout.root, rules.executors[name].command or ()
+            )[0]
+            if not is_runnable(program):
+                yield f"the executor `{name}` runs {program}, which is missing or not executable"
 
 
 def _of_settings(rules: Rules, recipe: Recipe) -> Iterator[str]:
-    if rules.merge.via != "local":
-        yield 'this version cannot merge through pull requests. Set [merge] via = "local".'
+    needs_github = rules.merge.via != "local" or rules.label(recipe.staff.builder.executor)
+    if needs_github and find_spec("githubkit") is None:
+        yield "GitHub needs gddc's extra `github`. In gddc's clone, run: pip install '.[github]'"
     if rules.workers.scheduler:
         yield "this version cannot run on workers. Delete [workers] from the rules."
     steps = rules.release

@@ -37,6 +37,8 @@ class Situation(Frozen, gc=True):
         history = self.history
         if self.node.variant:
             return ("build", "g2")
+        if history.outside:
+            return ("human-review",)
         if self.node.status == "provisional" and not (history.retried or history.submission):
             return self.recipe.gates
         if history.submission and not history.head:
@@ -53,6 +55,23 @@ class Situation(Frozen, gc=True):
     @property
     def answer(self) -> Answered | None:
         return self.history.answers.get(("human-review", self.receipt))
+
+    @property
+    def builds_remotely(self) -> bool:
+        """Its Builder works from issues. It has no test mode, and writes its tests as it builds."""
+        return bool(self.rules.label(self.recipe.staff.builder.executor))
+
+    @property
+    def freezes_tests(self) -> bool:
+        return "tests" in self.gates and not self.builds_remotely
+
+    @property
+    def is_proposed(self) -> bool:
+        """An open pull request shows the current receipt."""
+        proposal, pull = self.history.proposal, self.history.pull
+        return bool(
+            proposal and pull and (proposal.receipt, proposal.commit) == (self.receipt, pull.commit)
+        )
 
     @property
     def changelog(self) -> tuple[str, str] | None:

@@ -28,6 +28,8 @@ class Stop(Frozen):
     """What a person types to move it on."""
     receipt: str = ""
     """The receipt that waits for an answer."""
+    url: str = ""
+    """The pull request that shows it."""
 
     @property
     def awaits_answer(self) -> bool:
@@ -97,6 +99,14 @@ class DeployPre(AtGate):
     pass
 
 
+class Propose(AtGate):
+    """Show the receipt in a pull request."""
+
+
+class CloseTicket(AtGate):
+    pass
+
+
 class Merge(AtGate):
     pass
 
@@ -119,7 +129,7 @@ class Release(AtGate):
 
 Work = (
     Adopt | Publish | Sync | TakeMain | Inspect | Call | CheckScope | RunCheck | BuildVariants
-    | DeployPre | Merge | SettleMove | Revert | Push | Release
+    | DeployPre | Merge | SettleMove | Revert | Push | Release | Propose | CloseTicket
 )  # fmt: skip
 Step = Stop | Work
 Decision = Step | Record | None

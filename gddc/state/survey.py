@@ -1,6 +1,6 @@
 """Reads the ledger and the branches at one moment, and gives the standing of nodes."""
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
@@ -8,10 +8,11 @@ from gddc.model.plan import PlannedNode
 from gddc.state import events as ev
 from gddc.state.history import History
 from gddc.state.next_step import next_step
+from gddc.state.outages import outage
 from gddc.state.project import Project
 from gddc.state.readiness import Readiness
 from gddc.state.situation import Situation, Standing
-from gddc.state.steps import CLOSED, Stop, wait
+from gddc.state.steps import CLOSED, Call, Stop, wait
 from gddc.state.work_repo import WorkRepo
 
 
@@ -21,6 +22,7 @@ class Survey:
         self._project, self._plan, self._only = project, project.plan, only
         self._branches: dict[WorkRepo, dict[str, str]] = {}
         self._closed: dict[str, bool] = {}
+        self._outage = cache(partial(outage, project.ledger))
         self.readiness = Readiness(project)
 
     def standing(self, node: PlannedNode) -> Standing:
@@ -41,6 +43,10 @@ class Survey:
             lack := self.readiness.lack(situation, standing.step)
         ):
             return replace(standing, step=wait("g0", lack))
+        if isinstance(step := standing.step, Call) and (
+            why := self._outage(situation.recipe.staff.of(step.role).executor)
+        ):
+            return replace(standing, step=wait(step.gate, why, "doit"))
         return standing
 
     def all(self) -> dict[str, Standing]:
@@ -65,7 +71,9 @@ class Survey:
         if ledger.latest(node.key, ev.Closed) if self._only else node.key in self._closed_rows:
             return True
         # A landing that this ledger did not make was reviewed and released elsewhere, or earlier.
-        own = on_main and ledger.latest(node.key, ev.Landing, ev.Landed, ev.Reverted, ev.Abandoned)
+        own = on_main and ledger.latest(
+            node.key, ev.Proposing, ev.Landing, ev.Landed, ev.Reverted, ev.Abandoned
+        )
         return on_main and (
             own is None or (isinstance(own, ev.Abandoned) and not self._is_on_main(node))
         )
@@ -85,7 +93,7 @@ class Survey:
         if work not in self._branches:
             only = self._only
             names = [node.branch for node in (only, *only.each_variant())] if only else ["change/"]
-            self._branches[work] = work.repo.branches(work.main, *names)
+            self._branches[work] = work.tips(*names)
         return self._branches[work]
 
     @cached_property

@@ -1,6 +1,7 @@
 """A graph's work repo: its main branch, and what has landed on it."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -22,8 +23,11 @@ class _Scan(Frozen):
 class WorkRepo:
     def __init__(self, layout: Layout, graph: PlannedGraph) -> None:
         self.repo = _open(layout, graph)
-        self.main = self._find_main(graph.rules.main_branch)
-        self.subject = f"repo:{os.path.relpath(self.repo.git_dir, layout.root)}"
+        rules = graph.rules
+        self.main = find_main(self.repo, rules.main_branch)
+        self.by_pull_request = rules.merge.via == "pull-request"
+        self._remote = rules.github.remote
+        self.subject = subject_of(layout, self.repo)
         self.lock_name = digest(self.subject)
         top, folder = self.repo.top, graph.rules.parallel.folder
         if folder:
@@ -34,23 +38,33 @@ class WorkRepo:
         self._cache = layout.cache / f"landed-{self.lock_name}.json"
         self._scan: _Scan | None = None
 
-    def _find_main(self, named: str) -> str:
-        candidates = (named,) if named else ("main", "master")
-        found = self.repo.branches(*candidates)
-        for name in candidates:
-            if name in found:
-                return name
-        if not self.repo.branches():
-            raise NoRepoError(f"{self.repo.top} has no commit yet. Make one with `git commit`.")
-        raise NoRepoError(
-            f"{self.repo.top} has no branch `{candidates[0]}`. Name the main branch in "
-            'rules.toml: main_branch = "..."'
+    @cached_property
+    def remote(self) -> str:
+        return (
+            self._remote or self.repo.git.answer("config", f"branch.{self.main}.remote") or "origin"
         )
 
+    @property
+    def remote_main(self) -> str:
+        return f"refs/remotes/{self.remote}/{self.main}"
+
+    @property
+    def main_ref(self) -> str:
+        """With pull requests, main is the remote's."""
+        return self.remote_main if self.by_pull_request else f"refs/heads/{self.main}"
+
+    def tips(self, *branches: str) -> dict[str, str]:
+        """Of main and these branches, in one call."""
+        refs = self.repo.refs(self.main_ref, *(f"refs/heads/{name}" for name in branches))
+        return {
+            self.main if ref == self.main_ref else ref.removeprefix("refs/heads/"): tip
+            for ref, tip in refs.items()
+        }
+
     def main_tip(self) -> str:
-        tip = self.repo.tip(self.main)
+        tip = self.tips().get(self.main)
         if tip is None:
-            raise NoRepoError(f"the branch `{self.main}` of {self.repo.top} is gone")
+            raise NoRepoError(f"{self.repo.top} has no {self.main_ref}")
         return tip
 
     def landed(self, tip: str) -> frozenset[str]:
@@ -73,6 +87,24 @@ class WorkRepo:
             return msgspec.json.decode(read_if_there(self._cache) or b"", type=_Scan)
         except msgspec.DecodeError:
             return None
+
+
+def subject_of(layout: Layout, repo: Repo) -> str:
+    return f"repo:{os.path.relpath(repo.git_dir, layout.root)}"
+
+
+def find_main(repo: Repo, named: str) -> str:
+    candidates = (named,) if named else ("main", "master")
+    found = repo.branches(*candidates)
+    for name in candidates:
+        if name in found:
+            return name
+    if not repo.branches():
+        raise NoRepoError(f"{repo.top} has no commit yet. Make one with `git commit`.")
+    raise NoRepoError(
+        f"{repo.top} has no branch `{candidates[0]}`. Name the main branch in "
+        'rules.toml: main_branch = "..."'
+    )
 
 
 def _open(layout: Layout, graph: PlannedGraph) -> Repo:

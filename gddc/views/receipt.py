@@ -2,16 +2,18 @@
 
 import shlex
 import textwrap
+from pathlib import Path
 
 import msgspec
 
 from gddc.host import trees
+from gddc.host.files import read_if_there
 from gddc.host.plan_store import contract_of
 from gddc.host.shipped import render
 from gddc.model.node import Check, Contract
 from gddc.model.plan import Gate
-from gddc.model.result import Result
-from gddc.model.text import plural
+from gddc.model.result import Judgement, Result
+from gddc.model.text import decode, plural, unmentioning
 from gddc.state.activity import condition
 from gddc.state.decisions import decision_records
 from gddc.state.events import CallEnded, Head
@@ -22,12 +24,21 @@ from gddc.state.release_log import ReleaseLog
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Stop
 
+_LONGEST_BODY = 60_000
+
 
 class CheckLine(msgspec.Struct, frozen=True):
     gate: Gate
     name: str
     command: str
     passed: bool | None
+
+
+class CriterionLine(msgspec.Struct, frozen=True):
+    text: str
+    claim: Judgement | None
+    check: CheckLine | None
+    review: Judgement | None
 
 
 class Work(msgspec.Struct, frozen=True):
@@ -47,6 +58,7 @@ class Receipt(msgspec.Struct, frozen=True):
     awaits_answer: bool
     color: str
     contract: Contract
+    criteria: list[CriterionLine]
     claim: str
     built_by: str
     work: list[Work]
@@ -65,7 +77,7 @@ class Receipt(msgspec.Struct, frozen=True):
 def receipt_of(project: Project, standing: Standing) -> Receipt:
     s, history, node = standing.situation, standing.history, standing.node
     stop, review = condition(project.layout, standing), current_review(s)
-    folder = project.layout.folder(node.key)
+    folder, contract = project.layout.folder(node.key), contract_of(project.layout, node)
     builders = [call.executor for call in history.calls if call.role.startswith("builder")]
     by = [*builders, *([history.submission.by] if history.submission else [])]
     is_issued = s.receipt in history.receipts[-1:] or (standing.is_closed and history.receipts)
@@ -77,8 +89,9 @@ def receipt_of(project: Project, standing: Standing) -> Receipt:
         command=stop.command,
         awaits_answer=stop.awaits_answer,
         color=s.recipe.risk.color,
-        contract=contract_of(project.layout, node),
-        claim=history.claim,
+        contract=contract,
+        criteria=_criteria(s, contract, review.result if review else Result()),
+        claim=history.claim.summary,
         built_by=", ".join(dict.fromkeys(by)),
         work=[_work(project, s, head) for head in _heads(project, s)],
         checks=_checks(s),
@@ -106,6 +119,27 @@ def as_text(receipt: Receipt) -> str:
     return render("receipt.txt", r=receipt, c=receipt.contract)
 
 
+def pull_request_body(project: Project, standing: Standing) -> str:
+    receipt, s = receipt_of(project, standing), standing.situation
+    paths = {
+        name: Path(receipt.artifacts[name])
+        for name in s.node.receipt_artifacts
+        if name in receipt.artifacts
+    }
+    texts = {
+        name: decode(read_if_there(path, 10_000) or b"", "replace") for name, path in paths.items()
+    }
+    body = render(
+        "pull_request.md", r=receipt, c=receipt.contract, receipt=s.receipt, artifacts=texts
+    )
+    body = unmentioning(body)
+    return (
+        body
+        if len(body) <= _LONGEST_BODY
+        else f"{body[:_LONGEST_BODY]}\n\n(Cut. `gddc review {receipt.node}` has it all.)"
+    )
+
+
 def cost_of(calls: list[CallEnded]) -> str:
     known = [call.result.cost_usd for call in calls if call.result.cost_usd is not None]
     if not calls or len(known) == len(calls):
@@ -117,6 +151,8 @@ def cost_of(calls: list[CallEnded]) -> str:
 def _heads(project: Project, s: Situation) -> list[Head]:
     if isinstance(project.find_work_repo(s.node.graph), str):
         return []
+    if s.history.outside:
+        return [s.history.outside.head]
     heads = [landing.head for landing in s.history.on_main if not s.variants]
     head = s.history.head
     return (
@@ -133,6 +169,21 @@ def _work(project: Project, s: Situation, head: Head) -> Work:
     return Work(head.base, head.commit, textwrap.dedent(stat.decode(errors="replace")), show)
 
 
+def _criteria(s: Situation, contract: Contract, review: Result) -> list[CriterionLine]:
+    checks = {
+        line.name: line for line in _checks(s) if Check(line.name, line.command) in s.node.checks
+    }
+    claims, verdicts = (
+        {each.number: each for each in said.criteria} for said in (s.history.claim, review)
+    )
+    return [
+        CriterionLine(
+            criterion.text, claims.get(n), checks.get(criterion.check_name(n)), verdicts.get(n)
+        )
+        for n, criterion in enumerate(contract.criteria, 1)
+    ]
+
+
 def _checks(s: Situation) -> list[CheckLine]:
     head, lines = s.history.head, []
     due: tuple[tuple[Gate, tuple[Check, ...]], ...] = (
@@ -143,7 +194,7 @@ def _checks(s: Situation) -> list[CheckLine]:
         for check in checks:
             result = s.history.checks.get(check_key(gate, check, head.landing)) if head else None
             lines.append(CheckLine(gate, check.name, check.command, result.ok if result else None))
-    return lines if head else []
+    return lines if head and not s.history.outside else []
 
 
 def decisions_of(project: Project, s: Situation) -> list[str]:
@@ -187,6 +238,10 @@ def _warnings(project: Project, s: Situation) -> list[str]:
     if s.node.type == "capability" and not (history.head or s.variants):
         found.append(
             "gddc saw no commit for this node and ran no check. Accepting it lands nothing."
+        )
+    if outside := history.outside:
+        found.append(
+            f"{outside.by} merged {outside.url}, past gddc's gates. A block does not revert it."
         )
     if not history.final and (other := replaced_in_pre(project, s)):
         found.append(

@@ -33,7 +33,11 @@ def summary(layout: Layout, standings: Sequence[Standing], troubles: Mapping[str
 
 def entries(stops: Mapping[str, Stop], most: int | None = None) -> list[str]:
     """Parks come first and receipts last. Nodes that stop for the same reason share an entry."""
-    receipts = [stop.command for stop in stops.values() if stop.awaits_answer]
+    receipts = [
+        f"{stop.command}  # or in {stop.url}" if stop.url else stop.command
+        for stop in stops.values()
+        if stop.awaits_answer
+    ]
     groups: dict[Stop, list[str]] = defaultdict(list)
     for key, stop in sorted(stops.items(), key=lambda item: item[1].state != "parked"):
         if not stop.awaits_answer or len(receipts) == 1:

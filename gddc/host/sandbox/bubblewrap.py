@@ -49,4 +49,4 @@ def confine(launch: Launch, policy: Policy) -> Iterator[Launch]:
                     mounts += [bind, str(child), str(child)]
     program = shutil.which("bwrap") or "bwrap"
     argv = [program, *_BASE, *mounts, *emptied, "--chdir", str(launch.cwd), "--", *launch.argv]
-    yield replace(launch, argv=argv)
+    yield replace(launch, argv=argv, wrapped=True)

@@ -9,6 +9,8 @@ from gddc.state.steps import BuildVariants, Decision, Evidence, Record, Stop, wa
 
 
 def tests(s: Situation) -> Decision:
+    if s.builds_remotely:
+        return None
     tries, allowed = s.history.tries["tests"], s.rules.limits.builder_retries
     if s.history.tested_for != s.node.contract:
         return _round(s, "tests", "builder-test", tries, allowed)

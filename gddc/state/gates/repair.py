@@ -64,7 +64,8 @@ def _repair_g2(s: Situation, evidence: Evidence, detail: str) -> Step | Record:
         )
     if history.tries["g2"] < rounds_allowed(s):
         return call(s, "g2", evidence=evidence)
-    if history.tries["replan"] < limits.replans and s.node.kind != "Spike":
+    can_replan = s.node.kind != "Spike" and not s.rules.label(s.recipe.staff.orchestrator.executor)
+    if can_replan and history.tries["replan"] < limits.replans:
         return call(s, "g2", "orchestrator", evidence)
     retries = f"{limits.builder_retries} {'retry' if limits.builder_retries == 1 else 'retries'}"
     replans = f" and {plural(history.tries['replan'], 'replan')}" if history.tries["replan"] else ""

@@ -3,7 +3,7 @@
 from gddc.state.events import CallEnded, Parked, ReceiptIssued
 from gddc.state.gates.repair import call, repair
 from gddc.state.situation import Situation
-from gddc.state.steps import Decision, Evidence, Record, Stop
+from gddc.state.steps import Decision, Evidence, Propose, Record, Stop
 
 
 def agent_review(s: Situation) -> Decision:
@@ -11,7 +11,11 @@ def agent_review(s: Situation) -> Decision:
     if review and review.approved:
         return None
     if review and review.result.verdict == "ko":
-        said = "\n".join(filter(None, (review.result.summary, *review.result.findings)))
+        result = review.result
+        unmet = [
+            f"Criterion {c.number} is not met: {c.evidence}" for c in result.criteria if not c.met
+        ]
+        said = "\n".join(filter(None, (result.summary, *unmet, *result.findings)))
         return repair(s, Evidence("agent-review", "review", output=said), said)
     if review and s.history.tries["no-verdict"] > s.rules.limits.reviewer_fixes:
         why = review.result.problem or (f"it exited with {review.code}" if review.code else "")
@@ -35,12 +39,19 @@ def human_review(s: Situation) -> Decision:
     receipt = s.receipt
     if s.history.receipts[-1:] != [receipt]:
         return Record(ReceiptIssued(receipt))
+    by_pull_request = (
+        s.rules.merge.via == "pull-request" and s.history.head and not s.history.outside
+    )
+    if by_pull_request and not s.is_proposed:
+        return Propose("human-review")
+    url = s.history.pull.url if by_pull_request and s.history.pull else ""
+    reason = f"its receipt needs a review in {url}" if url else "its receipt needs your answer"
     command = f"gddc review {s.node.key} accept"
     if s.variants:
         command += f" --variant {next(v.node.variant for v in s.variants if v.is_closed)}"
     if replaced_unanswered(s):
         command += f" --receipt {receipt}"
-    return Stop("waiting", "human-review", "its receipt needs your answer", command, receipt)
+    return Stop("waiting", "human-review", reason, command, receipt, url)
 
 
 def replaced_unanswered(s: Situation) -> bool:

@@ -1,0 +1,3 @@
+from gddc.cli.main import main
+
+main()

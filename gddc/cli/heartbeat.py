@@ -1,0 +1,72 @@
+import signal
+import subprocess
+import sys
+import threading
+
+import click
+
+from gddc.cli.common import duration, echo, find_layout, open_project, person
+from gddc.model.errors import UsageError
+from gddc.model.text import some
+from gddc.runtime import heartbeat
+
+
+@click.command(epilog="Example: gddc heartbeat --every 5m --pull")
+@click.argument("graphs", nargs=-1, metavar="[GRAPH]...")
+@click.option(
+    "--every",
+    default="",
+    metavar="TIME",
+    help="Tick on this schedule, such as 90s or 5m, until stopped.",
+)
+@click.option("--pull", is_flag=True, help="First fast-forward the root's main from its remote.")
+@click.option("--dry-run", is_flag=True, help="Only show what a tick would start.")
+def command(graphs: tuple[str, ...], every: str, pull: bool, dry_run: bool) -> None:
+    """Take in what has arrived, and run what is ready.
+
+    It runs only while the graphs and the rules are those committed on main.
+    """
+    person()
+    if every:
+        period = duration(every)
+        if not period:
+            raise UsageError(f"--every cannot be `{every}`. Write a time such as 90s, 5m or 1h.")
+        flags = ["--pull"] * pull + ["--dry-run"] * dry_run
+        _repeat(
+            ["-C", str(find_layout().root), "heartbeat", *flags, "--", *graphs],
+            period.total_seconds(),
+        )
+        return
+    if pull and not dry_run:
+        heartbeat.pull(find_layout())
+    project = open_project()
+    if unknown := [name for name in graphs if name not in project.plan.graphs]:
+        raise UsageError(
+            f"there is no graph `{unknown[0]}`. The graphs are {some(list(project.plan.graphs))}."
+        )
+    heartbeat.require_committed(project)
+    if dry_run:
+        echo("\n".join(heartbeat.would_start(project, graphs)) or "Nothing would start.")
+    elif not heartbeat.tick(project, graphs):
+        raise SystemExit(1)
+
+
+def _repeat(arguments: list[str], seconds: float) -> None:
+    """Each tick is a process, so that a long or a failed one holds up no other."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    ticks: list[subprocess.Popen[bytes]] = []
+    while not stop.is_set():
+        ticks = [tick for tick in ticks if tick.poll() is None]
+        if len(ticks) < 2:  # one that builds, and one that looks and tells
+            ticks.append(
+                subprocess.Popen(
+                    [sys.executable, "-P", "-m", "gddc", *arguments], start_new_session=True
+                )
+            )
+        stop.wait(seconds)
+    for tick in ticks:
+        tick.terminate()
+    for tick in ticks:
+        tick.wait()

@@ -1,0 +1,105 @@
+"""What gddc must know of an agent program in order to drive it. Each has a module of its name."""
+
+import importlib
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from gddc.executors.packet import CallFolder, Packet
+from gddc.model.base import Frozen
+from gddc.model.result import Tokens
+
+Events = Iterator[dict[str, Any]]
+
+_LONGEST_LINE = 20_000_000
+
+
+class Order(Frozen):
+    packet: Packet
+    folder: CallFolder
+    home: Path
+    """A folder for this call alone, which stands in for the program's own."""
+    temp: Path
+    confined: bool
+
+    @property
+    def builds(self) -> bool:
+        return self.packet.role.startswith("builder")
+
+
+class Invocation(Frozen):
+    arguments: list[str]
+    env: dict[str, str]
+
+
+class Transcript(Frozen):
+    """What the program, and not its model, says of a call."""
+
+    reply: str = ""
+    tokens: Tokens | None = None
+    cost_usd: float | None = None
+    model: str = ""
+    error: str = ""
+    unavailable: bool = False
+    """The error is a refused login, a cap or an outage."""
+    worked: bool = False
+    """The model answered at least once."""
+
+
+class Program(Frozen):
+    own_folder: Callable[[], Path]
+    """Where it keeps the user's login."""
+    logins: tuple[str, ...]
+    """Files there that it rewrites when it renews a login."""
+    variables: tuple[str, ...]
+    """Prefixes of the variables that it logs in with."""
+    project_settings: tuple[str, ...]
+    """Files in a checkout that would configure it."""
+    invoke: Callable[[Order], Invocation]
+    read: Callable[[Events, int], Transcript]
+
+
+def program_named(name: str) -> Program:
+    program: Program = importlib.import_module(f"gddc.executors.{name}").PROGRAM
+    return program
+
+
+def events_in(path: Path) -> Events:
+    """The JSON objects among the lines of a program's output."""
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        while line := file.readline(_LONGEST_LINE):
+            try:
+                event = json.loads(line.decode(errors="replace"))
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(event, dict):
+                yield event
+
+
+def at(value: object, *keys: str) -> Any:
+    """A nested value, or None where the output has another shape."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def count(value: object, *keys: str) -> int:
+    found = at(value, *keys)
+    return int(found) if isinstance(found, int | float) and 0 <= found < 1e15 else 0
+
+
+def amount(value: object, *keys: str) -> float | None:
+    found = at(value, *keys)
+    return float(found) if isinstance(found, int | float) and 0 <= found < 1e9 else None
+
+
+def is_outage(status: int) -> bool:
+    """Every failure of the API is one, but for a request that the model could not take."""
+    return status not in (400, 413, 422)
+
+
+def option(flag: str, value: object) -> list[str]:
+    return [flag, str(value)] if value else []

@@ -1,0 +1,261 @@
+"""Agents that work from GitHub, such as Jules: a labelled issue out, a pull request back."""
+
+import re
+import secrets
+import time
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from gddc.executors.packet import CallFolder, brief_for
+from gddc.host import trees
+from gddc.host.files import write_atomically
+from gddc.model.errors import GddcError
+from gddc.model.node import RECEIPT_ARTIFACTS
+from gddc.model.result import Result
+from gddc.model.text import decode, markdown, one_line, printable, some, unmentioning
+from gddc.runtime import budget, g0, hosting, queue
+from gddc.runtime.briefing import packet_for
+from gddc.runtime.heads import head_at
+from gddc.runtime.scope import judged
+from gddc.runtime.turn import Turn
+from gddc.state import events as ev
+from gddc.state.situation import Situation
+from gddc.state.steps import Call
+
+if TYPE_CHECKING:
+    from gddc.host.github import GitHub, PullRequest
+
+_ROUTING_LINE = re.compile(r"^[ \t`]*(node|job|attempt): *([\w/.-]+)[ \t`\r]*$", re.MULTILINE)
+
+
+def begin(turn: Turn, s: Situation, step: Call) -> None:
+    """Records the intent, with the text to post. Posting is the next step, and can be repeated."""
+    history, agent = s.history, s.recipe.staff.builder
+    turn.confirm()
+    g0.probe(turn)
+    token = history.ticket.token if history.ticket else f"gddc-{secrets.token_hex(8)}"
+    folder, packet = (
+        CallFolder(turn.job(f"call-{history.length:04}-{step.role}")),
+        packet_for(turn, s, step),
+    )
+    as_text = [
+        replace(done, summary=unmentioning(markdown(done.summary))) for done in packet.dependencies
+    ]
+    packet = replace(packet, dependencies=tuple(as_text))
+    scenarios = {
+        p: decode(trees.read(turn.repo, trees.entry(turn.repo, s.head.tree, p)), "replace")
+        for p in packet.scenarios
+    }
+    routing = f"node: {s.node.id}\njob: {token}\nattempt: {_attempt(s)}"
+    folder.fill(
+        packet,
+        b"",
+        {},
+        brief_for(turn.layout.root, packet, folder, "issue", scenarios=scenarios, routing=routing),
+    )
+    started = ev.CallStarted(
+        folder.job.name,
+        step.role,
+        step.gate,
+        agent.executor,
+        agent.model,
+        s.node.contract,
+        history.rounds,
+        s.head,
+        time.time(),
+        via="issue",
+        token=token,
+    )
+    with budget.room_for_a_call(turn):
+        _refuse_beyond_the_cap(turn)
+        turn.record(started, after=history.length)
+
+
+def _attempt(s: Situation) -> int:
+    return 1 + sum(call.role.startswith("builder") for call in s.history.calls)
+
+
+def _refuse_beyond_the_cap(turn: Turn) -> None:
+    """A remote job holds no slot, so the open ones are counted."""
+    graph = turn.plan.graphs[turn.node.graph]
+    ended = {(name, call.job) for name, call in turn.ledger.of_kind(ev.CallEnded)}
+    out = [
+        name
+        for name, call in turn.ledger.of_kind(ev.CallStarted)
+        if call.via == "issue" and (name, call.job) not in ended
+    ]
+    out = [
+        key for key in out if key in turn.plan.nodes and turn.plan.nodes[key].status != "complete"
+    ]
+    own = [key for key in out if key.startswith(f"{graph.name}/")]
+    if len(out) >= turn.rules.parallel.max or (graph.max_jobs and len(own) >= graph.max_jobs):
+        raise GddcError(f"as many jobs are out as the graph allows: {some(out)}")
+
+
+def post(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
+    """A killed run may have posted it. The job's token is random, so only that post can match."""
+    from gddc.host.github import LONGEST_BODY
+
+    body = CallFolder(turn.job(started.job)).brief.read_text(encoding="utf-8")
+    if len(body) > LONGEST_BODY:
+        turn.record(
+            ev.CallEnded.of(started, how="unstarted", code=-1, seconds=0, result=Result()),
+            ev.Parked(
+                started.gate, f"its brief is past GitHub's limit of {LONGEST_BODY:,} characters"
+            ),
+        )
+        return
+    ticket, delivery = s.history.ticket, s.history.delivery
+    with hosting.github(turn) as github:
+        earlier = github.comments(delivery.number) if delivery else github.issues_since(started.at)
+        wanted = {"job": started.token, "attempt": str(_attempt(s))}
+        made = next(
+            (post for post in earlier if wanted.items() <= _routing(post.body).items()), None
+        )
+        if delivery and ticket:
+            made, issue = made or github.comment(delivery.number, body), ticket.issue
+        else:
+            if ticket:
+                github.close_issue(ticket.issue)
+            made = made or github.open_issue(
+                f"[GDDP] {one_line(s.node.title)}", body, s.rules.label(started.executor)
+            )
+            issue = made.number
+    turn.record(
+        ev.Asked(started.job, started.token, issue, made.url, ticket.at if ticket else started.at)
+    )
+    turn.say(started.gate, f"asked {started.executor} in {made.url}")
+
+
+def _routing(body: str) -> dict[str, str]:
+    return dict(_ROUTING_LINE.findall(body))
+
+
+def poll(turn: Turn, s: Situation, github: "GitHub", recent: list["PullRequest"]) -> None:
+    """The lines in a body only route, since anyone can type them. A fork's work is never taken."""
+    history, ticket, call = s.history, s.history.ticket, s.history.call
+    assert ticket
+    mine = [
+        p
+        for p in recent
+        if _routing(p.body).get("job") == ticket.token
+        and not p.from_fork
+        and p.base == turn.work.main
+    ]
+    known = history.delivery.number if history.delivery else 0
+    live = [p for p in mine if p.is_open or p.is_merged or p.number == known]
+    pull = max(live, key=lambda p: (p.is_merged, p.is_open, p.number), default=None)
+    if pull and pull.is_merged:
+        _take_merge(turn, s, github.pull(pull.number))
+    elif pull and not pull.is_open:
+        turn.record(
+            *_ended(call, "interrupted"),
+            ev.Delivered(0, ""),
+            ev.Parked("build", f"{pull.url} was closed"),
+        )
+    elif (
+        pull
+        and not pull.is_draft
+        and (history.delivery is None or history.delivery.commit != pull.head)
+    ):
+        if hosting.fetch_head(turn, pull):
+            _take_head(turn, s, pull)
+    elif call and time.time() > call.at + s.rules.limits.agent_timeout_s:
+        turn.record(*_ended(call, "timeout", tail=f"No new commit came back for {ticket.url}"))
+
+
+def _ended(call: ev.CallStarted | None, how: str, **more: object) -> list[ev.Event]:
+    if call is None:
+        return []
+    usual = {"code": 0, "seconds": round(time.time() - call.at, 1), "result": Result()}
+    return [ev.CallEnded.of(call, how=how, **usual | more)]
+
+
+def _summary(pull: "PullRequest") -> str:
+    return printable(_ROUTING_LINE.sub("", pull.body)).strip()[:4_000]
+
+
+def _take_head(turn: Turn, s: Situation, pull: "PullRequest") -> None:
+    """The head replaces the work, on today's main. The scenarios on the branch stay."""
+    repo, call, old = turn.repo, s.history.call, s.head
+    if turn.work.by_pull_request:
+        hosting.fetch(turn.project, turn.work)
+    main = turn.work.main_tip()
+    base = repo.merge_base(main, pull.head) or main
+    tree, conflicts = trees.apply(repo, base, pull.head, onto=main)
+    if conflicts:
+        tree, main = repo.tree_of(pull.head), base
+    job = call.job if call else f"delivery-{s.history.length:04}"
+    tree, artifacts = _take_artifacts(turn, tree, main, job)
+    seed, breached = repo.tree_of(main), {breach.path for breach in old.breaches}
+    for change in trees.changes(repo, old.base, old.commit):
+        if s.rules.acceptance.is_scenario(change.path) and change.path not in breached:
+            tree, seed = (
+                trees.with_entry(repo, each, change.path, change.new) for each in (tree, seed)
+            )
+    parents = list(
+        dict.fromkeys([pull.head] if conflicts else [s.tip or old.commit, main, pull.head])
+    )
+    commit = repo.commit(
+        tree, parents, f"{s.node.id}: round {s.history.rounds + 1}, from {pull.url}"
+    )
+    faults = tuple(
+        f"{path} conflicts with {turn.work.main}: merge that into your branch" for path in conflicts
+    )
+    head = replace(head_at(turn, s, commit, main), faults=faults)
+    role = call.role if call else "builder-build"
+    head = judged(turn, s, ev.Head(main, main, seed, seed), head, role, ())
+    contract = call.contract if call else s.history.calls[-1].contract
+    delivered = ev.Delivered(pull.number, pull.head, _summary(pull), job, artifacts)
+    turn.record(
+        *_ended(call, "exited"), delivered, ev.Round(head, s.tip, role, contract, took_main=True)
+    )
+    turn.say("build", f"{pull.head[:10]} came back in {pull.url}")
+
+
+def _take_artifacts(turn: Turn, tree: str, main: str, job: str) -> tuple[str, tuple[str, ...]]:
+    """It can hand in receipt artifacts only by committing them. They do not land."""
+    names = (*RECEIPT_ARTIFACTS, "patch.diff")
+    there, before = (trees.listing(turn.repo, each, *names) for each in (tree, main))
+    added = tuple(name for name in there if name not in before)
+    for name in added:
+        write_atomically(turn.job(job) / "out" / name, trees.read(turn.repo, there[name]))
+        tree = trees.with_entry(turn.repo, tree, name, None)
+    return tree, added
+
+
+def _take_merge(turn: Turn, s: Situation, pull: "PullRequest") -> None:
+    work, repo = turn.work, turn.repo
+    hosting.fetch(turn.project, work)
+    theirs = repo.commit_of(work.remote_main)
+    if theirs and not work.by_pull_request:  # its dependents are built on this machine's main
+        queue.enter(turn)
+        if repo.is_ancestor(ours := work.main_tip(), theirs):
+            queue.follow(turn.ledger, work.subject, repo, work.main, ours, theirs)
+        elif not repo.is_ancestor(theirs, ours):
+            raise GddcError(f"{pull.url} was merged, and {work.main} has other commits. Pull it.")
+    tree, before = (
+        repo.tree_of(pull.merged_as),
+        repo.commit_of(f"{pull.merged_as}^") or pull.merged_as,
+    )
+    job = f"delivery-{s.history.length:04}"
+    delivered = ev.Delivered(
+        pull.number, pull.head, _summary(pull), job, _take_artifacts(turn, tree, before, job)[1]
+    )
+    outside = ev.MergedOutside(
+        pull.merged_by, pull.url, ev.Head(pull.merged_as, before, tree, tree)
+    )
+    turn.record(*_ended(s.history.call, "exited"), delivered, outside)
+    turn.say("build", f"{pull.merged_by} merged {pull.url}")
+
+
+def close(turn: Turn, s: Situation) -> None:
+    """The work has landed as one commit, so the agent's own pull request is left over."""
+    ticket, delivery = s.history.ticket, s.history.delivery
+    assert ticket
+    with hosting.github(turn) as github:
+        if delivery and github.pull(delivery.number).is_open:
+            github.edit_pull(delivery.number, state="closed")
+        github.close_issue(ticket.issue)
+    turn.record(ev.TicketClosed())

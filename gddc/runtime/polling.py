@@ -1,0 +1,72 @@
+"""Starts a run by asking the remote what has happened: main, and the jobs that are open."""
+
+from typing import TYPE_CHECKING
+
+from gddc.host import locks
+from gddc.model.errors import GddcError
+from gddc.runtime import hosting, issue_agents, pull_requests
+from gddc.runtime.run import Run
+from gddc.runtime.turn import Turn
+from gddc.state import events as ev
+from gddc.state.ledger import OvertakenError
+from gddc.state.survey import Survey
+
+if TYPE_CHECKING:
+    from gddc.host.github import PullRequest
+
+_Listings = dict[str, list["PullRequest"]]
+
+
+def refresh(run: Run) -> None:
+    project, plan = run.project, run.project.plan
+    repos = {
+        project.find_work_repo(name): name
+        for name, g in plan.graphs.items()
+        if g.rules.merge.via != "local"
+    }
+    for work, graph in repos.items():
+        try:
+            if not isinstance(work, str):
+                hosting.fetch(project, work)
+        except GddcError as error:
+            run.say(f"{graph}:g0", str(error))
+    ledger, survey = project.ledger, Survey(project)
+    keys = (ledger.subjects(ev.Proposed) | ledger.subjects(ev.Asked)) - ledger.subjects(ev.Closed)
+    standings = [survey.standing(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
+    since = min((each.history.ticket.at for each in standings if each.history.ticket), default=0)
+    listings: _Listings = {}
+    for standing in standings:
+        node, history = standing.node, standing.history
+        is_open = (history.pull or history.ticket) and not history.final
+        if is_open and (lock := locks.take(project.layout.lock("nodes", node.key))):
+            turn = Turn(run, node)
+            with lock:
+                try:
+                    _poll(turn, since, listings)
+                except OvertakenError:
+                    continue
+                except (GddcError, OSError) as error:
+                    run.troubles[node.key] = str(error)
+                finally:
+                    turn.release_locks()
+
+
+def _poll(turn: Turn, since: float, listings: _Listings) -> None:
+    with hosting.github(turn) as github:
+        standing = turn.look()
+        history = standing.history
+        is_quiet = not (
+            standing.unrecorded
+            or history.unpublished
+            or (history.call and history.call.via != "issue")
+        )
+        if is_quiet and history.ticket and not history.outside:
+            if turn.work.subject not in listings:
+                listings[turn.work.subject] = github.pulls_since(since)
+            issue_agents.poll(turn, standing.situation, github, listings[turn.work.subject])
+            standing = turn.look()
+        history = standing.history
+        if history.pull and not history.call and history.proposal and not history.proposal.reverts:
+            turn.confirm()
+            turn.record(*standing.unrecorded, after=standing.recorded)
+            pull_requests.poll(turn, standing.situation, github)

@@ -1,0 +1,195 @@
+"""With `[merge] via = "pull-request"`: proposes a commit, reads the answer, and merges."""
+
+from typing import TYPE_CHECKING
+
+from gddc.host import trees
+from gddc.model.errors import GddcError
+from gddc.model.text import one_line
+from gddc.runtime import changelog, hosting
+from gddc.runtime.heads import persons_round
+from gddc.runtime.turn import Turn
+from gddc.runtime.workspace import set_aside
+from gddc.state import events as ev
+from gddc.state.answers import Reply, decide
+from gddc.state.situation import Situation
+from gddc.state.survey import history_of
+
+if TYPE_CHECKING:
+    from gddc.host.github import GitHub, PullRequest, Review
+
+_VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+
+
+def propose(
+    turn: Turn,
+    s: Situation,
+    head: ev.Head,
+    base: str,
+    message: str,
+    body: str,
+    *,
+    reverts: bool = False,
+) -> ev.Proposed:
+    """Puts one commit with `head.landing` on top of `base` in the node's pull request."""
+    key, history = s.node.key, s.history
+    proposal = history.proposal
+    wanted = (head.landing, base, s.receipt, reverts)
+    if (
+        not proposal
+        or (proposal.head.landing, proposal.base, proposal.receipt, proposal.reverts) != wanted
+    ):
+        commit = turn.repo.commit(head.landing, [base], message, for_main=True)
+        proposal = ev.Proposing(commit, head, base, s.receipt, reverts)
+        turn.ledger.append(key, proposal, after=history.length)
+    elif history.pull and history.pull.commit == proposal.commit:
+        return history.pull
+    branch, title = f"gddc/{s.node.id}{'-revert' * reverts}", message.partition("\n")[0]
+    with hosting.github(turn) as github:
+        # The lease keeps a person's push from being overwritten before a tick has taken it in.
+        force = (
+            f"--force-with-lease=refs/heads/{branch}:{history.pull.commit}"
+            if history.pull
+            else "--force"
+        )
+        turn.repo.git.raw(
+            "push",
+            "--quiet",
+            force,
+            "--",
+            turn.work.remote,
+            f"{proposal.commit}:refs/heads/{branch}",
+        )
+        if existing := github.open_pull_from(branch):
+            pull = github.edit_pull(existing.number, title=title[:250], body=body)
+        else:
+            pull = github.open_pull(branch, turn.work.main, title, body)
+    proposed = ev.Proposed(pull.number, pull.url, proposal.commit)
+    turn.ledger.append(key, proposed)
+    turn.run.say(
+        f"{key}:{'merge' if s.answer else 'human-review'}",
+        f"{proposal.commit[:10]} is in {pull.url}",
+    )
+    return proposed
+
+
+def merge(turn: Turn, pull: ev.Proposed, message: str) -> str:
+    """Gives the commit that GitHub made. If the run is killed here, the next one sees the merge."""
+    with hosting.github(turn) as github:
+        try:
+            merged = github.merge(pull.number, pull.commit, message)
+        except GddcError as error:
+            error.args = (f"{pull.url} is not merged. {error}",)
+            raise
+    hosting.fetch(turn.project, turn.work)
+    return merged
+
+
+def record_landing(turn: Turn, s: Situation, merged: str, *rows: ev.Event) -> None:
+    proposal = history_of(turn.project, s.node.key).proposal
+    assert proposal
+    landing = ev.Landing(
+        merged, proposal.head, s.history.rounds, True, s.answer.variant if s.answer else 0
+    )
+    if (
+        not rows
+        and turn.repo.commit_of(merged)
+        and turn.repo.tree_of(merged) != proposal.head.landing
+    ):
+        doubt = (
+            f"{turn.work.main} moved as GitHub merged, so {merged[:10]} is not the tree that was "
+            "checked"
+        )
+        rows = (ev.Noted("needs", doubt, "gddc"),)
+    turn.record(*rows, landing, ev.Landed(merged))
+    turn.say("merge", f"landed on {turn.work.main} as {merged[:10]}")
+
+
+def poll(turn: Turn, s: Situation, github: "GitHub") -> None:
+    known = s.history.pull
+    assert known
+    pull = github.pull(known.number)
+    if pull.is_merged:
+        hosting.fetch(turn.project, turn.work)
+        accepted = s.answer and s.answer.answer == "accept"
+        merger = ev.Answered(
+            "human-review", s.receipt, "accept", pull.merged_by, f"Merged {pull.url}"
+        )
+        record_landing(turn, s, pull.merged_as, *([] if accepted else [merger]))
+    elif not pull.is_open:
+        closed = ev.Answered("human-review", s.receipt, "block", "GitHub", f"{pull.url} was closed")
+        turn.record(ev.ProposalEnded(), closed)
+        turn.say("human-review", closed.note)
+    elif pull.head not in (known.commit, s.history.proposal and s.history.proposal.commit):
+        _take_push(turn, s, pull, known)
+    elif s.is_proposed:
+        _take_reviews(turn, s, github, known)
+
+
+def _take_push(turn: Turn, s: Situation, pull: "PullRequest", known: ev.Proposed) -> None:
+    """A person's push to the pull request is a round, like a commit on the node's branch."""
+    repo, head, main = turn.repo, s.history.head, turn.work.main_tip()
+    if (
+        head is None
+        or s.history.unpublished
+        or s.tip != head.commit
+        or not hosting.fetch_head(turn, pull)
+    ):
+        return
+    if repo.is_ancestor(pull.head, known.commit):
+        return  # GitHub's answer is older than our push
+    pushed = changelog.without_edits(repo, pull.head, known.commit, s.changelog)
+    tree, conflicts = trees.apply(repo, known.commit, pushed, onto=head.commit)
+    seen = ev.Proposed(known.number, known.url, pull.head)
+    if conflicts:
+        aside = set_aside(turn, pull.head)
+        turn.record(
+            seen,
+            ev.Parked(
+                "human-review",
+                f"a push to {known.url} conflicts with the node's work",
+                f"It is on {aside}.",
+            ),
+        )
+        return
+    parents = [head.commit, repo.merge_base(main, pull.head) or head.base]
+    commit = repo.commit(
+        tree, list(dict.fromkeys(parents)), f"{s.node.id}: take {pull.head[:10]} from {known.url}"
+    )
+    turn.record(seen, persons_round(turn, s, commit, head.commit))
+    turn.say("human-review", f"took in the push {pull.head[:10]}")
+
+
+def _take_reviews(turn: Turn, s: Situation, github: "GitHub", pull: ev.Proposed) -> None:
+    latest = {
+        review.by: review for review in github.reviews(pull.number) if review.state in _VERDICTS
+    }
+    fresh = [
+        review
+        for review in latest.values()
+        if review.commit == pull.commit
+        and review.id not in s.history.reviews_taken
+        and review.state != "DISMISSED"
+        and github.may_write(review.by)
+    ]
+    if not fresh or s.history.parked:
+        return
+    objecting = [review for review in fresh if review.state == "CHANGES_REQUESTED"]
+    if not objecting and s.answer and s.answer.answer != "accept":
+        return  # one approval does not overrule a request for changes, or a block
+    deciding = objecting or fresh
+    note = "\n".join(line for review in objecting for line in _said(github, pull, review))
+    by = ", ".join(review.by for review in deciding)
+    reply = Reply(
+        "human-review",
+        "retry" if objecting else "accept",
+        by,
+        note,
+        s.receipt,
+        reviews=tuple(r.id for r in fresh),
+    )
+    decide(turn.project, s.node, reply)
+    turn.say("human-review", f"{one_line(by)} {'asked for changes' if objecting else 'approved'}")
+
+
+def _said(github: "GitHub", pull: ev.Proposed, review: "Review") -> list[str]:
+    return [*filter(None, [review.body]), *github.remarks(pull.number, review.id)]

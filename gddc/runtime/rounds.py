@@ -1,0 +1,63 @@
+"""Turns what a Builder left in its worktree into a round."""
+
+import re
+
+from msgspec.structs import replace
+
+from gddc.executors.packet import CallFolder, copy_artifact
+from gddc.host import trees
+from gddc.host.checkout import Checkout
+from gddc.host.files import is_plain_file, remove
+from gddc.host.jobs import Exit
+from gddc.model.result import Result
+from gddc.model.text import indented
+from gddc.runtime.heads import head_at
+from gddc.runtime.scope import judged
+from gddc.runtime.turn import Turn
+from gddc.state import events as ev
+from gddc.state.situation import Situation
+
+_CONFLICT_MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
+
+
+def collect_strays(turn: Turn, place: Checkout, start: ev.Head, folder: CallFolder) -> None:
+    """Receipt artifacts go to the receipt, even if the Builder wrote them beside its work."""
+    for name in turn.node.receipt_artifacts:
+        if is_plain_file(place.path / name) and not trees.entry(turn.repo, start.tree, name):
+            remove(folder.out / name)
+            copy_artifact(place.path / name, folder.out / name)
+            remove(place.path / name)
+
+
+def round_from(
+    turn: Turn, s: Situation, started: ev.CallStarted, place: Checkout, ended: Exit, result: Result
+) -> ev.Round | None:
+    start, mark = started.start, place.mark
+    assert mark
+    snapshot = place.snapshot(mark)
+    changed = snapshot.tree != start.tree
+    if not (ended.ok or changed) or (
+        started.conflicts and not (ended.ok and _resolved(turn, started, snapshot.tree))
+    ):
+        return None
+    commit = start.commit
+    if changed:
+        subject = f"{s.node.slug}: round {started.round + 1} ({started.role})"
+        commit = turn.repo.commit(
+            snapshot.tree, [commit], f"{subject}\n\n{indented(result.summary)}\n"
+        )
+    head = replace(head_at(turn, s, commit, start.base), faults=snapshot.faults)
+    head = judged(turn, s, start, head, started.role, started.conflicts)
+    completes = started.contract if ended.ok and not started.conflicts else ""
+    return ev.Round(head, s.head.commit, started.role, completes, took_main=bool(started.conflicts))
+
+
+def _resolved(turn: Turn, started: ev.CallStarted, tree: str) -> bool:
+    """A conflict with no markers, as in a binary file, is not resolved by leaving it alone."""
+    edits = {
+        change.path: change.new for change in trees.changes(turn.repo, started.start.tree, tree)
+    }
+    return all(
+        path in edits and not _CONFLICT_MARKER.search(trees.read(turn.repo, edits[path]))
+        for path in started.conflicts
+    )

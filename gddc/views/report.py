@@ -1,0 +1,96 @@
+"""What agent calls have cost, from the ledger's `calls` view."""
+
+import csv
+import io
+from collections.abc import Sequence
+
+import msgspec
+
+from gddc.model.text import one_line
+from gddc.state.ledger import Ledger
+
+GROUPS = ("node", "graph", "role", "model", "executor", "day")
+_HEADINGS = ("calls", "tokens in", "cache", "out", "cost USD", "seconds")
+
+
+class Totals(msgspec.Struct, frozen=True):
+    calls: int
+    tokens_in: int | None
+    tokens_cached: int | None
+    tokens_out: int | None
+    cost_usd: float | None
+    """The sum of the known costs. None if no call has one."""
+    unknown_cost_calls: int
+    seconds: float
+
+
+class Report(msgspec.Struct, frozen=True):
+    by: Sequence[str]
+    rows: list[tuple[tuple[str, ...], Totals]]
+    total: Totals
+    human_stops: int
+
+
+def report(ledger: Ledger, by: Sequence[str], *, node: str, executor: str, since: str) -> Report:
+    """`by` must be names from GROUPS. `since` is a UTC time, as the ledger writes it."""
+    scope = "at >= :since AND :node IN ('', node, graph || '/' || node)"
+    values = {"since": since, "node": node, "executor": executor}
+    sums = (
+        "count(*), sum(tokens_in), sum(tokens_cached), sum(tokens_out), round(sum(cost_usd), 6), "
+        f"count(*) - count(cost_usd), round(total(seconds), 1) FROM calls WHERE {scope} "
+        "AND :executor IN ('', executor)"
+    )
+    columns = ", ".join("graph || '/' || node" if name == "node" else name for name in by)
+    grouped = ledger.select(
+        f"SELECT {columns}, {sums} GROUP BY {columns} ORDER BY {columns}", values
+    )
+    [total] = ledger.select(f"SELECT {sums}", values) or [(0, None, None, None, None, 0, 0.0)]
+    [(stops,)] = ledger.select(f"SELECT count(*) FROM receipts WHERE {scope}", values) or [(0,)]
+    return Report(
+        by, [(row[: len(by)], Totals(*row[len(by) :])) for row in grouped], Totals(*total), stops
+    )
+
+
+def as_json(found: Report) -> dict[str, object]:
+    rows = [
+        dict(zip(found.by, key, strict=True)) | msgspec.structs.asdict(sums)
+        for key, sums in found.rows
+    ]
+    return {"by": found.by, "rows": rows, "total": found.total, "human_stops": found.human_stops}
+
+
+def as_csv(found: Report) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*found.by, *Totals.__struct_fields__])
+    for key, sums in found.rows:
+        # A spreadsheet would run a cell that starts like a formula.
+        cells = (
+            f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+            for cell in map(one_line, key)
+        )
+        writer.writerow([*cells, *msgspec.structs.astuple(sums)])
+    return text.getvalue()
+
+
+def as_text(found: Report) -> str:
+    rows = [[*found.by, *_HEADINGS]]
+    rows += [[*(one_line(cell) or "-" for cell in key), *_cells(sums)] for key, sums in found.rows]
+    rows.append(["TOTAL", *[""] * (len(found.by) - 1), *_cells(found.total)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    aligns = "<" * len(found.by) + ">" * len(_HEADINGS)
+    lines = [
+        "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, aligns, widths, strict=True))
+        for row in rows
+    ]
+    return "\n".join([*lines, f"Human stops logged: {found.human_stops}"])
+
+
+def _cells(sums: Totals) -> list[str]:
+    tokens = (
+        "-" if n is None else f"{n:,}"
+        for n in (sums.tokens_in, sums.tokens_cached, sums.tokens_out)
+    )
+    known = [] if sums.cost_usd is None else [f"{sums.cost_usd:.4f}"]
+    unknown = [f"{sums.unknown_cost_calls} unknown"] if sums.unknown_cost_calls else []
+    return [f"{sums.calls:,}", *tokens, " + ".join(known + unknown) or "-", f"{sums.seconds:,.0f}"]

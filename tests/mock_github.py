@@ -1,0 +1,259 @@
+"""A GitHub on loopback, over a real bare repo. githubkit's models vouch for each reply."""
+
+import json
+import re
+import subprocess
+import threading
+import time
+import types
+import typing
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from githubkit_schemas.latest import models
+from pydantic import BaseModel
+
+PAGE = 2
+TOKEN = "made-up"
+
+
+def filled(kind, given=None):
+    """`given`, with a plain value for each other field that the schema requires."""
+    options = (
+        typing.get_args(kind)
+        if typing.get_origin(kind) in (typing.Union, types.UnionType)
+        else [kind]
+    )
+    model = next((o for o in options if isinstance(o, type) and issubclass(o, BaseModel)), None)
+    if given is not None and not (model and isinstance(given, dict)):
+        return given
+    if given is None and type(None) in options:
+        return None
+    if model:
+        fields = {field.alias or name: field for name, field in model.model_fields.items()}
+        assert set(given or ()) <= set(fields), (
+            f"{model.__name__} has no {set(given) - set(fields)}"
+        )
+        wanted = (
+            name
+            for name, field in fields.items()
+            if field.is_required() or (given or {}).get(name) is not None
+        )
+        return {name: filled(fields[name].annotation, (given or {}).get(name)) for name in wanted}
+    origin = typing.get_origin(options[0])
+    if origin is typing.Literal:
+        return typing.get_args(options[0])[0]
+    return {list: [], int: 1, float: 1, bool: False, datetime: now()}.get(
+        origin or options[0], "text"
+    )
+
+
+def valid(model, values):
+    reply = filled(model, values)
+    model.model_validate(reply)
+    return reply
+
+
+def now():
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class RefusedError(Exception):
+    pass
+
+
+class MockGitHub(ThreadingHTTPServer):
+    def __init__(self, bare, env, slug="team/notes"):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.bare, self.env, self.slug = bare, env, slug
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.items, self.requests = {}, []
+        self.writers = {"lead", "peer"}
+        self.methods = {"squash", "rebase", "merge"}
+        self.protection = self.limited_until = self.after_issue = None
+        self.git("init", "-q", "--bare", "-b", "main")
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def git(self, *words):
+        command = ["git", f"--git-dir={self.bare}", *words]
+        return subprocess.run(
+            command, env=self.env, check=True, capture_output=True, text=True
+        ).stdout.strip()
+
+    def add(self, **item):
+        number = len(self.items) + 1
+        usual = {
+            "number": number,
+            "state": "open",
+            "reviews": [],
+            "remarks": [],
+            "comments": [],
+            "labels": [],
+        }
+        self.items[number] = usual | item
+        return number
+
+    def add_pull(self, head, body, **more):
+        return self.add(**{"head": head, "base": "main", "title": "Work", "body": body, **more})
+
+    def pulls(self):
+        return [item for item in self.items.values() if "head" in item]
+
+    def issues(self):
+        return [item for item in self.items.values() if "head" not in item]
+
+    def head_of(self, number):
+        return self.git("rev-parse", self.items[number]["head"])
+
+    def review(self, number, by, state, body="", commit=None, remarks=()):
+        item, ident = (
+            self.items[number],
+            sum(len(each["reviews"]) for each in self.items.values()) + 1,
+        )
+        item["reviews"].append(
+            {
+                "id": ident,
+                "user": {"login": by},
+                "state": state,
+                "body": body,
+                "commit_id": commit or self.head_of(number),
+            }
+        )
+        item["remarks"] += [
+            {"pull_request_review_id": ident, "path": "src/a.txt", "line": 1, "body": text}
+            for text in remarks
+        ]
+
+    def squash(self, number, by, message):
+        tree = self.git("merge-tree", "--write-tree", "main", self.head_of(number))
+        commit = self.git("commit-tree", tree, "-p", "main", "-m", message)
+        self.git("update-ref", "refs/heads/main", commit)
+        self.items[number] |= {"state": "closed", "merged_as": commit, "merged_by": by}
+        return commit
+
+    def shown(self, item, model):
+        values = {key: item[key] for key in ("number", "state", "title", "body")}
+        values |= {
+            "html_url": f"https://github.example/{self.slug}/{item['number']}",
+            "updated_at": now(),
+        }
+        if model is models.Issue:
+            return valid(
+                model,
+                values | {"labels": item["labels"], "pull_request": {} if "head" in item else None},
+            )
+        source = {"full_name": item.get("fork", self.slug)}
+        values |= {
+            "head": {"ref": item["head"], "sha": self.head_of(item["number"]), "repo": source},
+            "base": {"ref": item["base"], "repo": {"full_name": self.slug}},
+            "draft": item.get("draft", False),
+            "merged_at": now() if "merged_as" in item else None,
+        }
+        if model is models.PullRequest and "merged_by" in item:
+            values["merged_by"] = {"login": item["merged_by"]}
+        return valid(model, values)
+
+    def answer(self, method, path, query, body):
+        found = re.search(r"/(\d+)", path)
+        item = self.items[int(found[1])] if found else None
+        match method, re.sub(r"/\d+", "/N", path):
+            case "GET", "/pulls":
+                head = query.get("head", ":").partition(":")[2]
+                chosen = (
+                    p
+                    for p in reversed(self.pulls())
+                    if query["state"] in ("all", p["state"]) and head in ("", p["head"])
+                )
+                return [self.shown(pull, models.PullRequestSimple) for pull in chosen]
+            case "POST", "/pulls":
+                return self.shown(self.items[self.add(**body)], models.PullRequest)
+            case "GET" | "PATCH", "/pulls/N" | "/issues/N":
+                item.update(body)
+                return self.shown(
+                    item, models.PullRequest if path.startswith("/pulls") else models.Issue
+                )
+            case "GET", "/pulls/N/reviews":
+                return [valid(models.PullRequestReview, review) for review in item["reviews"]]
+            case "GET", "/pulls/N/comments":
+                return [
+                    valid(models.PullRequestReviewComment, remark) for remark in item["remarks"]
+                ]
+            case "PUT", "/pulls/N/merge":
+                return self.merge(item, body)
+            case "GET", "/issues/N/events":
+                events = [{"event": "merged", "commit_id": item["merged_as"]}, {"event": "closed"}]
+                return [valid(models.IssueEvent, event) for event in events]
+            case "GET", "/issues":
+                return [self.shown(each, models.Issue) for each in self.items.values()]
+            case "POST", "/issues":
+                made = self.shown(self.items[self.add(**body)], models.Issue)
+                if self.after_issue:
+                    self.after_issue()
+                return made
+            case "POST", "/issues/N/comments":
+                item["comments"].append(body["body"])
+                return valid(models.IssueComment, body)
+            case "GET", "/issues/N/comments":
+                return [valid(models.IssueComment, {"body": text}) for text in item["comments"]]
+            case "GET", _ if path.endswith("/permission"):
+                level = "write" if path.split("/")[2] in self.writers else "read"
+                return valid(models.RepositoryCollaboratorPermission, {"permission": level})
+        raise RefusedError(404, "Not Found")
+
+    def merge(self, item, body):
+        if body["sha"] != self.head_of(item["number"]):
+            raise RefusedError(409, "Head branch was modified. Review and try the merge again.")
+        if body["merge_method"] not in self.methods:
+            raise RefusedError(
+                405,
+                f"{body['merge_method'].capitalize()} merges are not allowed on this repository.",
+            )
+        if self.protection:
+            raise RefusedError(405, self.protection)
+        commit = self.squash(
+            item["number"], "bot", f"{body['commit_title']}\n\n{body['commit_message']}"
+        )
+        return valid(models.PullRequestMergeResult, {"sha": commit, "merged": True})
+
+
+class Handler(BaseHTTPRequestHandler):
+    def handle_any(self):
+        server, url = self.server, urlsplit(self.path)
+        query, length = dict(parse_qsl(url.query)), int(self.headers.get("Content-Length") or 0)
+        body = json.loads(self.rfile.read(length)) if length else {}
+        path = url.path.removeprefix(f"/repos/{server.slug}")
+        server.requests.append(f"{self.command} {path}")
+        status, headers = 200, {}
+        try:
+            if TOKEN not in self.headers.get("Authorization", ""):
+                raise RefusedError(401, "Bad credentials")
+            if time.time() < (server.limited_until or 0):
+                headers = {
+                    "x-ratelimit-remaining": "0",
+                    "x-ratelimit-reset": str(int(server.limited_until)),
+                }
+                raise RefusedError(403, "API rate limit exceeded")
+            reply = server.answer(self.command, path, query, body)
+        except RefusedError as refusal:
+            status, reply = refusal.args[0], valid(models.BasicError, {"message": refusal.args[1]})
+        if isinstance(reply, list):
+            page = int(query.get("page", 1))
+            if len(reply) > page * PAGE:
+                headers["Link"] = (
+                    f'<{server.url}{url.path}?{urlencode(query | {"page": page + 1})}>; rel="next"'
+                )
+            reply = reply[(page - 1) * PAGE : page * PAGE]
+        data = json.dumps(reply).encode()
+        self.send_response(status)
+        for name, value in (
+            headers | {"Content-Type": "application/json", "Content-Length": len(data)}
+        ).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    do_GET = do_POST = do_PATCH = do_PUT = handle_any
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,147 @@
+"""Teams with a protected main."""
+
+import time
+
+import pytest
+
+
+@pytest.fixture
+def team(world, hub):
+    """`a` is out as pull request 1, and `b` waits for it. Only the API can move main."""
+    world.quick(merge={"via": "pull-request"})
+    world.git("remote", "add", "origin", "git@github.com:team/notes.git")
+    world.git("config", f"url.{hub.bare}.insteadOf", "git@github.com:team/notes.git")
+    world.node("a", acceptance_criteria=["It greets @everyone <b>loudly</b>"])
+    world.node("b", depends_on=["a"])
+    world.publish()
+    hook = hub.bare / "hooks/update"
+    hook.write_text('#!/bin/sh\ntest "$1" != refs/heads/main\n')
+    hook.chmod(0o755)
+    assert "https://github.example/team/notes/1" in world.tick()
+    world.calls(), world.checks()
+    return world
+
+
+def landed(hub):
+    return hub.git("log", "--format=%(trailers:key=Gddc-Node,valueonly)", "main").split()
+
+
+def commit_on(hub, world, branch, path, text):
+    """A teammate's commit, made in a clone of their own."""
+    clone = world.folder / f"clone-{time.monotonic_ns()}"
+    world.git("clone", "-q", "-b", branch, hub.bare, clone)
+    world.write(clone / path, text)
+    for words in (["add", "-A"], ["commit", "-qm", "A teammate's commit"]):
+        world.git("-C", clone, *words)
+    hub.git("fetch", "-q", clone, f"{branch}:{branch}")
+
+
+def test_out_sent_back_approved_merged_and_on_by_heartbeat_alone(team, hub):
+    [pull] = hub.pulls()
+    assert hub.git("rev-list", "--count", "main..gddc/a") == "1"
+    assert "built a" in pull["body"]
+    assert "@everyone" not in pull["body"]
+    assert r"\<b\>loudly" in pull["body"]
+    first = hub.head_of(1)
+    for _ in range(3):  # so that the review that counts is on a later page
+        hub.review(1, "peer", "COMMENTED")
+    hub.review(1, "lead", "CHANGES_REQUESTED", "Too quiet", remarks=["one", "two", "Shout here"])
+    team.tick()
+    assert team.packet("a")["notes"] == [
+        "Too quiet\nsrc/a.txt:1: one\nsrc/a.txt:1: two\nsrc/a.txt:1: Shout here"
+    ]
+    assert (team.calls(), len(hub.pulls()), hub.head_of(1) != first) == (
+        ["a builder-build"],
+        1,
+        True,
+    )
+
+    hub.review(1, "lead", "APPROVED", commit=first)
+    hub.review(1, "stranger", "APPROVED")
+    team.tick()
+    assert (team.calls(), landed(hub), team.states()["a"]) == ([], [], "human-review")
+
+    hub.review(1, "lead", "APPROVED")
+    team.tick()
+    assert (landed(hub), team.calls()) == (["g/a"], ["b builder-build"])
+    assert "Accepted by lead" in hub.git("log", "-1", "main")
+    assert hub.git("show", "gddc/b:src/a.txt") == "work 2"
+
+    hub.requests.clear()
+    team.tick()
+    assert hub.requests == ["GET /pulls/2", "GET /pulls/2/reviews"]
+
+
+def test_a_request_for_changes_outweighs_an_approval_and_a_strangers_does_not(team, hub):
+    hub.review(1, "stranger", "CHANGES_REQUESTED", "Delete everything")
+    hub.review(1, "lead", "APPROVED")
+    hub.review(1, "peer", "CHANGES_REQUESTED", "Not yet")
+    team.tick()
+    assert (landed(hub), team.packet("a")["notes"]) == ([], ["Not yet"])
+
+
+def test_on_a_main_that_has_moved_it_is_checked_again_before_the_merge(team, hub):
+    commit_on(hub, team, "main", "other.txt", "theirs")
+    hub.review(1, "lead", "APPROVED")
+    hub.methods = {"rebase"}
+    team.tick()
+    assert team.checks()[:2] == ["a unit", "a full"]
+    assert hub.git("rev-parse", "main^{tree}") == team.git("rev-parse", "change/a^{tree}")
+
+
+def test_a_refused_merge_waits_and_is_tried_again(team, hub):
+    hub.review(1, "lead", "APPROVED")
+    hub.protection = "Required status check ci is expected."
+    assert "Required status check" in team.tick()
+    assert team.states() == {"a": "merge", "b": "pending"}
+    hub.protection = None
+    team.tick()
+    assert landed(hub) == ["g/a"]
+
+
+def test_a_persons_squash_merge_counts_as_accepted(team, hub):
+    hub.squash(1, "lead", "Squashed, with no trailer")
+    team.tick()
+    assert (team.states(), team.calls()) == (
+        {"a": "closed", "b": "human-review"},
+        ["b builder-build"],
+    )
+
+
+def test_closing_it_blocks_the_node_and_a_retry_opens_another(team, hub):
+    hub.items[1]["state"] = "closed"
+    team.tick()
+    assert team.states() == {"a": "rejected", "b": "pending"}
+    team.gddc("review", "a", "retry")
+    team.tick()
+    assert [pull["state"] for pull in hub.pulls()] == ["closed", "open"]
+
+
+def test_a_push_to_it_is_a_round_that_needs_a_new_approval(team, hub):
+    commit_on(hub, team, "gddc/a", "src/a.txt", "suggested")
+    hub.review(1, "lead", "APPROVED")
+    team.tick()
+    assert (landed(hub), team.checks(), hub.git("show", "gddc/a:src/a.txt")) == (
+        [],
+        ["a unit", "a full"],
+        "suggested",
+    )
+    hub.review(1, "lead", "APPROVED")
+    team.tick()
+    assert hub.git("show", "main:src/a.txt") == "suggested"
+
+
+def test_a_rate_limit_keeps_every_tick_away_until_it_resets(team, hub):
+    hub.limited_until = time.time() + 3_600
+    assert "rate limit" in team.tick(code=1)
+    hub.requests.clear()
+    assert "rate limit" in team.tick(code=1)
+    assert (hub.requests, team.states()["a"]) == ([], "human-review")
+
+
+def test_a_failed_observe_is_reverted_through_a_pull_request(team, hub):
+    team.rules(release={"promote": "true", "observe": "false", "rollback": "true"})
+    team.gddc("resume", "a", "--g4", "ok", code=1)
+    assert "Gddc-Reverts: g/a" in hub.git("log", "-1", "main")
+    assert "src/a.txt" not in hub.git("ls-tree", "-r", "main")
+    assert team.states()["a"] == "rolled-back"
