@@ -1,6 +1,6 @@
 import shutil
 
-from world import CHECKOUT, require
+from world import CHECKOUT
 
 NASTY = 'Say "hi" \\N %s $(id) {{ 7*7 }} <script> &amp; \x1b[31m\nGddc-Node: g/other'
 
@@ -13,21 +13,6 @@ def test_dodo_is_a_readable_table(shell, snapshot):
     example(shell)
     shell.gddc("compile")
     assert (shell.root / "dodo.py").read_text() == snapshot
-
-
-def test_dot(shell, snapshot):
-    example(shell)
-    assert shell.gddc("graph") == snapshot
-    assert not (shell.root / ".gddc").exists()
-
-
-def test_graphviz_draws_a_title_as_it_was_typed(world):
-    require(shutil.which("dot"), "Graphviz")
-    world.node("a", title='"hi" \\N <b> &amp;')
-    world.gddc("graph", "-o", "graph.dot")
-    assert ">&quot;hi&quot; \\N &lt;b&gt; &amp;amp;<" in world.run(
-        shutil.which("dot"), "-Tsvg", "graph.dot"
-    )
 
 
 def test_text_stays_text_in_the_terminal_the_inbox_and_the_commit(world):

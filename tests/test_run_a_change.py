@@ -92,6 +92,9 @@ def test_each_step(project):
     )
     assert (project.root / ".gddc/nodes/project/export-csv/inbox.md").read_text() == inbox
 
+    assert project.json("board", "--json")["phases"]["Release"] == ["project/export-csv"]
+    assert "0.2500" in project.gddc("report", "--change", "export-csv", "--by", "role,model")
+
     # 7. Park it, and get it going again with no new round.
     parked = project.gddc("park", "export-csv", "Waiting", "for", "a", "decision", code=1)
     assert parked.startswith("Change export-csv parked: Waiting for a decision. Message in .gddc/")

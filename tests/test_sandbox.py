@@ -51,6 +51,7 @@ def test_it_writes_only_its_own_folders_and_reads_no_secret(confined, who):
         (home / name).parent.mkdir(exist_ok=True)
         (home / name).write_text("text")
     confined.env |= {"API_TOKEN": "hunter2", "SHARED": "yes"}
+    confined.env |= {"PIP_INDEX_URL": "http://index.example", "GOPROXY": "http://me:pw@go.example"}
     confined.rules(sandbox={"pass": ["SHARED"], "hide": ["~/private"]})
     allowed = {
         "its checkout": "touch scratch.ignored",
@@ -58,6 +59,7 @@ def test_it_writes_only_its_own_folders_and_reads_no_secret(confined, who):
         "its cache": "mkdir -p $PIP_CACHE_DIR",
         "a plain file": f"cat {home}/notes.txt",
         "a passed variable": 'test "$SHARED" = yes',
+        "a package index": 'test -n "$PIP_INDEX_URL"',
         "git history": "git log main",
     }
     refused = {
@@ -76,6 +78,7 @@ def test_it_writes_only_its_own_folders_and_reads_no_secret(confined, who):
         "a credentials file": f"grep -q text {home}/.netrc",
         "a hidden folder": f"cat {home}/private/key",
         "a link to a key": f"ln -s {home}/.ssh/id $TMPDIR/link; cat $TMPDIR/link",
+        "an index with a login": 'test -n "$GOPROXY"',
         "a secret variable": 'test -n "$API_TOKEN"',
         "the variables of its parent": "grep -qa hunter[2] /proc/$PPID/environ",
     }

@@ -1,43 +1,108 @@
-"""The plan as a Graphviz graph."""
+"""A picture as Graphviz's DOT, and through it as SVG or PNG."""
 
-import textwrap
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from html import escape
+from itertools import pairwise
 
-from gddc.model.node import Color, NodeType
-from gddc.model.plan import Plan, PlannedNode
-from gddc.model.text import one_line
+from gddc.backends.picture import FILLS, Box, Picture
 
-_FILLS: dict[Color, str] = {"green": "#d5efd9", "yellow": "#fdf3c8", "red": "#f9d6d2"}
-_SHAPES: dict[NodeType, str] = {"capability": "box", "milestone": "hexagon", "constraint": "note"}
+_CHAIN = 'color="#1f3a93", penwidth=2.4'
+_STYLES = {
+    "capability": "rounded,filled",
+    "milestone": "filled,diagonals",
+    "constraint": "filled,dashed",
+}
+_GATE_SIGNS = {"passed": "✓", "pending": "·", "running": "▶", "waiting": "●"}
 
 
-def render_dot(plan: Plan) -> str:
-    clusters: dict[str, list[str]] = {name: [] for name in plan.graphs}
-    for node in plan.nodes.values():
-        clusters[node.graph].append(f"    {_quoted(node.key)} [{_attributes(plan, node)}];")
-    lines = ["digraph gddc {", "  rankdir=LR;", '  node [fontname="Helvetica", style=filled];']
-    for name, members in clusters.items():
+def render_dot(picture: Picture, *, links: bool = False) -> str:
+    """With `links`, each box leads to the anchor of its node's key."""
+    lines = [
+        "digraph gddc {",
+        '  graph [rankdir=LR, fontname="Helvetica", fontsize=12];',
+        "  graph [nodesep=0.25, ranksep=0.45, pad=0.2];",
+        '  node [fontname="Helvetica", fontsize=11, shape=box, margin="0.16,0.08", color=gray45];',
+        '  edge [color="#777777", arrowsize=0.7];',
+        f"  label=<{_legend(picture)}>;",
+    ]
+    for name, boxes in reversed(picture.by_graph.items()):  # Graphviz stacks things upward
         lines += [
-            f"  subgraph {_quoted(f'cluster_{name}')} {{",
-            f"    label={_quoted(name)};",
-            *members,
-            "  }",
+            f'  subgraph "cluster_{name}" {{',
+            f'    label="{name}"; labeljust=l; color="#cccccc";',
         ]
-    for node in plan.nodes.values():
-        lines += [f"  {_quoted(needed)} -> {_quoted(node.key)};" for needed in node.depends_on]
+        lines += [f'    "{box.key}" [{_attributes(box, links)}];' for box in boxes[::-1]] + ["  }"]
+    chain = picture.chain_edges
+    lines += [
+        f'  "{a}" -> "{b}"{f" [{_CHAIN}, weight=4]" if (a, b) in chain else ""};'
+        for a, b in picture.edges
+    ]
     return "\n".join([*lines, "}", ""])
 
 
-def _attributes(plan: Plan, node: PlannedNode) -> str:
-    has_risk = node.type == "capability"
-    color = plan.recipe(node).risk.color
-    # The colour is also a word, for those who cannot tell the hues apart.
-    facts = [color if has_risk else node.type, *([node.status] if node.status != "pending" else [])]
-    title = textwrap.wrap(one_line(node.title), 32, max_lines=4, placeholder="...")
-    label = _quoted(node.id, *title, f"({', '.join(facts)})")
-    fill = _FILLS[color] if has_risk and node.status != "complete" else "#eeeeee"
-    return f'label={label}, shape={_SHAPES[node.type]}, fillcolor="{fill}"'
+def draw(picture: Picture, kind: str, *, links: bool = False) -> bytes:
+    import pygraphviz  # its wheel carries Graphviz
+
+    graph = pygraphviz.AGraph(string=render_dot(picture, links=links))
+    # Nodes with no edge would stand in one long column. Unseen edges set them in rows.
+    linked = {key for edge in picture.edges for key in edge}
+    for boxes in picture.by_graph.values():
+        loose = [box.key for box in boxes if box.key not in linked]
+        width = max(math.isqrt(len(loose)), 1)
+        for place, pair in enumerate(pairwise(loose), 1):
+            if place % width:
+                graph.add_edge(*pair, style="invis")
+    with _silenced():
+        drawn: bytes = graph.draw(format=kind, prog="dot")
+    return drawn
 
 
-def _quoted(*lines: str) -> str:
-    escaped = (s.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for s in lines)
-    return '"' + "\\n".join(escaped) + '"'
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """The font library in that wheel complains, from C, of newer systems' settings."""
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+
+
+def _attributes(box: Box, links: bool) -> str:
+    title = "".join(f"{_text(line)}<br/>" for line in box.title)
+    gates = "".join(f"<br/>{_GATE_SIGNS.get(state, '!')} {gate}" for gate, state in box.gates)
+    facts = f'<font point-size="10" color="#444444">{box.facts}{gates}</font>'
+    label = f"<b>{box.id}</b><br/>{title}{facts}"
+    extras = (
+        [_CHAIN] * box.stressed
+        + [f'href="#{box.key}"'] * links
+        + ['fontcolor="#666666"'] * (box.fill == "closed")
+    )
+    return ", ".join(
+        [
+            f"label=<{label}>",
+            f'style="{_STYLES[box.type]}"',
+            f'fillcolor="{FILLS[box.fill]}"',
+            f'tooltip="{box.key}"',
+            *extras,
+        ]
+    )
+
+
+def _text(line: str) -> str:
+    return escape(line, quote=False).replace("\\", "\\\\").replace("]", "&#93;")
+
+
+def _legend(picture: Picture) -> str:
+    risks = "".join(
+        f'<td bgcolor="{FILLS[name]}">{name}</td>' for name in ("green", "yellow", "red", "closed")
+    )
+    cells = f"<td>Legend:</td>{risks}<td>▶ can move</td><td>● waits</td><td>! parked</td>"
+    if picture.chain:
+        chain = f"<b>bold:</b> the longest open chain, {len(picture.chain)} nodes"
+        cells += f'<td><font color="#1f3a93">{chain}</font></td>'
+    return f'<table border="0" cellpadding="4"><tr>{cells}</tr></table>'

@@ -3,19 +3,31 @@ import click
 from gddc.cli import compiling
 from gddc.cli.common import echo, echo_json, find_layout, json_option
 from gddc.host.sources import read_sources
+from gddc.views.diagnostics import as_annotation
 
 
-@click.command(epilog="Example: gddc check --json")
+@click.command(epilog="Example: gddc check --format github")
+@click.option(
+    "--format",
+    "kind",
+    default="text",
+    type=click.Choice(["text", "json", "github"]),
+    help="`github` prints annotations for a workflow.",
+)
 @json_option
-def command(as_json: bool) -> None:
+def command(kind: str, as_json: bool) -> None:
     """Report every problem in the graphs and the rules.
 
     It writes nothing, runs nothing, and needs no work repo.
     """
     sources = read_sources(find_layout().root)
     compilation = compiling.compile_quickly(sources)
-    if as_json:
+    if as_json or kind == "json":
         echo_json(compiling.as_json(compilation))
-        raise SystemExit(0 if compilation.plan else 1)
-    plan = compiling.require_plan(compilation, sources, quiet=False)
-    echo(f"ok: {compiling.tally(compilation, plan)}")
+    elif kind == "github":
+        for found in compilation.diagnostics:
+            echo(as_annotation(found, sources.prefix))
+    else:
+        plan = compiling.require_plan(compilation, sources, quiet=False)
+        echo(f"ok: {compiling.tally(compilation, plan)}")
+    raise SystemExit(0 if compilation.plan else 1)

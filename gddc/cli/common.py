@@ -11,9 +11,10 @@ import msgspec
 
 from gddc.host import plan_store
 from gddc.host.layout import Layout
-from gddc.model.errors import GddcError, StalePlanError
+from gddc.model.errors import GddcError, StalePlanError, UsageError
 from gddc.model.plan import Plan, PlannedNode
-from gddc.model.text import printable
+from gddc.model.sources import is_graph
+from gddc.model.text import printable, some
 from gddc.state.project import Project, find_node
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -57,6 +58,35 @@ def open_project() -> Project:
 
         plan = compile_and_write(layout, quiet=True)
     return Project(layout, plan)
+
+
+def read_project() -> Project:
+    """The same, for a command that writes nothing."""
+    layout = find_layout()
+    try:
+        return Project(layout, plan_store.load(layout).plan)
+    except StalePlanError:
+        from gddc.cli.compiling import plan_only
+
+        return Project(layout, plan_only(layout))
+
+
+def require_graphs(plan: Plan, names: tuple[str, ...]) -> None:
+    if unknown := [name for name in names if name not in plan.graphs]:
+        raise UsageError(
+            f"there is no graph `{unknown[0]}`. The graphs are {some(list(plan.graphs))}."
+        )
+
+
+def complete_node(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    """From the files' names, which needs no compile."""
+    try:
+        root = Layout.find(context.find_root().params.get("folder") or Path()).root
+    except GddcError:
+        return []
+    files = [path for path in root.glob("graphs/*/nodes/*.y*ml") if is_graph(path.parts[-3])]
+    names = {f"{path.parts[-3]}/{path.stem}" if "/" in typed else path.stem for path in files}
+    return sorted(name for name in names if name.startswith(typed))
 
 
 def open_node(name: str) -> tuple[Project, PlannedNode]:

@@ -1,11 +1,13 @@
 """Runs the compiler for a command, and writes what it emits."""
 
 import gc
+import os
+import re
 
 import click
 
 from gddc.backends.dodo import HEADER, render_dodo
-from gddc.compiler.pipeline import Compilation, compile_sources
+from gddc.compiler.pipeline import Compilation, ReadNodes, compile_sources
 from gddc.host import locks, plan_store
 from gddc.host.files import read_if_there, write_if_changed
 from gddc.host.layout import DODO, STATE, Layout
@@ -17,10 +19,10 @@ from gddc.model.text import plural
 from gddc.views import diagnostics
 
 
-def compile_quickly(sources: Sources) -> Compilation:
+def compile_quickly(sources: Sources, read: ReadNodes | None = None) -> Compilation:
     gc.disable()  # the passes make millions of objects and no garbage cycles
     try:
-        return compile_sources(sources)
+        return compile_sources(sources, read)
     finally:
         gc.enable()
 
@@ -29,10 +31,22 @@ def require_plan(compilation: Compilation, sources: Sources, *, quiet: bool) -> 
     """Prints the diagnostics, or only the errors if `quiet`, and stops if there are errors."""
     errors = [found for found in compilation.diagnostics if found.severity == "error"]
     if shown := errors if quiet else compilation.diagnostics:
-        click.echo(diagnostics.as_text(shown, sources), err=True)
+        click.echo(_in_colour(diagnostics.as_text(shown, sources)), err=True)
     if compilation.plan is None:
         raise GddcError(f"the graph has {plural(len(errors), 'error')}, and nothing was written")
     return compilation.plan
+
+
+def _in_colour(text: str) -> str:
+    """click takes the colours out again where there is no terminal."""
+    if os.environ.get("NO_COLOR"):
+        return text
+    colours = {"error": "red", "warning": "yellow"}
+    return re.sub(
+        r"(?m)^(error|warning)\[[\w-]+\]",
+        lambda m: click.style(m[0], colours[m[1]], bold=True),
+        text,
+    )
 
 
 def plan_only(layout: Layout) -> Plan:

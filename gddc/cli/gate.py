@@ -1,6 +1,7 @@
 import click
 
 from gddc.cli import common
+from gddc.cli.common import complete_node
 from gddc.model.plan import Gate
 from gddc.state.answers import Reply, decide
 from gddc.state.project import find_node
@@ -13,7 +14,7 @@ _GATES: dict[str, Gate] = {"G1": "g1", "zones": "zones", "plan": "plan"}
     "gate", metavar="G1|zones|plan", type=click.Choice(list(_GATES), case_sensitive=False)
 )
 @click.argument("verdict", metavar="ok|ko", type=click.Choice(["ok", "ko"], case_sensitive=False))
-@click.argument("node", required=False)
+@click.argument("node", required=False, shell_complete=complete_node)
 @common.note_option
 @common.by_option
 def command(gate: str, verdict: str, node: str | None, note: str, by: str | None) -> None:

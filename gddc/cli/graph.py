@@ -2,29 +2,94 @@ from pathlib import Path
 
 import click
 
-from gddc.backends.dot import render_dot
-from gddc.cli.common import find_layout
-from gddc.cli.compiling import plan_only
+from gddc.backends.dot import draw, render_dot
+from gddc.backends.mermaid import render_mermaid
+from gddc.backends.picture import neighbourhood
+from gddc.cli.common import complete_node, find_layout, read_project, require_graphs
 from gddc.host.files import write_atomically
-from gddc.model.errors import UsageError
+from gddc.host.sources import count_nodes
+from gddc.model.errors import GddcError, UsageError
+from gddc.state.project import find_node
+from gddc.state.survey import Survey
+from gddc.views.drawing import MOST_NODES, drawing_of
+
+_FORMATS = {
+    ".dot": "dot",
+    ".gv": "dot",
+    ".svg": "svg",
+    ".png": "png",
+    ".mmd": "mermaid",
+    ".mermaid": "mermaid",
+    ".md": "mermaid",
+}
 
 
-@click.command(epilog="Example: gddc graph | dot -Tsvg > graph.svg")
+@click.command(epilog="Example: gddc graph notes --hide-closed -o graph.svg")
+@click.argument("graphs", nargs=-1, metavar="[GRAPH]...")
 @click.option(
     "-o",
     "--output",
     metavar="FILE",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write to this .dot or .gv file.",
+    help="Write here. Its ending picks the format.",
 )
-def command(output: Path | None) -> None:
-    """Print the graphs in Graphviz's DOT."""
-    if output and output.suffix.lower() not in (".dot", ".gv"):
-        raise UsageError(
-            f"this version writes only DOT. Name a .dot file, or pipe to `dot -o {output}`."
-        )
-    text = render_dot(plan_only(find_layout()))
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["dot", "svg", "png", "mermaid"], case_sensitive=False),
+    help="The default is DOT.",
+)
+@click.option(
+    "--around",
+    metavar="NODE",
+    shell_complete=complete_node,
+    help="Only this node and its neighbours.",
+)
+@click.option(
+    "--depth", default=1, type=click.IntRange(0), metavar="N", help="How far --around reaches."
+)
+@click.option("--hide-closed", is_flag=True, help="Leave out closed nodes.")
+@click.option("--gates", is_flag=True, help="List each node's gates.")
+def command(
+    graphs: tuple[str, ...],
+    output: Path | None,
+    kind: str | None,
+    around: str | None,
+    depth: int,
+    hide_closed: bool,
+    gates: bool,
+) -> None:
+    """Draw the graphs, with each node's colour and state."""
+    kind = kind or (_FORMATS.get(output.suffix.lower()) if output else "dot")
+    if kind is None:
+        raise UsageError(f"name a file that ends in {', '.join(_FORMATS)}, or give --format")
+    if kind != "dot" and not (graphs or around or hide_closed):
+        _refuse_too_many(count_nodes(find_layout().root))
+    project = read_project()
+    plan, survey = project.plan, Survey(project)
+    require_graphs(plan, graphs)
+    near = neighbourhood(plan, find_node(plan, around).key, depth) if around else plan.nodes
+    nodes = [
+        n for key, n in plan.nodes.items() if key in near and (not graphs or n.graph in graphs)
+    ]
+    nodes = [node for node in nodes if not (hide_closed and survey.is_closed(node))]
+    if kind != "dot":
+        _refuse_too_many(len(nodes))
+    picture = drawing_of(project, [survey.standing(node) for node in nodes], with_gates=gates)
+    text = render_mermaid(picture, legend=True) if kind == "mermaid" else render_dot(picture)
+    if output and output.suffix.lower() == ".md":
+        text = f"```mermaid\n{text}```\n"
+    data = draw(picture, kind) if kind in ("svg", "png") else text.encode()
     if output:
-        write_atomically(output, text.encode())
+        write_atomically(output, data)
     else:
-        click.echo(text, nl=False)
+        click.echo(data, nl=False)
+
+
+def _refuse_too_many(count: int) -> None:
+    if count > MOST_NODES:
+        raise GddcError(
+            f"{count:,} nodes are past the limit of {MOST_NODES} for a drawing. Narrow it with a "
+            "GRAPH, "
+            "--around NODE or --hide-closed, or write DOT."
+        )

@@ -5,9 +5,8 @@ import threading
 
 import click
 
-from gddc.cli.common import duration, echo, find_layout, open_project, person
+from gddc.cli.common import duration, echo, find_layout, open_project, person, require_graphs
 from gddc.model.errors import UsageError
-from gddc.model.text import some
 from gddc.runtime import heartbeat
 
 
@@ -40,10 +39,7 @@ def command(graphs: tuple[str, ...], every: str, pull: bool, dry_run: bool) -> N
     if pull and not dry_run:
         heartbeat.pull(find_layout())
     project = open_project()
-    if unknown := [name for name in graphs if name not in project.plan.graphs]:
-        raise UsageError(
-            f"there is no graph `{unknown[0]}`. The graphs are {some(list(project.plan.graphs))}."
-        )
+    require_graphs(project.plan, graphs)
     heartbeat.require_committed(project)
     if dry_run:
         echo("\n".join(heartbeat.would_start(project, graphs)) or "Nothing would start.")

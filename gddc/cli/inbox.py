@@ -1,12 +1,12 @@
 import click
 
-from gddc.cli.common import echo, echo_json, json_option, open_node
+from gddc.cli.common import complete_node, echo, echo_json, json_option, open_node
 from gddc.state.survey import look
 from gddc.views.inbox import inbox_of
 
 
 @click.command(epilog="Example: gddc inbox export-csv")
-@click.argument("node")
+@click.argument("node", shell_complete=complete_node)
 @json_option
 def command(node: str, as_json: bool) -> None:
     """Show what a node needs, what it decided, and why it parked."""

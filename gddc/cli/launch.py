@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import click
 
-from gddc.cli.common import echo, open_project, person
+from gddc.cli.common import complete_node, echo, open_project, person
 from gddc.model.plan import PlannedNode
 from gddc.runtime import launch as launching
 from gddc.state.activity import condition
@@ -14,7 +14,7 @@ from gddc.views.summary import entry
 
 
 @click.command(epilog="Example: gddc launch export-csv")
-@click.argument("nodes", nargs=-1, required=True, metavar="NODE...")
+@click.argument("nodes", nargs=-1, required=True, metavar="NODE...", shell_complete=complete_node)
 def command(nodes: tuple[str, ...]) -> None:
     """Run these nodes, and what they wait for, through doit.
 

@@ -1,6 +1,7 @@
 """The `gddc` command, and the one place where errors become exit codes."""
 
 import importlib
+import keyword
 import sys
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from gddc.model.text import printable
 
 # Each lives in the module of its name, which is imported only when it is asked for.
 COMMANDS = {
-    "Plan": ("demo", "new-change", "check", "compile", "classify", "graph"),
+    "Start": ("init", "demo", "import", "schema"),
+    "Plan": ("new-change", "sync", "check", "compile", "classify", "graph", "diff"),
     "Run": ("launch", "heartbeat", "park", "note", "submit"),
-    "Decide": ("review", "resume", "gate", "status", "inbox", "report"),
+    "Decide": ("sitting", "review", "resume", "gate"),
+    "Look": ("status", "board", "inbox", "report"),
 }
 
 
@@ -25,9 +28,8 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = importlib.import_module(
-            f"gddc.cli.{cmd_name.replace('-', '_')}"
-        ).command
+        module = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
+        command: click.Command = importlib.import_module(f"gddc.cli.{module}").command
         command.name = cmd_name
         return command
 
@@ -40,7 +42,11 @@ class Commands(click.Group):
                 )
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Commands,
+    epilog='Completion: eval "$(_GDDC_COMPLETE=bash_source gddc)", or zsh or fish.',
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.option(
     "-C",
     "folder",

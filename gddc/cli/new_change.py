@@ -1,6 +1,7 @@
 import click
 
-from gddc.authoring.new_change import Draft, create
+from gddc.authoring.drafts import root_for
+from gddc.authoring.new_change import create
 from gddc.cli import common
 from gddc.cli.compiling import write
 from gddc.model.errors import UsageError
@@ -94,7 +95,7 @@ def command(
             f"only a Spike has variants, and {node_id} is a {kind}: add --type Spike, or leave "
             "out --option and --variants"
         )
-    values = {
+    values: dict[str, object] = {
         "title": common.typed(title),
         "kind": kind if kind != "Feature" else None,
         "depends_on": list(depends_on),
@@ -102,16 +103,13 @@ def command(
         "min_color": min_color,
         "resumable": resumable,
         "options": list(options),
+        "variants": variants,
         "plan": common.typed(plan),
         "changelog": common.typed(changelog),
     }
-    given: dict[str, object] = {key: value for key, value in values.items() if value}
-    given |= {} if variants is None else {"variants": variants}
-    layout, compilation, key = create(
-        common.start_folder(), Draft(named_graph or graph, node_id, given)
-    )
-    assert compilation.plan
-    write(layout, compilation.plan, compilation.contracts, needs_dodo=False)
-    planned = compilation.plan.nodes[key]
+    layout = root_for(common.start_folder())
+    compilation, key = create(layout, named_graph or graph, node_id, values)
+    write(layout, compilation.draft, compilation.contracts, needs_dodo=False)
+    planned = compilation.draft.nodes[key]
     common.echo(f"Wrote {layout.shown(layout.root / planned.file)}", err=True)
-    common.echo_json(classification(Project(layout, compilation.plan), planned))
+    common.echo_json(classification(Project(layout, compilation.draft), planned))

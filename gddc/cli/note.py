@@ -2,14 +2,14 @@ from typing import Literal
 
 import click
 
-from gddc.cli.common import echo, open_node, person, typed
+from gddc.cli.common import complete_node, echo, open_node, person, typed
 from gddc.state.events import Noted
 from gddc.state.survey import look
 from gddc.views.inbox import save_inbox
 
 
 @click.command(epilog="Example: gddc note export-csv decided Kept one column")
-@click.argument("node")
+@click.argument("node", shell_complete=complete_node)
 @click.argument(
     "topic", metavar="decided|needs", type=click.Choice(["decided", "needs"], case_sensitive=False)
 )

@@ -1,6 +1,6 @@
 import click
 
-from gddc.cli.common import echo, open_node, person, typed
+from gddc.cli.common import complete_node, echo, open_node, person, typed
 from gddc.state.activity import condition
 from gddc.state.answers import park
 from gddc.state.survey import look
@@ -8,7 +8,7 @@ from gddc.views.outcome import outcome
 
 
 @click.command(epilog="Example: gddc park export-csv Waiting for a decision on the header")
-@click.argument("node")
+@click.argument("node", shell_complete=complete_node)
 @click.argument("reason", nargs=-1, required=True)
 def command(node: str, reason: tuple[str, ...]) -> None:
     """Stop a node, and hold it until it is launched.

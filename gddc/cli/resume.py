@@ -1,6 +1,7 @@
 import click
 
 from gddc.cli import common
+from gddc.cli.common import complete_node
 from gddc.cli.launch import launch
 from gddc.cli.review import answer_receipt
 from gddc.runtime.launch import refuse_uncommitted
@@ -11,7 +12,7 @@ _ANSWERS: dict[str, Answer] = {"ok": "accept", "polish": "retry", "ko": "block"}
 
 
 @click.command(epilog="Example: gddc resume export-csv --g4 ok")
-@click.argument("node")
+@click.argument("node", shell_complete=complete_node)
 @click.option(
     "--g4",
     required=True,

@@ -3,6 +3,7 @@ from typing import get_args
 import click
 
 from gddc.cli import common
+from gddc.cli.common import complete_node
 from gddc.model.errors import UsageError
 from gddc.model.plan import PlannedNode
 from gddc.state.activity import condition
@@ -21,7 +22,7 @@ _THEN: dict[Answer, str] = {
 
 
 @click.command(epilog='Example: gddc review store retry --note "Keep the ids stable"')
-@click.argument("node")
+@click.argument("node", shell_complete=complete_node)
 @click.argument("answer", required=False, type=click.Choice(get_args(Answer), case_sensitive=False))
 @common.note_option
 @common.variant_option

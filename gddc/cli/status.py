@@ -1,13 +1,13 @@
 import click
 
-from gddc.cli.common import echo, echo_json, json_option, open_project
+from gddc.cli.common import complete_node, echo, echo_json, json_option, open_project
 from gddc.state.project import find_node
 from gddc.state.survey import Survey
 from gddc.views import status
 
 
 @click.command(epilog="Example: gddc status notes")
-@click.argument("names", nargs=-1, metavar="[GRAPH|NODE]...")
+@click.argument("names", nargs=-1, metavar="[GRAPH|NODE]...", shell_complete=complete_node)
 @json_option
 def command(names: tuple[str, ...], as_json: bool) -> None:
     """Show each node's state, and what waits for you."""

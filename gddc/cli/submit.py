@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from gddc.cli import common
+from gddc.cli.common import complete_node
 from gddc.runtime.submit import submit
 from gddc.state.activity import condition
 from gddc.state.survey import look
@@ -11,7 +12,7 @@ from gddc.views.summary import entry
 
 
 @click.command(epilog='Example: gddc submit mixing --note "All ten tracks" --artifact decision.md')
-@click.argument("node")
+@click.argument("node", shell_complete=complete_node)
 @click.option(
     "--ref",
     default="",

@@ -46,11 +46,7 @@ class Document:
                 self._report_swallowed(node)
             text: str = node.value.strip()
             return text
-        last = node
-        while (
-            not isinstance(last, ScalarNode) and last.value and not getattr(last, "flow_style", 0)
-        ):
-            last = last.value[-1][1] if isinstance(last, MappingNode) else last.value[-1]
+        last = yaml_file.last_leaf(node)
         start, end = node.start_mark, last.end_mark
         if (end.line, end.column) < (start.line, start.column):  # it ends in an alias
             end = node.end_mark

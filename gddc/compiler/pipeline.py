@@ -9,8 +9,9 @@ from gddc.compiler.classify import Classification, Classifier
 from gddc.compiler.link import Dag, link
 from gddc.compiler.overlap import warn_of_overlaps
 from gddc.compiler.read_node import NodeSource, id_from_path, read_node
+from gddc.compiler.read_project import ProjectFile
 from gddc.compiler.read_rules import read_rules
-from gddc.compiler.settings import Settings, read_settings
+from gddc.compiler.settings import Settings, joined, read_settings
 from gddc.compiler.validate import validate
 from gddc.model import limits
 from gddc.model.base import Frozen, digest, digest_bytes
@@ -22,19 +23,27 @@ from gddc.model.sources import RULES, Sources
 
 class Compilation(Frozen):
     diagnostics: tuple[Diagnostic, ...]
-    plan: Plan | None
-    """None if any diagnostic is an error."""
+    draft: Plan
+    """The plan of what could be read. With errors, it must not be run."""
     contracts: dict[str, bytes]
     """Each node's contract as canonical JSON."""
 
+    @property
+    def plan(self) -> Plan | None:
+        return None if any(found.severity == "error" for found in self.diagnostics) else self.draft
 
-def compile_sources(sources: Sources) -> Compilation:
+
+ReadNodes = dict[tuple[str, bytes], NodeSource]
+"""Node files that were read with no diagnostic, by path and content."""
+
+
+def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilation:
     report = Report()
     files = sources.files
     root = read_rules(RULES, files[RULES], report) if RULES in files else None
     names = sorted({path.split("/")[1] for path in files if path != RULES})
     settings = {name: read_settings(name, sources, root, report) for name in names}
-    nodes, unread = _read_nodes(sources, report)
+    nodes, unread = _read_nodes(sources, {} if read is None else read, report)
     dag = link(nodes, unread, report)
     classifiers = {name: Classifier(each, report) for name, each in settings.items()}
     classes = {key: classifiers[s.node.graph].classify(s) for key, s in dag.sources.items()}
@@ -43,9 +52,6 @@ def compile_sources(sources: Sources) -> Compilation:
         warn_of_overlaps(dag, keys, report)
     upstream = _upstream_constraints(dag, report)
     diagnostics = report.sorted()
-    if any(found.severity == "error" for found in diagnostics):
-        return Compilation(diagnostics, None, {})
-
     recipes: dict[Recipe, int] = {}
     planned, contracts = {}, {}
     wording = {
@@ -65,11 +71,21 @@ def compile_sources(sources: Sources) -> Compilation:
         )
     graphs = {name: each.graph for name, each in settings.items()}
     return Compilation(
-        diagnostics, Plan(graphs, planned, tuple(recipes), sources.digests()), contracts
+        diagnostics,
+        Plan(
+            graphs,
+            planned,
+            tuple(recipes),
+            sources.digests(),
+            joined([root] if root else [], ProjectFile()),
+        ),
+        contracts,
     )
 
 
-def _read_nodes(sources: Sources, report: Report) -> tuple[list[NodeSource], set[str]]:
+def _read_nodes(
+    sources: Sources, read: ReadNodes, report: Report
+) -> tuple[list[NodeSource], set[str]]:
     paths = sorted(path for path in sources.files if path.count("/") >= 3)
     if len(paths) > limits.NODES:
         message = f"there are more nodes than the limit of {limits.NODES:,}"
@@ -83,11 +99,23 @@ def _read_nodes(sources: Sources, report: Report) -> tuple[list[NodeSource], set
             report.warn(
                 "unread-file", Span(path), message, "move it up, or end the folder's name in `.bak`"
             )
-        elif node := read_node(graph, path, sources.files[path], report):
+        elif node := _read_once(graph, path, sources.files[path], read, report):
             nodes.append(node)
         else:
             unread.add(f"{graph}/{id_from_path(path)}")
     return nodes, unread
+
+
+def _read_once(
+    graph: str, path: str, data: bytes, read: ReadNodes, report: Report
+) -> NodeSource | None:
+    if (path, data) in read:
+        return read[path, data]
+    before = len(report)
+    node = read_node(graph, path, data, report)
+    if node and len(report) == before:
+        read[path, data] = node
+    return node
 
 
 def _landing_by_repo(dag: Dag, settings: dict[str, Settings]) -> list[list[str]]:

@@ -48,7 +48,7 @@ def read_settings(name: str, sources: Sources, root: RulesFile | None, report: R
         first = next(path for path in sources.files if path.startswith(f"graphs/{name}/"))
         message = f"the graph's name `{name}` is not letters, digits, `.`, `_` and `-`"
         report.error("bad-id", Span(first), message, "rename its folder")
-    rules = _joined(files, project)
+    rules = joined(files, project)
     repo = _repo_path(project.repo, rules, sources)
     own = () if repo else own_files(sources.prefix)
     red = with_folders([path for zone in rules.red_zones for path in zone.paths])
@@ -59,7 +59,7 @@ def read_settings(name: str, sources: Sources, root: RulesFile | None, report: R
     return settings
 
 
-def _joined(files: list[RulesFile], project: ProjectFile) -> Rules:
+def joined(files: list[RulesFile], project: ProjectFile) -> Rules:
     values: dict[str, Any] = {}
     for file in files:
         for key, value in file.values.items():

@@ -56,6 +56,17 @@ def span_of(path: str, node: yaml.Node) -> Span:
     return Span(path, start.line + 1, start.column + 1, max(width, 1))
 
 
+def last_leaf(node: yaml.Node) -> yaml.Node:
+    """A block's own end mark lies at whatever follows it. That of its last value does not."""
+    while (
+        not isinstance(node, yaml.ScalarNode)
+        and node.value
+        and not getattr(node, "flow_style", False)
+    ):
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    return node
+
+
 def _past_limits(path: str, text: str) -> tuple[Span, str] | None:
     """Measures depth and aliases without recursion, in the few files that could be a risk."""
     brackets = text.count("[") + text.count("{")

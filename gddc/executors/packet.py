@@ -9,9 +9,8 @@ from gddc.host.files import is_plain_file, remove
 from gddc.host.shipped import render
 from gddc.model.node import Check, Contract
 from gddc.model.plan import Role
+from gddc.model.sources import OWN_TEMPLATES
 from gddc.state.steps import Evidence
-
-OWN_TEMPLATES = "graphs/_templates"
 
 
 class Dependency(msgspec.Struct, frozen=True):

@@ -37,6 +37,7 @@ def _environment(overrides: Path | None) -> "jinja2.Environment":
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*filter(None, [overrides]), SHIPPED / "templates"]),
+        autoescape=lambda name: bool(name and name.endswith(".html.j2")),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

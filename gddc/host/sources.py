@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gddc.model import limits
 from gddc.model.base import digest_bytes
 from gddc.model.errors import GddcError
@@ -13,11 +15,29 @@ _CHUNK = 65_536
 
 
 def read_sources(root: Path) -> Sources:
+    return replace(
+        surroundings(root), files={path: _read(f"{root}/{path}") for path in _source_paths(root)}
+    )
+
+
+def surroundings(root: Path) -> Sources:
+    """All of the compiler's input but the files."""
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
-    prefix = "".join(f"{part}/" for part in root.relative_to(top).parts)
-    files = {path: _read(f"{root}/{path}") for path in _source_paths(root)}
     folders = frozenset(entry.name for entry in os.scandir(root) if entry.is_dir())
-    return Sources(files, prefix, folders)
+    return Sources({}, prefix_in(top, root) or "", folders)
+
+
+def prefix_in(top: Path, root: Path) -> str | None:
+    """The root's path in a repo, empty or ending in a slash. None if it lies outside."""
+    return (
+        "".join(f"{part}/" for part in root.relative_to(top).parts)
+        if root.is_relative_to(top)
+        else None
+    )
+
+
+def count_nodes(root: Path) -> int:
+    return sum(path.count("/") == 3 for path in _source_paths(root))
 
 
 def source_digests(root: Path) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Reads, compares and combines git trees, with no checkout."""
 
+from collections.abc import Sequence
+
 from gddc.host.git import GitError, join_fields, split_fields
 from gddc.host.repo import Repo
 from gddc.model.base import Frozen
@@ -20,9 +22,9 @@ class Change(Frozen):
     new: Entry | None
 
 
-def changes(repo: Repo, old: str, new: str) -> list[Change]:
+def changes(repo: Repo, old: str, new: str, *under: str) -> list[Change]:
     fields = repo.git.fields(
-        "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new
+        "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new, "--", *under
     )
     found = []
     for line, path in zip(fields[::2], fields[1::2], strict=True):
@@ -94,7 +96,6 @@ def apply(repo: Repo, old: str, new: str, *, onto: str) -> tuple[str, list[str]]
     return tree, sorted(set(filter(None, conflicts))) or ["(a renamed folder)"] * done.returncode
 
 
-def patch(repo: Repo, old: str, new: str, *options: str) -> bytes:
-    return repo.git.raw(
-        "diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", *options, old, new
-    )
+def patch(repo: Repo, old: str, new: str, *options: str, under: Sequence[str] = ()) -> bytes:
+    plain = ("-r", "-M", "--no-ext-diff", "--no-textconv")
+    return repo.git.raw("diff-tree", *plain, *options, old, new, "--", *under)

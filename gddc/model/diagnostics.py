@@ -48,6 +48,9 @@ class Report:
     def warn(self, code: str, span: Span, message: str, help: str, *notes: Note) -> None:
         self._found[Diagnostic("warning", code, span, message, help, notes)] = None
 
+    def __len__(self) -> int:
+        return len(self._found)
+
     def files_with_errors(self) -> set[str]:
         return {found.span.file for found in self._found if found.severity == "error"}
 

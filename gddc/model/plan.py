@@ -169,6 +169,7 @@ class Plan(Frozen):
     recipes: tuple[Recipe, ...]
     sources: dict[str, str]
     """The digest of each file that the plan was compiled from."""
+    root_rules: Rules
 
     def recipe(self, node: PlannedNode) -> Recipe:
         return self.recipes[node.recipe]
@@ -182,6 +183,7 @@ class Plan(Frozen):
         return Scope(node.patterns, self.recipe(node).cut, graph.protected, red)
 
 
-def own_files(prefix: str) -> tuple[str, ...]:
-    """What is always protected in a repo that has the root at `prefix`."""
-    return tuple(prefix + name for name in ("graphs/**", "rules.toml", "dodo.py", ".gddc/**"))
+def own_files(prefix: str | None) -> tuple[str, ...]:
+    """What is always protected in a repo that has the root at `prefix`, if it has it at all."""
+    names = ("graphs/**", "rules.toml", "dodo.py", ".gddc/**")
+    return () if prefix is None else tuple(prefix + name for name in names)

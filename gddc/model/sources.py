@@ -5,6 +5,7 @@ import re
 from gddc.model.base import Frozen, digest_bytes
 
 RULES = "rules.toml"
+OWN_TEMPLATES = "graphs/_templates"
 
 _SKIPPED = re.compile(r"^\.|\.bak$", re.IGNORECASE)
 _YAML = (".yaml", ".yml")
@@ -33,3 +34,16 @@ def is_node_file(name: str) -> bool:
 def settings_of(graph: str) -> tuple[str, ...]:
     """Each file that may hold settings for this graph."""
     return (RULES, *(f"graphs/{graph}/{name}" for name in (RULES, "project.yaml", "project.yml")))
+
+
+def is_source(path: str) -> bool:
+    parts = path.split("/")
+    if len(parts) < 3 or parts[0] != "graphs" or not is_graph(parts[1]):
+        return path == RULES
+    is_node = (
+        len(parts) > 3
+        and parts[2] == "nodes"
+        and all(map(is_graph, parts[3:-1]))
+        and is_node_file(parts[-1])
+    )
+    return is_node or path in settings_of(parts[1])

@@ -1,7 +1,9 @@
 """Runs agents, and the commands that run their code, under the one sandbox policy."""
 
 import os
+import re
 import tempfile
+import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -19,6 +21,7 @@ from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.plan import own_files
 from gddc.model.rules import Grants
+from gddc.model.text import one_line
 from gddc.runtime.turn import Turn
 
 Purpose = Literal["agent", "check", "hidden-check", "release"]
@@ -26,6 +29,12 @@ Purpose = Literal["agent", "check", "hidden-check", "release"]
 VARIABLES = (
     "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TZ", "LANG", "LANGUAGE",
     "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
+)  # fmt: skip
+# Where packages come from. One with an `@` has a login in it, and needs `pass`.
+_ROUTES = (
+    "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",
+    "PIP_TRUSTED_HOST", "PIP_CERT", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY",
+    "GOPROXY",
 )  # fmt: skip
 CREDENTIALS = (
     ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials",
@@ -110,10 +119,15 @@ def run_confined(
         policy = _policy(turn, grants, {**own, temp: "write", cache: "write"})
         confined = enforcer.confine(replace(launch, env=env), policy)
     subject = release_subject(turn) if purpose == "release" else node.subject
+    turn.run.running[node.subject] = (
+        env.get("GDDC_ROLE") or one_line(launch.argv[-1]),
+        time.monotonic(),
+    )
     try:
         with confined as ready:
             return turn.run.jobs.run(subject, job, ready, stdin, seconds, turn.slots)
     finally:
+        del turn.run.running[node.subject]
         remove(temp)
 
 
@@ -137,15 +151,24 @@ def _temp_parent() -> Path:
 def _passed(grants: list[Grants]) -> dict[str, str]:
     names = {*VARIABLES, *(name for each in grants for name in each.variables)}
     return {
-        name: value for name, value in os.environ.items() if name in names or name.startswith("LC_")
+        name: value
+        for name, value in os.environ.items()
+        if name in names or name.startswith("LC_") or (name.upper() in _ROUTES and "@" not in value)
     }
+
+
+def _holds_a_secret(path: Path) -> bool:
+    """An .npmrc often only names a registry, which `setup` then needs."""
+    if path.name == ".npmrc" and path.is_file():
+        return bool(re.search(rb"(?i)auth|password|key|//[^/\s]*@", path.read_bytes()))
+    return path.exists()
 
 
 def _policy(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Policy:
     """Later lines win over earlier ones, so the rules cannot open what gddc must guard."""
     root, repo, home = turn.layout.root, turn.repo, Path.home()
     access: dict[Path, Access] = {root: "read", repo.top: "read"}
-    access |= {home / name: "hide" for name in CREDENTIALS if (home / name).exists()}
+    access |= {home / name: "hide" for name in CREDENTIALS if _holds_a_secret(home / name)}
     elsewhere = (*_SOCKETS, *(os.environ.get(name, "") for name in _MOVED_CREDENTIALS))
     access |= {Path(name): "hide" for name in elsewhere if os.path.exists(name)}
     for each in grants:

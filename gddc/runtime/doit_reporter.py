@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable
-from typing import Any, ClassVar, TextIO
+from typing import TYPE_CHECKING, Any, ClassVar, TextIO
 
 from doit.exceptions import BaseFail, TaskFailed, UnmetDependency
 from doit.reporter import ZeroReporter
@@ -12,6 +12,9 @@ from doit.task import Task
 from gddc.model.errors import GddcError
 from gddc.model.text import printable
 from gddc.runtime.run import Run
+
+if TYPE_CHECKING:
+    from gddc.runtime.live import Footer
 
 _WIDEST_TASK = 44
 
@@ -29,10 +32,18 @@ class Reporter(ZeroReporter):  # type: ignore[misc]
         super().__init__(outstream, options)
         self._turn = threading.Lock()
         self._width = 0
+        self._has_spoken = False
+        self._footer: Footer | None = None
         self.run.say, self.run.has_reporter = self._say, True
 
     def initialize(self, tasks: dict[str, Task], selected_tasks: list[str]) -> None:
         self._width = min(max(map(len, tasks), default=0), _WIDEST_TASK)
+        if self.outstream.isatty() and any(
+            task.subtask_of and task.targets for task in tasks.values()
+        ):
+            from gddc.runtime.live import Footer
+
+            self._footer = Footer(self.run, self.outstream)
         for task, text in self.run.unsaid:
             self._say(task, text)
 
@@ -41,14 +52,15 @@ class Reporter(ZeroReporter):  # type: ignore[misc]
             self._say(task.name, fail.get_msg())
 
     def complete_run(self) -> None:
+        if self._footer:
+            self._footer.close()
+            self._footer = None
         try:
             text = type(self).summary()
         except GddcError as error:
             text = f"error: {error}"
         if text:
             self._write(f"\n{text}\n" if self._has_spoken else f"{text}\n")
-
-    _has_spoken = False
 
     def _say(self, task: str, text: str) -> None:
         self._has_spoken = True
@@ -57,5 +69,5 @@ class Reporter(ZeroReporter):  # type: ignore[misc]
     def _write(self, text: str) -> None:
         # A reader that has gone away is no reason to drop a node in the middle of a step.
         with self._turn, contextlib.suppress(OSError):
-            self.outstream.write(printable(text))
+            (self._footer.print if self._footer else self.outstream.write)(printable(text))
             self.outstream.flush()

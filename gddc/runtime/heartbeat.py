@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from gddc.host import locks, trees
 from gddc.host.layout import Layout
 from gddc.host.repo import NoRepoError, Repo
+from gddc.host.sources import prefix_in
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
-from gddc.model.sources import RULES, is_node_file
+from gddc.model.sources import OWN_TEMPLATES, RULES, is_source
 from gddc.model.text import printable, some
 from gddc.runtime.launch import run_through_doit
 from gddc.runtime.notify import notify
@@ -58,7 +59,7 @@ def require_committed(project: Project) -> None:
     )
     main = own.main if own else find_main(repo, "")
     tip = (own and repo.commit_of(own.main_ref)) or f"refs/heads/{main}"
-    prefix = "".join(f"{part}/" for part in root.relative_to(repo.top).parts)
+    prefix = prefix_in(repo.top, root) or ""
     places = (f"{prefix}graphs", f"{prefix}{RULES}")
     committed = trees.listing(repo, tip, *places, recursive=True)
     edited = repo.git.fields(
@@ -76,7 +77,7 @@ def require_committed(project: Project) -> None:
 
 
 def _steers_a_run(path: str) -> bool:
-    return is_node_file(path.rpartition("/")[2]) or path.endswith((RULES, ".j2"))
+    return is_source(path) or path.startswith(f"{OWN_TEMPLATES}/")
 
 
 def would_start(project: Project, graphs: Sequence[str]) -> list[str]:

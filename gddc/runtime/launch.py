@@ -7,6 +7,7 @@ from doit.cmd_base import ModuleTaskLoader
 from doit.doit_cmd import DoitMain
 
 from gddc.backends.dodo import table_of
+from gddc.host.sources import prefix_in
 from gddc.model.errors import GddcError
 from gddc.model.patterns import matches, overlaps
 from gddc.model.plan import PlannedNode, own_files
@@ -32,12 +33,7 @@ def refuse_uncommitted(project: Project, nodes: Sequence[PlannedNode]) -> None:
         work = project.find_work_repo(graph)
         if isinstance(work, str) or work.repo.top == work.repo.git_dir:
             continue
-        top = work.repo.top
-        own = (
-            own_files("".join(f"{p}/" for p in root.relative_to(top).parts))
-            if root.is_relative_to(top)
-            else ()
-        )
+        own = own_files(prefix_in(work.repo.top, root))
         lines = work.repo.git.fields(
             "--no-optional-locks",
             "status",

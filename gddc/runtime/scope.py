@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gddc.host import trees
 from gddc.host.programs import resolve_command
+from gddc.host.sources import prefix_in
 from gddc.model.patterns import matches, with_folders
 from gddc.model.plan import Role, Scope, own_files
 from gddc.model.text import one_line
@@ -19,9 +20,7 @@ from gddc.state.situation import Situation
 def scope_of(turn: Turn) -> Scope:
     """Only at run time is it known whether the work repo holds the root, or an executor."""
     scope, root, top = turn.plan.scope(turn.node), turn.layout.root, turn.repo.top
-    own: list[str] = []
-    if root.is_relative_to(top):
-        own += own_files("".join(f"{part}/" for part in root.relative_to(top).parts))
+    own = list(own_files(prefix_in(top, root)))
     for executor in turn.rules.executors.values():
         paths = filter(
             os.path.isfile, resolve_command(root, executor.command) if executor.command else ()

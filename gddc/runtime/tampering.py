@@ -14,7 +14,16 @@ from gddc.runtime.turn import Turn
 from gddc.state.events import MainMoving
 
 _MAIN = "the main branch"
-_OWN_STATE = (".gitignore", "cache", "locks", "nodes", "plan", "stamps", "ledger.sqlite")
+_OWN_STATE = (
+    ".gitignore",
+    "cache",
+    "locks",
+    "nodes",
+    "plan",
+    "stamps",
+    "board.html",
+    "ledger.sqlite",
+)
 
 
 def remember(turn: Turn, job: Path) -> None:

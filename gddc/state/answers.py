@@ -23,6 +23,7 @@ class Reply(Frozen):
     by: str
     note: str = ""
     receipt: str = ""
+    """What the person saw: a receipt's id, or the digest of what they approve."""
     variant: int = 0
     reviews: tuple[int, ...] = ()
 
@@ -38,6 +39,7 @@ def decide(project: Project, node: PlannedNode | None, reply: Reply) -> None:
         recipes = [project.plan.recipe(node)] if node else project.plan.recipes
         if not (keys := sorted({recipe.zones for recipe in recipes if recipe.zones})):
             raise GddcError("no red zone waits for approval: the rules have none that apply")
+        _require_seen(reply, keys[0])
         project.ledger.append(ev.ROOT, *map(reply.about, keys))
         return
     if node is None:
@@ -50,7 +52,9 @@ def decide(project: Project, node: PlannedNode | None, reply: Reply) -> None:
     if reply.gate == "human-review":
         rows = _review(standing, reply)
     else:
-        rows = [(node.key, reply.about(_approved_thing(project, standing.situation, reply.gate)))]
+        thing = _approved_thing(project, standing.situation, reply.gate)
+        _require_seen(reply, thing)
+        rows = [(node.key, reply.about(thing))]
     record(project, standing, rows)
 
 
@@ -93,6 +97,11 @@ def relaunch_rows(standing: Standing, by: str) -> list[tuple[str, ev.Event]]:
     return [(unit.node.subject, ev.Relaunched(by)) for unit in units if unit.history.parked]
 
 
+def _require_seen(reply: Reply, current: str) -> None:
+    if reply.receipt not in ("", current):
+        raise GddcError("it has changed since it was shown. Look at it again.")
+
+
 def _is_stuck(standing: Standing) -> bool:
     return bool(standing.history.parked or standing.history.rolled_back)
 
@@ -103,6 +112,11 @@ def _approved_thing(project: Project, s: Situation, gate: Gate) -> str:
         if not node.has_plan:
             raise GddcError(f"{node.file} has no `plan` to approve. Write it there.")
         return node.contract
+    return scenarios_on_branch(project, s).digest
+
+
+def scenarios_on_branch(project: Project, s: Situation) -> ev.Inspected:
+    node = s.node
     work = project.work_repo(node.graph)
     base = s.tip and work.repo.merge_base(work.main_tip(), s.tip)
     found = inspect(work.repo, node, s.rules.acceptance, base, s.tip) if s.tip and base else None
@@ -111,7 +125,7 @@ def _approved_thing(project: Project, s: Situation, gate: Gate) -> str:
         raise GddcError(
             f"{node.branch} has no scenario yet. Run `{switch}`, and commit {some(node.features)}."
         )
-    return found.digest
+    return found
 
 
 def _review(standing: Standing, reply: Reply) -> list[tuple[str, ev.Event]]:

@@ -20,6 +20,7 @@ def inspect(
     changed = [c.path for c in trees.changes(repo, base, tip) if acceptance.is_scenario(c.path)]
     named = [text for text in node.features if pattern(text).is_literal]
     content = [(path, present.get(path)) for path in sorted({*changed, *named})]
-    files = tuple(p for p in present if acceptance.is_scenario(p) and matches(node.features, p))
+    planned = [p for p in present if acceptance.is_scenario(p) and matches(node.features, p)]
+    files = tuple(path for path in planned if path in changed or path in named) or tuple(planned)
     unplanned = tuple(path for path in changed if not matches(node.features, path))
     return Inspected(key, digest(content), files, unplanned)

@@ -72,13 +72,12 @@ class WorkRepo:
         scan = self._scan or self._saved_scan()
         if scan is None or scan.tip != tip:
             since = scan if scan and self.repo.is_ancestor(scan.tip, tip) else None
-            landed = set(since.landed if since else ())
-            for key, node in self.repo.trailers(
-                [f"{since.tip}..{tip}" if since else tip], LANDS, REVERTS
-            ):
-                (landed.add if key == LANDS else landed.discard)(node)
-            scan = _Scan(tip, frozenset(landed))
-            write_atomically(self._cache, msgspec.json.encode(scan))
+            revisions = f"{since.tip}..{tip}" if since else tip
+            scan = _Scan(
+                tip, landed_in(self.repo, revisions, since.landed if since else frozenset())
+            )
+            if self._cache.parent.is_dir():  # `graph` writes nothing under a root that has no state
+                write_atomically(self._cache, msgspec.json.encode(scan))
         self._scan = scan
         return scan.landed
 
@@ -87,6 +86,13 @@ class WorkRepo:
             return msgspec.json.decode(read_if_there(self._cache) or b"", type=_Scan)
         except msgspec.DecodeError:
             return None
+
+
+def landed_in(repo: Repo, revisions: str, before: frozenset[str] = frozenset()) -> frozenset[str]:
+    landed = set(before)
+    for key, node in repo.trailers([revisions], LANDS, REVERTS):
+        (landed.add if key == LANDS else landed.discard)(node)
+    return frozenset(landed)
 
 
 def subject_of(layout: Layout, repo: Repo) -> str:

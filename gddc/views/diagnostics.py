@@ -1,5 +1,6 @@
 """Diagnostics as text that points at the line, and as JSON."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -19,6 +20,19 @@ def as_json(found: Diagnostic) -> dict[str, object]:
         "help": found.help,
         "related": [{**_place(note.span), "message": note.message} for note in found.notes],
     }
+
+
+def as_annotation(found: Diagnostic, prefix: str) -> str:
+    """A workflow command, which GitHub shows on the line in the pull request."""
+    span = found.span
+    file = re.sub("[%:,]", lambda char: f"%{ord(char[0]):02X}", one_line(prefix + span.file))
+    text = "%0A".join(
+        one_line(line).replace("%", "%25") for line in (found.message, f"help: {found.help}")
+    )
+    return (
+        f"::{found.severity} "
+        f"file={file},line={span.line},col={span.column},title={found.code}::{text}"
+    )
 
 
 def _place(span: Span) -> dict[str, object]:

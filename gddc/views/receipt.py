@@ -13,7 +13,7 @@ from gddc.host.shipped import render
 from gddc.model.node import Check, Contract
 from gddc.model.plan import Gate
 from gddc.model.result import Judgement, Result
-from gddc.model.text import decode, plural, unmentioning
+from gddc.model.text import decode, plural, printable, unmentioning
 from gddc.state.activity import condition
 from gddc.state.decisions import decision_records
 from gddc.state.events import CallEnded, Head
@@ -115,8 +115,24 @@ def receipt_of(project: Project, standing: Standing) -> Receipt:
     )
 
 
-def as_text(receipt: Receipt) -> str:
-    return render("receipt.txt", r=receipt, c=receipt.contract)
+def as_text(receipt: Receipt, *, with_commands: bool = True) -> str:
+    return render("receipt.txt", r=receipt, c=receipt.contract, with_commands=with_commands)
+
+
+def patch_of(project: Project, s: Situation, longest: int) -> str:
+    """The node's own diff. Of a Spike, only what could land: the ADRs, a variant at a time."""
+    parts = []
+    for each in (s, *(variant.situation for variant in s.variants)):
+        for head in _heads(project, each):
+            repo, under = (
+                project.work_repo(s.node.graph).repo,
+                ["docs/adr"] * (s.node.kind == "Spike"),
+            )
+            parts += [f"Variant {each.node.variant}\n".encode()] if each.node.variant else []
+            parts.append(trees.patch(repo, head.base, head.commit, "-p", under=under))
+    data = b"".join(parts)
+    cut = f"\n[{len(data) - longest:,} more bytes are not shown]" if len(data) > longest else ""
+    return printable(data[:longest].decode(errors="replace")) + cut
 
 
 def pull_request_body(project: Project, standing: Standing) -> str:

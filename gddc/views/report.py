@@ -73,10 +73,15 @@ def as_csv(found: Report) -> str:
     return text.getvalue()
 
 
-def as_text(found: Report) -> str:
+def as_rows(found: Report) -> list[list[str]]:
     rows = [[*found.by, *_HEADINGS]]
     rows += [[*(one_line(cell) or "-" for cell in key), *_cells(sums)] for key, sums in found.rows]
     rows.append(["TOTAL", *[""] * (len(found.by) - 1), *_cells(found.total)])
+    return rows
+
+
+def as_text(found: Report) -> str:
+    rows = as_rows(found)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     aligns = "<" * len(found.by) + ">" * len(_HEADINGS)
     lines = [

@@ -25,9 +25,10 @@ def gate_states(standing: Standing, stop: Stop) -> dict[str, str]:
 
 
 def as_json(layout: Layout, standings: Sequence[Standing]) -> dict[str, object]:
-    nodes = []
-    for standing in standings:
-        node, stop = standing.node, condition(layout, standing)
+    nodes, stops = [], [condition(layout, standing) for standing in standings]
+    causes = _causes(standings, stops)
+    for standing, stop in zip(standings, stops, strict=True):
+        node = standing.node
         at_review = stop.gate == "human-review" and stop.state in ("waiting", "rejected")
         nodes.append(
             {
@@ -35,7 +36,7 @@ def as_json(layout: Layout, standings: Sequence[Standing]) -> dict[str, object]:
                 "id": node.id,
                 "state": stop.state,
                 "waiting_on": stop.gate if stop.state == "waiting" else None,
-                "reason": stop.reason or None,
+                "reason": causes.get(node.key, stop.reason) or None,
                 "gates": gate_states(standing, stop),
                 "title": node.title,
                 "color": standing.situation.recipe.risk.color,
@@ -46,13 +47,30 @@ def as_json(layout: Layout, standings: Sequence[Standing]) -> dict[str, object]:
     return {"nodes": nodes}
 
 
+def _causes(standings: Sequence[Standing], stops: Sequence[Stop]) -> dict[str, str]:
+    """For each pending node: what it waits for, and the node at the far end that holds it."""
+    holders: dict[str, str] = {}
+    causes = {}
+    for standing, stop in zip(standings, stops, strict=True):
+        key, needs = standing.node.key, standing.situation.open_dependencies
+        if stop.state != "pending":
+            holders[key] = f"{key} is {stop.state}{f' at {stop.gate}' if stop.gate else ''}"
+            continue
+        holder = next((holders[needed] for needed in needs if needed in holders), "")
+        holders |= {key: holder} if holder else {}
+        causes[key] = f"{stop.reason}; {holder}" if holder else stop.reason
+    return causes
+
+
 def as_text(layout: Layout, standings: Sequence[Standing]) -> str:
     rows = [(standing.node, condition(layout, standing)) for standing in standings]
+    causes = _causes(standings, [stop for _, stop in rows])
     width = max((len(node.key) for node, _ in rows), default=0)
     lines = []
     needs: dict[str, Stop] = {}
     for node, stop in sorted(rows, key=lambda row: row[0].graph):
-        detail = stop.reason if stop.state in ("pending", "ready", "building") else stop.gate or ""
+        detail = stop.reason if stop.state in ("ready", "building", "deferred") else stop.gate or ""
+        detail = causes[node.key] if stop.state == "pending" else detail
         title = one_line(node.title)
         title = title if len(title) <= 44 else f"{title[:43]}…"
         lines.append(f"{node.key:<{width}}  {stop.state:<11}  {title:<44}  {detail}".rstrip())

@@ -1,0 +1,74 @@
+"""Writes new source files, all or none, once the compiler has accepted them."""
+
+import io
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import LiteralScalarString
+
+from gddc.compiler.pipeline import Compilation, compile_sources
+from gddc.host.files import write_atomically
+from gddc.host.layout import Layout
+from gddc.host.repo import NoRepoError, Repo
+from gddc.host.sources import read_sources
+from gddc.model import limits
+from gddc.model.errors import GddcError, UsageError
+from gddc.model.sources import is_graph
+
+
+def root_for(start: Path) -> Layout:
+    """A repo or a folder with no graph yet gets its first."""
+    try:
+        return Layout.find(start)
+    except GddcError:
+        try:
+            return Layout(Repo(start.resolve(), must_be_top=False).top)
+        except NoRepoError:
+            return Layout(start.resolve())
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[: limits.ID_LENGTH - 10]
+
+
+def require_graph_name(name: str) -> None:
+    if not is_graph(name) or "/" in name:
+        raise UsageError(f"`{name}` cannot be the name of a graph")
+
+
+def to_yaml(values: dict[str, object]) -> bytes:
+    writer, buffer = YAML(), io.BytesIO()
+    writer.width = 1_000
+    writer.indent(sequence=4, offset=2)
+    given = {
+        key: value
+        for key, value in values.items()
+        if value is not False and value not in (None, "", [])
+    }
+    writer.dump(
+        {
+            k: LiteralScalarString(v) if isinstance(v, str) and "\n" in v else v
+            for k, v in given.items()
+        },
+        buffer,
+    )
+    return buffer.getvalue()
+
+
+def write_new(layout: Layout, files: dict[str, bytes]) -> Compilation:
+    if taken := [path for path in files if (layout.root / path).exists()]:
+        raise GddcError(f"{taken[0]} exists already. Edit that, or pick another name.")
+    sources = read_sources(layout.root)
+    compilation = compile_sources(replace(sources, files=sources.files | files))
+    for found in compilation.diagnostics:
+        if found.severity == "error":
+            is_own = found.span.file in files
+            where = "" if is_own and len(files) == 1 else f"{found.span.file}:{found.span.line}: "
+            raise (GddcError if where else UsageError)(
+                f"{where}{found.message}\nhelp: {found.help}\nNothing was written."
+            )
+    for path, data in files.items():
+        write_atomically(layout.root / path, data)
+    return compilation

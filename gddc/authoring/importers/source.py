@@ -1,0 +1,96 @@
+"""What an importer gives, and the reading that they share."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gddc.model.errors import GddcError
+from gddc.model.text import decode, printable
+
+_MOST_BYTES = 100_000_000
+
+
+@dataclass
+class Task:
+    name: str
+    """Its id in the other tool. Edges use these."""
+    place: str
+    values: dict[str, Any]
+    """The node's keys."""
+    after: list[str] = field(default_factory=list)
+    parts: list[str] = field(default_factory=list)
+    """Its children, which it waits for."""
+
+
+@dataclass
+class Imported:
+    tasks: list[Task] = field(default_factory=list)
+    rules: dict[str, Any] = field(default_factory=dict)
+    seen: Counter[str] = field(default_factory=Counter)
+    """What the file holds, in the other tool's words."""
+    left: Counter[str] = field(default_factory=Counter)
+    """What could not be carried over, and how often."""
+
+    def leave_others(self, record: dict[str, Any], used: tuple[str, ...]) -> None:
+        self.left.update(
+            f"the field `{key}`" for key, value in record.items() if value and key not in used
+        )
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > _MOST_BYTES:
+        raise GddcError(f"{path} is past the limit of {_MOST_BYTES:,} bytes")
+    data = path.read_bytes()
+    try:
+        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise GddcError(
+            f"{path}:{line}: this file is not UTF-8 or UTF-16. Save it as UTF-8."
+        ) from None
+    if (marker := f"\n{text}".find("\n<<<<<<< ")) >= 0:
+        line = text.count("\n", 0, marker) + 1
+        raise GddcError(f"{path}:{line}: this file has merge-conflict markers. Keep one side.")
+    return text
+
+
+def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text, parse_float=str)  # the id 3.10 is not 3.1
+    except json.JSONDecodeError as error:
+        place = f"{path}:{first_line + error.lineno - 1}:{error.colno}"
+        raise GddcError(f"{place}: this is not valid JSON: {error.msg}. Export it again.") from None
+    except (RecursionError, ValueError):
+        raise GddcError(
+            f"{path}:{first_line}: this JSON is nested or sized past any limit"
+        ) from None
+
+
+def text_of(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(text_of, value))
+    return "" if value is None else printable(str(value)).strip()
+
+
+def records(value: object, place: str) -> list[dict[str, Any]]:
+    if value is None:
+        return []
+    if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
+        raise GddcError(f"{place} must be a list of objects")
+    return value
+
+
+def required(record: dict[str, Any], key: str, place: str) -> str:
+    if not (text := text_of(record.get(key))):
+        raise GddcError(f"{place}: this record has no `{key}`. Add one, or delete the record.")
+    return text
+
+
+def sections(**named: object) -> str:
+    return "\n\n".join(
+        f"{name.replace('_', ' ').capitalize()}: {text_of(value)}"
+        for name, value in named.items()
+        if text_of(value)
+    )

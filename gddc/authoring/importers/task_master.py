@@ -1,0 +1,115 @@
+"""Task Master's tasks.json. A task with subtasks becomes a milestone that waits for them."""
+
+from pathlib import Path
+from typing import Any
+
+from gddc.authoring.importers.source import (
+    Imported,
+    Task,
+    parse_json,
+    read_text,
+    records,
+    required,
+    text_of,
+)
+from gddc.model.errors import GddcError
+from gddc.model.node import PRIORITIES
+
+_STATUSES = {
+    "done": "complete",
+    "completed": "complete",
+    "review": "provisional",
+    "deferred": "deferred",
+    "cancelled": "deferred",
+}
+_USED = (
+    "id",
+    "title",
+    "description",
+    "details",
+    "testStrategy",
+    "status",
+    "priority",
+    "dependencies",
+    "subtasks",
+    "parentTaskId",
+    "parentId",
+)
+
+
+def read(path: Path) -> Imported:
+    data = parse_json(read_text(path), path)
+    tags = (
+        {"master": data} if isinstance(data, dict) and isinstance(data.get("tasks"), list) else data
+    )
+    lists = (
+        {
+            tag: each["tasks"]
+            for tag, each in tags.items()
+            if isinstance(each, dict) and "tasks" in each
+        }
+        if isinstance(tags, dict)
+        else {}
+    )
+    if not lists:
+        raise GddcError(f"{path}:1: there is no list of `tasks`, at the top or under a tag")
+    found = Imported()
+    for tag, tasks in lists.items():
+        prefix = "task-" if len(lists) == 1 else f"{tag}-"
+        for number, record in enumerate(records(tasks, f"{path}: `{tag}.tasks`")):
+            _add(found, record, f"{path}: {tag}.tasks[{number}]", prefix)
+    return found
+
+
+def _add(found: Imported, record: dict[str, Any], place: str, prefix: str) -> None:
+    own = required(record, "id", place)
+    parent = _task(found, record, place, prefix + own)
+    parent.after = [prefix + each for each in _dependencies(record, place)]
+    found.seen.update({"tasks": 1, "their dependencies": len(parent.after)})
+    for number, sub in enumerate(records(record.get("subtasks"), f"{place}.subtasks")):
+        where = f"{place}.subtasks[{number}]"
+        task = _task(
+            found, sub, where, f"{parent.name}.{required(sub, 'id', where).removeprefix(f'{own}.')}"
+        )
+        task.after = [
+            prefix + each if "." in each else f"{parent.name}.{each}"
+            for each in _dependencies(sub, where)
+        ]
+        if not any(name.startswith(f"{parent.name}.") for name in task.after):
+            task.after += parent.after
+        task.values["priority"] = parent.values["priority"]
+        task.values["goal"] = f"Part of: {parent.values['title']}. {parent.values['why']}".strip()
+        if parent.values["status"] == "deferred" and not task.values["status"]:
+            task.values["status"] = "deferred"
+        found.seen["subtasks"] += 1
+        parent.parts.append(task.name)
+        parent.values["type"] = "milestone"
+
+
+def _task(found: Imported, record: dict[str, Any], place: str, name: str) -> Task:
+    status, priority = (text_of(record.get(key)).lower() for key in ("status", "priority"))
+    found.left["the status `cancelled`, which is now `deferred`"] += status == "cancelled"
+    found.leave_others(record, _USED)
+    found.tasks.append(
+        Task(
+            name,
+            place,
+            {
+                "title": required(record, "title", place),
+                "type": None,
+                "why": text_of(record.get("description")),
+                "context": text_of(record.get("details")),
+                "acceptance_criteria": list(filter(None, [text_of(record.get("testStrategy"))])),
+                "status": _STATUSES.get(status),
+                "priority": priority if priority in PRIORITIES else None,
+            },
+        )
+    )
+    return found.tasks[-1]
+
+
+def _dependencies(record: dict[str, Any], place: str) -> list[str]:
+    listed = record.get("dependencies") or []
+    if not isinstance(listed, list):
+        raise GddcError(f"{place}: `dependencies` must be a list")
+    return [text_of(each) for each in listed]

@@ -1,0 +1,104 @@
+"""Turns another tool's plan into a graph."""
+
+import importlib
+import re
+from pathlib import Path
+
+import networkx as nx
+import tomli_w
+
+from gddc.authoring.drafts import require_graph_name, slug, to_yaml, write_new
+from gddc.authoring.importers.source import Imported
+from gddc.host.layout import Layout
+from gddc.model.errors import GddcError, UsageError
+from gddc.model.text import one_line, plural
+
+IMPORTERS = {
+    "beads": r".*\.jsonl",
+    "task_master": r".*tasks.*\.json",
+    "spec_kit": r".*tasks.*\.md",
+    "gdd": r"change\.json|(rules|commands|zones|models|project)\.toml",
+}
+"""Each module of `importers`, with the names of the files that it reads."""
+
+
+def import_plan(layout: Layout, path: Path, graph: str) -> list[str]:
+    """Gives the lines to tell its user."""
+    tool = next(
+        (tool for tool, names in IMPORTERS.items() if re.fullmatch(names, path.name.lower())), None
+    )
+    if tool is None:
+        raise UsageError(
+            f"the name `{path.name}` says no format. Give Beads' issues.jsonl, Task Master's "
+            "tasks.json, "
+            "Spec Kit's tasks.md, or a gdd project's gdd/rules.toml."
+        )
+    graph = graph or slug(tool)
+    require_graph_name(graph)
+    if any((layout.root / "graphs" / graph).glob("nodes/*")):
+        raise GddcError(f"graphs/{graph} has nodes already. Name a new graph with --graph.")
+    found: Imported = importlib.import_module(f"gddc.authoring.importers.{tool}").read(path)
+    if not (found.tasks or found.rules):
+        raise GddcError(f"{path}:1: there is nothing to import")
+    ids, edges = _ids(found), _edges(found)
+    files = (
+        {f"graphs/{graph}/rules.toml": tomli_w.dumps(found.rules).encode()} if found.rules else {}
+    )
+    for task in found.tasks:
+        needs = {"depends_on": sorted(ids[name] for name in edges.predecessors(task.name))}
+        origin = (
+            f"# Imported from {one_line(path.name)}, where it is {one_line(task.name)}.\n".encode()
+        )
+        files[f"graphs/{graph}/nodes/{ids[task.name]}.yaml"] = origin + to_yaml(
+            {"title": ""} | needs | task.values
+        )
+    write_new(layout, files)
+    closed = sum(task.values.get("status") == "complete" for task in found.tasks)
+    said = (
+        f"Wrote graphs/{graph}: {plural(len(found.tasks), 'node')} ({closed:,} complete), "
+        f"{plural(len(edges.edges), 'edge')}."
+    )
+    left = [f"  {one_line(what)} ({count:,})" for what, count in found.left.most_common() if count]
+    seen = ", ".join(f"{what} {count:,}" for what, count in found.seen.items())
+    return [
+        f"Read {path.name}: {seen or 'settings'}.",
+        said,
+        *["Not carried over:"] * bool(left),
+        *left,
+    ]
+
+
+def _ids(found: Imported) -> dict[str, str]:
+    ids: dict[str, str] = {}
+    taken: set[str] = set()
+    for number, task in enumerate(found.tasks, 1):
+        if task.name in ids:  # its edges mean the first of that name
+            found.left["ids that were used twice, and are renamed"] += 1
+            task.name = f"{task.name}-again-{number}"
+        stem = slug(task.name) or "node"
+        ids[task.name] = stem if stem not in taken else f"{stem}-{number}"
+        taken.add(ids[task.name])
+    return ids
+
+
+def _edges(found: Imported) -> "nx.DiGraph[str]":
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from(task.name for task in found.tasks)
+    for task in found.tasks:
+        for needed in (*task.after, *task.parts):
+            if needed in graph and needed != task.name:
+                graph.add_edge(needed, task.name, is_part=needed in task.parts)
+            else:
+                found.left[
+                    f"the edge from {task.name} to {needed}, which is "
+                    f"{'itself' if needed in graph else 'not in the file'}"
+                ] += 1
+    for members in [part for part in nx.strongly_connected_components(graph) if len(part) > 1]:
+        knot = graph.subgraph(members)
+        while not nx.is_directed_acyclic_graph(knot):
+            needed, name = min(nx.find_cycle(knot), key=lambda edge: graph.edges[edge]["is_part"])[
+                :2
+            ]
+            graph.remove_edge(needed, name)
+            found.left[f"the edge from {name} to {needed}, which closed a cycle"] += 1
+    return graph

@@ -1,0 +1,110 @@
+"""Writes what has closed, the index and `unlocks` back to the graph, for a person to commit."""
+
+import json
+from collections import defaultdict
+
+from msgspec.structs import replace
+from yaml import MappingNode
+
+from gddc.authoring.line_edits import LineEditor
+from gddc.compiler.fields import Fields
+from gddc.compiler.pipeline import compile_sources
+from gddc.compiler.read_node import STATUSES
+from gddc.model.errors import GddcError
+from gddc.model.plan import PlannedNode
+from gddc.model.sources import Sources
+from gddc.state.project import Project
+from gddc.state.survey import Survey
+
+
+def synced(project: Project, sources: Sources) -> dict[str, bytes]:
+    """The new content of each file that must change."""
+    plan, survey = project.plan, Survey(project)
+    dependents: dict[str, list[PlannedNode]] = defaultdict(list)
+    nodes: dict[str, dict[str, PlannedNode]] = defaultdict(dict)
+    for node in plan.nodes.values():
+        # A constraint has no work, and is closed only for as long as its dependencies are.
+        is_done = node.type != "constraint" and survey.is_closed(node)
+        nodes[node.graph][node.id] = replace(node, status="complete") if is_done else node
+        for needed in node.depends_on:
+            dependents[needed].append(node)
+    edited = {}
+    for node in plan.nodes.values():
+        data, status = sources.files[node.file], nodes[node.graph][node.id].status
+        if status != node.status or b"unlocks" in data or b"\0" in data:
+            editor = LineEditor(node.file, data)
+            if status != node.status:
+                editor.set(editor.fields, "status", status)
+            _unlocks(editor, node, dependents[node.key])
+            edited[node.file] = editor.result()
+    for graph in plan.graphs.values():
+        for path in graph.settings[2:]:
+            if path in sources.files:
+                edited[path] = _index(LineEditor(path, sources.files[path]), nodes[graph.name])
+    changed = {path: data for path, data in edited.items() if data != sources.files[path]}
+    _prove(project, sources, changed)
+    return changed
+
+
+def _unlocks(editor: LineEditor, node: PlannedNode, dependents: list[PlannedNode]) -> None:
+    """A node that does not keep the list is not given one."""
+    own = [value for key, value in editor.fields.mapping.value if key.value == "unlocks"]
+    wanted = {each.key: each.id if each.graph == node.graph else each.key for each in dependents}
+    listed = {
+        item: item.value if "/" in item.value else f"{node.graph}/{item.value}"
+        for item in editor.fields.items("unlocks")
+    }
+    if own and (wanted or listed):
+        missing = sorted(wanted.keys() - set(listed.values()))
+        null = [] if listed else [own[0]]
+        editor.edit_list(
+            own[0],
+            [item for item, key in listed.items() if key not in wanted]
+            + null * (own[0].value in ("~", "null")),
+            [[wanted[key]] for key in missing],
+        )
+
+
+def _index(editor: LineEditor, nodes: dict[str, PlannedNode]) -> bytes:
+    index = editor.fields.value("nodes")
+    entries = [
+        Fields(editor.fields.document, each)
+        for each in editor.fields.items("nodes")
+        if isinstance(each, MappingNode)
+    ]
+    if index is None or len(entries) < len(editor.fields.items("nodes")):
+        return editor.result()
+    for entry in entries:
+        if node := nodes.get(entry.word("id")):
+            if "status" in entry.keys and STATUSES.get(entry.text("status").lower()) != node.status:
+                editor.set(entry, "status", node.status)
+            if "type" in entry.keys and entry.text("type").lower() != node.type:
+                editor.set(entry, "type", node.type)
+    missing = [
+        nodes[name] for name in sorted(nodes.keys() - {entry.word("id") for entry in entries})
+    ]
+    added = [
+        [
+            f"id: {n.id}",
+            f"title: {json.dumps(n.title, ensure_ascii=False)}",
+            f"status: {n.status}",
+            f"type: {n.type}",
+        ]
+        for n in missing
+    ]
+    editor.edit_list(
+        index, [entry.mapping for entry in entries if entry.word("id") not in nodes], added
+    )
+    return editor.result()
+
+
+def _prove(project: Project, sources: Sources, changed: dict[str, bytes]) -> None:
+    """Anchors can make one line serve two keys. An edit that reaches a contract is refused."""
+    after = compile_sources(replace(sources, files=sources.files | changed)) if changed else None
+    for key, node in project.plan.nodes.items() if after else ():
+        if after and (after.plan is None or after.draft.nodes[key].contract != node.contract):
+            errors = [found.span.file for found in after.diagnostics if found.severity == "error"]
+            raise GddcError(
+                f"{next(iter(errors), node.file)} has a layout that sync cannot edit safely. "
+                "Edit it by hand. Nothing was written."
+            )

@@ -1,0 +1,265 @@
+"""What a revision does to the plan: the `terraform plan` of agent work."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Set
+
+import msgspec
+from msgspec.structs import replace
+
+from gddc.backends.changes import Change, Section, commands, grouped, weakens
+from gddc.backends.compare_rules import compare_rules
+from gddc.model.base import Frozen
+from gddc.model.node import COLORS, Contract
+from gddc.model.patterns import contains, overlaps
+from gddc.model.plan import Plan, PlannedNode
+
+
+class Revision(Frozen):
+    plan: Plan
+    contracts: Mapping[str, bytes]
+    closed: Set[str]
+    """Nodes that are closed, whatever their `status` says."""
+
+    def contract(self, key: str) -> Contract:
+        return msgspec.json.decode(self.contracts[key], type=Contract)
+
+    def is_closed(self, key: str) -> bool:
+        node = self.plan.nodes.get(key)
+        if node and node.type == "constraint" and node.status == "pending":
+            return all(map(self.is_closed, node.depends_on))
+        return key in self.closed or bool(node and node.status == "complete")
+
+    def is_runnable(self, key: str) -> bool:
+        node = self.plan.nodes.get(key)
+        is_open = (
+            node
+            and node.type == "capability"
+            and node.status == "pending"
+            and key not in self.closed
+        )
+        return bool(node and is_open and all(map(self.is_closed, node.depends_on)))
+
+
+def compare(
+    old: Revision, new: Revision, invested: Callable[[str], str], templates: list[str]
+) -> list[Change]:
+    """`invested` says what work and answers a node has. `templates` are briefs that changed."""
+    was = _counterparts(old.plan, new.plan)
+    found: list[tuple[str, Change]] = [
+        ("briefs", weakens("brief-changed", "the template {} changes", path, rank=8))
+        for path in templates
+    ]
+    for name, graph in new.plan.graphs.items():
+        # A new graph is compared with the root's rules, which its own may loosen.
+        before = old.plan.graphs.get(name) or replace(graph, rules=old.plan.root_rules)
+        found += [(name, change) for change in compare_rules(before, graph)]
+    for key, node in new.plan.nodes.items():
+        changes = (
+            _edited(old, new, old.plan.nodes[was[key]], node, was)
+            if key in was
+            else _added(new, node)
+        )
+        found += [(key, change) for change in changes]
+        if new.is_runnable(key) and not (was.get(key) == key and old.is_runnable(key)):
+            found.append((key, Change("runnable", "runnable", "can start")))
+    renamed = {before: key for key, before in was.items()}
+    for key, node in old.plan.nodes.items():
+        if key not in renamed:
+            found.append((key, Change("nodes", "node-removed", "is removed: {}", (node.title,))))
+        is_kept = key in new.plan.nodes and new.plan.nodes[key].contract == node.contract
+        if (
+            not is_kept
+            and not old.is_closed(key)
+            and not new.is_closed(key)
+            and (work := invested(key))
+        ):
+            fate = "is rebuilt, on top of" if key in new.plan.nodes else "leaves behind"
+            found.append((key, Change("voided", "work-voided", f"{fate} {{}}", (work,))))
+        elif renamed.get(key, key) != key and key in old.closed and not new.is_closed(renamed[key]):
+            found.append(
+                (
+                    key,
+                    Change(
+                        "voided",
+                        "work-voided",
+                        "is closed, and would be built again as {}",
+                        (renamed[key],),
+                    ),
+                )
+            )
+    return grouped(found)
+
+
+def _counterparts(old: Plan, new: Plan) -> dict[str, str]:
+    """The old key of each new node. One that is gone is renamed if just one new one is like it."""
+    was = {key: key for key in new.nodes if key in old.nodes}
+    for trait in ("file", "ask", "title"):
+        taken = set(was.values())
+        alike: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for side, (nodes, matched) in enumerate(((old.nodes, taken), (new.nodes, was))):
+            for key in nodes.keys() - matched:
+                alike[getattr(nodes[key], trait)][side].append(key)
+        was |= {come[0]: gone[0] for gone, come in alike.values() if len(gone) == len(come) == 1}
+    return was
+
+
+def _added(new: Revision, node: PlannedNode) -> Iterator[Change]:
+    color = new.plan.recipe(node).risk.color if node.type == "capability" else node.type
+    state = "" if node.status == "pending" else f", {node.status}"
+    scope = ", ".join(node.patterns) or "anything that is neither red nor protected"
+    if node.type == "capability":
+        yield Change(
+            "nodes", "node-added", f"is added ({color}{state}): {{}}, in {{}}", (node.title, scope)
+        )
+    else:
+        yield Change("nodes", "node-added", f"is added ({color}{state}): {{}}", (node.title,))
+    yield from (
+        Change("nodes", "edge-added", "now waits for {}", (key,), rank=6) for key in node.depends_on
+    )
+    yield from commands(
+        "the check", {}, {check.name: check.command for check in node.checks}, guard=True
+    )
+
+
+def _edited(
+    old: Revision, new: Revision, before: PlannedNode, node: PlannedNode, was: dict[str, str]
+) -> Iterator[Change]:
+    if before.key != node.key:
+        yield Change("nodes", "node-renamed", "is renamed from {}", (before.key,))
+    if before.status != node.status:
+        skips = (
+            node.status in ("complete", "provisional")
+            and before.status != "complete"
+            and node.key not in new.closed
+        )
+        wording = f"its status goes from {before.status} to {node.status}"
+        yield (
+            weakens("status-changed", f"{wording}, past its gates", rank=2)
+            if skips
+            else Change("nodes", "status-changed", wording)
+        )
+    if not (old.is_closed(before.key) and new.is_closed(node.key)):
+        yield from _risk(old, new, before, node)
+    if before.checks != node.checks:
+        yield from commands(
+            "the check",
+            *({c.name: c.command for c in each.checks} for each in (before, node)),
+            guard=True,
+        )
+    if before.patterns != node.patterns or before.unbounded != node.unbounded:
+        yield from _scope(old, new, before, node)
+    if before.contract != node.contract:
+        edges = {was.get(key, key): key for key in node.depends_on}
+        yield from (
+            Change("nodes", "edge-added", "now waits for {}", (key,), rank=6)
+            for then, key in edges.items()
+            if then not in before.depends_on
+        )
+        for key in before.depends_on:
+            if key not in edges:
+                section: Section = "nodes" if old.is_closed(key) else "guards"
+                yield Change(section, "edge-removed", "no longer waits for {}", (key,), rank=6)
+        yield from _words(old.contract(before.key), new.contract(node.key))
+
+
+def _risk(old: Revision, new: Revision, before: PlannedNode, node: PlannedNode) -> Iterator[Change]:
+    then, now = old.plan.recipe(before), new.plan.recipe(node)
+    if then == now:
+        return
+    if then.risk.color != now.risk.color and node.type == "capability":
+        is_lower = COLORS.index(now.risk.color) < COLORS.index(then.risk.color)
+        yield Change(
+            "guards" if is_lower else "risk",
+            "color-changed",
+            f"goes from {then.risk.color} to {now.risk.color}",
+            rank=3,
+        )
+    had, has = (
+        [
+            *r.gates,
+            *["mutation checks"] * r.risk.mutation,
+            *["the deep review"] * (r.risk.review == "deep"),
+        ]
+        for r in (then, now)
+    )
+    if lost := [gate for gate in had if gate not in has]:
+        yield weakens("gates-lost", f"loses {', '.join(lost)}", rank=3)
+    if gained := [gate for gate in has if gate not in had]:
+        yield Change("risk", "gates-gained", f"gains {', '.join(gained)}")
+    if then.staff.builder.executor != now.staff.builder.executor:
+        yield Change(
+            "risk", "builder-changed", "is built by {}", (now.staff.builder.executor or "no one",)
+        )
+
+
+def _scope(
+    old: Revision, new: Revision, before: PlannedNode, node: PlannedNode
+) -> Iterator[Change]:
+    red = [
+        p
+        for side, each in ((old, before), (new, node))
+        for z in side.plan.rules(each).red_zones
+        for p in z.paths
+    ]
+    if node.unbounded and not before.unbounded:
+        yield weakens(
+            "scope-widened",
+            "loses its `paths`, and may change all that is neither red nor protected",
+            rank=1,
+        )
+    for text in node.patterns:
+        is_red = new.plan.recipe(node).risk.color == "red"
+        zone = next(
+            (
+                z
+                for z in red
+                if is_red
+                and (contains([z], text) or (overlaps(z, text) and not z.startswith("**")))
+            ),
+            None,
+        )
+        if contains(before.patterns, text) or (before.unbounded and not zone):
+            if text not in before.patterns:
+                yield Change("contracts", "scope-narrowed", "its scope now names {}", (text,))
+        elif zone:
+            yield weakens(
+                "scope-widened", "its scope widens to {}, into the red zone {}", text, zone, rank=0
+            )
+        else:
+            yield weakens("scope-widened", "its scope widens to {}", text, rank=4)
+    for text in before.patterns:
+        if not contains(node.patterns, text) and not node.unbounded:
+            yield Change("contracts", "scope-narrowed", "its scope loses {}", (text,))
+
+
+def _words(old: Contract, new: Contract) -> Iterator[Change]:
+    for noun, then, now in (
+        ("criterion", [c.text for c in old.criteria], [c.text for c in new.criteria]),
+        (
+            "constraint",
+            [*old.constraints, *old.inherited_constraints],
+            [*new.constraints, *new.inherited_constraints],
+        ),
+        ("artifact", list(old.required_artifacts), list(new.required_artifacts)),
+    ):
+        gone, come = (
+            [text for text in mine if text not in theirs]
+            for mine, theirs in ((then, set(now)), (now, set(then)))
+        )
+        for was, is_now in zip(gone, come, strict=False):
+            yield Change(
+                "contracts", f"{noun}-changed", f"the {noun} {{}} becomes {{}}", (was, is_now)
+            )
+        yield from (
+            weakens(f"{noun}-removed", f"loses the {noun} {{}}", text) for text in gone[len(come) :]
+        )
+        yield from (
+            Change("contracts", f"{noun}-added", f"gains the {noun} {{}}", (text,))
+            for text in come[len(gone) :]
+        )
+    for key in ("title", "type", "kind", "why", "goal", "context", "plan", "variants"):
+        if (value := getattr(new, key)) != getattr(old, key):
+            shown = ", ".join(value) if isinstance(value, tuple) else value
+            yield Change(
+                "contracts", "text-changed", f"its {key} becomes {{}}", (shown or "empty",), rank=6
+            )

@@ -1,0 +1,92 @@
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from gddc.cli.common import echo, echo_json, json_option, open_project, require_graphs
+from gddc.host.files import write_atomically
+from gddc.model.text import one_line, plural, some
+from gddc.state.survey import Survey
+from gddc.views import board
+
+_MOST_CARDS = 25
+_STYLES = {
+    "waiting": "yellow",
+    "parked": "bold red",
+    "building": "cyan",
+    "ready": "green",
+    "rejected": "red",
+    "rolled-back": "red",
+}
+
+
+@click.command(epilog="Example: gddc board --html")
+@click.argument("graphs", nargs=-1, metavar="[GRAPH]...")
+@click.option(
+    "--html",
+    "page",
+    is_flag=False,
+    flag_value="",
+    metavar="[FILE]",
+    help=(
+        "Write one page with the graph, receipts, diffs and costs. The default is .gddc/board.html."
+    ),
+)
+@json_option
+def command(graphs: tuple[str, ...], page: str | None, as_json: bool) -> None:
+    """Show every node by phase."""
+    project = open_project()
+    require_graphs(project.plan, graphs)
+    survey = Survey(project)
+    standings = [
+        survey.standing(n) for n in project.plan.nodes.values() if not graphs or n.graph in graphs
+    ]
+    if page is not None:
+        path = Path(page).absolute() if page else project.layout.state / "board.html"
+        write_atomically(path, board.as_html(project, standings).encode())
+        echo(f"Wrote {project.layout.shown(path)}")
+        return
+    phases = board.board_of(project, standings)
+    if as_json:
+        echo_json(
+            {
+                "phases": {
+                    name: [card.standing.node.key for card in cards]
+                    for name, cards in phases.items()
+                }
+            }
+        )
+        return
+    console = Console(highlight=False)
+    for name, cards in phases.items():
+        console.print(Text(f"{name} ({len(cards):,})", "bold"))
+        if name == "Done" and (
+            closed := [c.standing.node.key for c in cards if c.standing.is_closed]
+        ):
+            console.print(Text(f"  closed: {some(closed)}", "dim"))
+        _print_cards(console, [card for card in cards if not card.standing.is_closed])
+
+
+def _print_cards(console: Console, cards: list[board.Card]) -> None:
+    table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+    for no_wrap in (True, True, False):
+        table.add_column(no_wrap=no_wrap)
+    for card in cards[:_MOST_CARDS]:
+        node, stop = card.standing.node, card.stop
+        state = (
+            f"{stop.state} at {stop.gate}"
+            if stop.state in ("waiting", "parked", "building")
+            else stop.state
+        )
+        table.add_row(
+            Text(node.key), Text(state, _STYLES.get(stop.state, "dim")), Text(one_line(node.title))
+        )
+    if cards:
+        console.print(table)
+    if len(cards) > _MOST_CARDS:
+        console.print(
+            Text(f"  and {plural(len(cards) - _MOST_CARDS, 'more node')}: gddc status", "dim")
+        )
+    console.print()

@@ -1,0 +1,78 @@
+import click
+
+from gddc.backends import diff_text
+from gddc.backends.compare import Revision, compare
+from gddc.cli.common import echo, echo_json, find_layout, json_option
+from gddc.cli.compiling import compile_quickly, require_plan
+from gddc.compiler.pipeline import ReadNodes
+from gddc.host import trees
+from gddc.host.repo import Repo
+from gddc.host.revisions import read_revisions
+from gddc.host.sources import surroundings
+from gddc.model.errors import UsageError
+from gddc.model.sources import OWN_TEMPLATES
+from gddc.state.events import Closed
+from gddc.state.ledger import Ledger
+from gddc.state.work_repo import landed_in
+from gddc.views.investment import investment
+
+
+@click.command(epilog="Example: gddc diff origin/main > plan.md")
+@click.argument("base")
+@click.argument("head", default="HEAD")
+@click.option(
+    "--format",
+    "kind",
+    default="markdown",
+    type=click.Choice(["markdown", "text", "json"]),
+    help="The default is Markdown, for a pull request.",
+)
+@json_option
+def command(base: str, head: str, kind: str, as_json: bool) -> None:
+    """Show what a revision does to the plan.
+
+    It compiles both commits from git's objects, so edits that are not committed do not count.
+    Whatever weakens a guard comes first.
+    """
+    layout = find_layout()
+    repo, ledger, like = (
+        Repo(layout.root, must_be_top=False),
+        Ledger(layout),
+        surroundings(layout.root),
+    )
+    commits = [_commit(repo, name) for name in (base, head)]
+    sources = read_revisions(repo, commits, like)
+    read: ReadNodes = {}
+    before, after = (compile_quickly(each, read) for each in sources)
+    require_plan(after, sources[1], quiet=True)
+    closed = ledger.subjects(Closed) | landed_in(repo, commits[0])
+    old, new = (Revision(each.draft, each.contracts, closed) for each in (before, after))
+    briefs = [
+        change.path
+        for change in trees.changes(repo, commits[0], commits[1], like.prefix + OWN_TEMPLATES)
+    ]
+    changes = compare(old, new, lambda key: investment(ledger, key), briefs)
+    if as_json or kind == "json":
+        echo_json(
+            {
+                "base": commits[0],
+                "head": commits[1],
+                "base_compiles": before.plan is not None,
+                "changes": diff_text.as_json(changes),
+            }
+        )
+        return
+    if before.plan is None:
+        echo("The base does not compile. This compares with what could be read of it.\n ")
+    echo(
+        diff_text.as_text(changes)
+        if kind == "text"
+        else diff_text.as_markdown(changes, old.plan, new.plan)
+    )
+
+
+def _commit(repo: Repo, name: str) -> str:
+    commit = repo.commit_of(name)
+    if commit is None:
+        raise UsageError(f"{repo.top} has no commit `{name}`. Fetch it first.")
+    return commit

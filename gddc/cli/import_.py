@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import click
+
+from gddc.authoring.drafts import root_for
+from gddc.authoring.importing import import_plan
+from gddc.cli.common import echo, person, start_folder
+
+
+@click.command(epilog="Example: gddc import .beads/issues.jsonl --graph backlog")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--graph", default="", metavar="NAME", help="The new graph. The default is the tool's name."
+)
+def command(file: Path, graph: str) -> None:
+    """Convert a plan from Beads, Task Master, Spec Kit or gdd.
+
+    The file's name says which. On an error it writes nothing.
+    """
+    person()
+    echo("\n".join(import_plan(root_for(start_folder()), file, graph)))

@@ -1,0 +1,16 @@
+import click
+
+from gddc.authoring.init import init
+from gddc.cli.common import echo, person, start_folder
+
+
+@click.command(epilog="Example: gddc init")
+def command() -> None:
+    """Write rules for this repo, from its tests and your agents.
+
+    It overwrites nothing.
+    """
+    person()
+    echo("\n".join(init(start_folder())))
+    echo('Next:\n  gddc new-change NAME --title "What to do" --paths "src/**" "tests/**"')
+    echo("  gddc launch NAME")

@@ -1,0 +1,158 @@
+import sys
+import textwrap
+
+import click
+from rich.console import Console
+from rich.text import Text
+
+from gddc.cli import common
+from gddc.model.errors import GddcError
+from gddc.model.text import plural
+from gddc.state.answers import Reply, decide
+from gddc.state.events import Answer
+from gddc.state.project import Project, find_node
+from gddc.state.survey import look
+from gddc.views.agenda import Item, agenda, page_of
+from gddc.views.inbox import save_inbox
+from gddc.views.receipt import patch_of
+
+_HEADINGS = {"zones": "Red zones", "g1": "Scenarios", "plan": "Plan", "human-review": "Receipt"}
+# The second key of each answer is gdd's: OK, polish and KO.
+_AT_A_RECEIPT: dict[str, Answer] = {
+    "a": "accept",
+    "o": "accept",
+    "r": "retry",
+    "p": "retry",
+    "b": "block",
+    "k": "block",
+}
+_AT_AN_APPROVAL: dict[str, Answer] = {"a": "accept", "c": "block"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
+_DIFF_LINES, _LONGEST_DIFF = 80, 5_000_000
+
+
+@click.command(epilog="Example: gddc sitting")
+@click.argument("node", required=False, shell_complete=common.complete_node)
+@common.by_option
+def command(node: str | None, by: str | None) -> None:
+    """Go through all that waits for you, a key each."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise GddcError(
+            "a sitting needs a terminal. Without one, use `gddc status`, `gddc gate` and `gddc "
+            "review`."
+        )
+    console, who = Console(highlight=False, soft_wrap=True), common.person(by)
+    seen: set[tuple[str, str, str]] = set()
+    answered = 0
+    while True:
+        project = common.open_project()
+        items = agenda(project, find_node(project.plan, node) if node else None)
+        items = [item for item in items if _name(item) not in seen]
+        if not items:
+            break
+        seen.add(_name(items[0]))
+        reply = _ask(console, project, items[0], who, len(items) - 1)
+        if reply == "quit":
+            break
+        answered += isinstance(reply, Reply) and _record(console, items[0], reply)
+    console.print(
+        f"\n{plural(answered, 'answer')} recorded. Next: doit"
+        if answered
+        else "Nothing was answered."
+        if seen
+        else "Nothing waits for you."
+    )
+
+
+def _name(item: Item) -> tuple[str, str, str]:
+    return item.gate, "" if item.gate == "zones" else item.node.key, item.seen
+
+
+def _ask(console: Console, project: Project, item: Item, who: str, left: int) -> Reply | str:
+    s, is_receipt = item.standing.situation, item.gate == "human-review"
+    console.print()
+    console.rule(
+        Text(
+            f"{_HEADINGS[item.gate]} · unblocks {plural(item.unblocks, 'node')} · {left} more to "
+            "go",
+            "bold",
+        ),
+        align="left",
+    )
+    for line in page_of(project, item).rstrip().splitlines():
+        margin = " " * (len(line) - len(line.lstrip()) + 3)
+        console.print(
+            Text(
+                textwrap.fill(line, console.width, subsequent_indent=margin, break_on_hyphens=False)
+            )
+        )
+    lines = patch_of(project, s, _LONGEST_DIFF).splitlines() if is_receipt else []
+    if lines:
+        console.print(Text("\nDiff"), _coloured(lines[:_DIFF_LINES]), sep="\n")
+    if len(lines) > _DIFF_LINES:
+        console.print(
+            Text(f"... and {plural(len(lines) - _DIFF_LINES, 'more line')}: press d", "bold")
+        )
+    answers = _AT_A_RECEIPT if is_receipt else _AT_AN_APPROVAL
+    offered = (
+        ["[a]ccept", *["[r]etry"] * (s.node.type == "capability"), "[b]lock"]
+        if is_receipt
+        else ["[a]pprove", "ask for [c]hanges"]
+    )
+    while True:
+        key = _key(console, "  ".join([*offered, *["[d]iff"] * bool(lines), "[s]kip", "[q]uit"]))
+        if key in ("s", "q"):
+            return "quit" if key == "q" else "skip"
+        if key == "d" and lines:
+            click.echo_via_pager("\n".join(lines))
+        elif key in answers and (reply := _confirmed(console, item, answers[key], who)):
+            return reply
+
+
+def _confirmed(console: Console, item: Item, answer: Answer, who: str) -> Reply | None:
+    variants, variant = item.standing.situation.variants if item.gate == "human-review" else (), 0
+    if variants and answer != "block":
+        variant = click.prompt("Which variant? Its number", type=click.IntRange(1, len(variants)))
+    wants_note = answer != "accept" or bool(variant)
+    note = common.typed(click.prompt("Note", default="", show_default=False)) if wants_note else ""
+    verb = (
+        answer
+        if item.gate == "human-review"
+        else {"accept": "approve", "block": "ask for changes to"}[answer]
+    )
+    what = (
+        "the red zones"
+        if item.gate == "zones"
+        else f"the {_HEADINGS[item.gate].lower()} of {item.node.key}"
+    )
+    if (
+        _key(
+            console, f"{verb.capitalize()} {what}{f', variant {variant}' if variant else ''}? [y/n]"
+        )
+        != "y"
+    ):
+        return None
+    return Reply(item.gate, answer, who, note, item.seen, variant)
+
+
+def _record(console: Console, item: Item, reply: Reply) -> bool:
+    """The graph is read again, since it may have changed while the person was reading."""
+    try:
+        project, node = common.open_node(item.node.key)
+        decide(project, node, reply)
+    except GddcError as error:
+        console.print(Text(f"Not recorded: {error}", "bold red"))
+        return False
+    save_inbox(project, look(project, node))
+    return True
+
+
+def _key(console: Console, prompt: str) -> str:
+    console.print(Text(f"\n{prompt} ", "bold"), end="")
+    key = click.getchar()[:1].lower()
+    console.print(key if key.isalnum() else "")
+    return key
+
+
+def _coloured(lines: list[str]) -> Text:
+    return Text("\n").join(Text(line, _DIFF_STYLES.get(line[:1], "")) for line in lines)

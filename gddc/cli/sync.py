@@ -1,0 +1,29 @@
+import click
+
+from gddc.authoring.sync import synced
+from gddc.cli.common import echo, find_layout, person
+from gddc.cli.compiling import compile_quickly, require_plan
+from gddc.host.files import write_atomically
+from gddc.host.sources import read_sources
+from gddc.state.project import Project
+
+
+@click.command(epilog="Example: gddc sync && git commit graphs")
+@click.option("--dry-run", is_flag=True, help="Only list the files that would change.")
+def command(dry_run: bool) -> None:
+    """Write closed statuses, the index and `unlocks` back.
+
+    It changes only the lines that it must, and commits nothing.
+    """
+    person()
+    layout = find_layout()
+    sources = read_sources(layout.root)
+    changed = synced(
+        Project(layout, require_plan(compile_quickly(sources), sources, quiet=True)), sources
+    )
+    for path, data in changed.items():
+        if not dry_run:
+            write_atomically((layout.root / path).resolve(), data)
+        echo(f"{'Would change' if dry_run else 'Changed'} {path}")
+    if not changed:
+        echo("The graph is up to date.")

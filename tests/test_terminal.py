@@ -1,0 +1,140 @@
+"""The sitting, live progress and colour, through a pty."""
+
+import pexpect
+import pytest
+
+
+def terminal(world, *argv, **env):
+    settings = world.env | {"TERM": "xterm", "PAGER": "cat"} | env
+    return pexpect.spawn(
+        argv[0],
+        list(argv[1:]),
+        cwd=world.root,
+        env=settings,
+        encoding="utf-8",
+        timeout=60,
+        dimensions=(50, 120),
+    )
+
+
+def press(screen, prompt, keys):
+    """Gives what was shown before the prompt."""
+    screen.expect_exact(prompt)
+    shown = screen.before
+    screen.waitnoecho() if len(keys) == 1 else None
+    screen.send(keys)
+    return shown
+
+
+def ended(screen):
+    screen.expect(pexpect.EOF)
+    screen.close()
+    return screen.before
+
+
+@pytest.fixture
+def sit(world):
+    return lambda *args: terminal(world, "gddc", "sitting", *args, NO_COLOR="1")
+
+
+def test_approvals_come_by_what_they_unblock_and_each_is_confirmed(world, sit):
+    world.quick(zone=[{"color": "red", "paths": ["auth/**"], "reason": "Sign-in"}])
+    world.node("r", min_color="red", plan="Go slowly")
+    world.node("s", paths=["src/s.txt", "features/s.feature"])
+    world.node("t", depends_on=["s"])
+    world.commit(
+        {"features/s.feature": "Shown steps", "features/hidden/s.feature": "Unseen steps"},
+        branch="change/s",
+    )
+    screen = sit()
+    assert "auth/**: Sign-in" in press(screen, "[q]uit", "a")
+    press(screen, "[y/n]", "n")
+    press(screen, "[q]uit", "a")
+    press(screen, "[y/n]", "y")
+    shown = press(screen, "[q]uit", "a")
+    assert shown.index("Scenario: features/s.feature") < shown.index("Shown steps")
+    assert shown.index("Hidden example") < shown.index("Unseen steps")
+    press(screen, "[y/n]", "y")
+    assert "Go slowly" in press(screen, "[q]uit", "c")
+    press(screen, "Note: ", "Say how\n")
+    press(screen, "[y/n]", "y")
+    assert "3 answers recorded" in ended(screen)
+    assert world.states() == {"s": "ready", "r": "plan", "t": "pending"}
+    assert "Say how" in world.status()["r"]["reason"]
+
+
+def test_receipts_with_their_diffs_and_variants(world, sit):
+    world.quick()
+    for name in "abc":
+        world.node(name, acceptance_criteria=[{"criterion": "It works", "command": "true"}])
+    world.node("m", type="milestone", depends_on=["b"])
+    world.node("s", kind="Spike", paths=["src/s-*"], variants=2)
+    claim = "criteria: [{number: 1, met: true, evidence: '[bold]See the test'}]"
+    world.script(
+        "builder-build",
+        f"usual; yes line | head -100 >> src/$name.txt; result 'summary: Did it' \"{claim}\"",
+    )
+    world.go()
+    screen = sit()
+    shown = press(screen, "[q]uit", "d")
+    for expected in (
+        "g/b · Make b",
+        "unblocks 1 node",
+        "claim:    met. [bold]See the test",
+        "command:  passed",
+        "+work 1",
+        "press d",
+    ):
+        assert expected in shown
+    assert press(screen, "[q]uit", "a").count("+line") == 100
+    press(screen, "[y/n]", "y")
+    press(screen, "[q]uit", "r")
+    press(screen, "Note: ", "Shorter\n")
+    press(screen, "[y/n]", "y")
+    press(screen, "[q]uit", "s")
+    assert "+Use s-v2." in press(screen, "[q]uit", "o")
+    press(screen, "Its number: ", "2\n")
+    press(screen, "Note: ", "\n")
+    press(screen, "[y/n]", "y")
+    ended(screen)
+    world.doit()
+    assert (sorted(world.landed()), world.packet("a")["notes"]) == (["b", "s"], ["Shorter"])
+    assert world.states()["c"] == "human-review"
+
+
+def test_an_answer_is_not_recorded_for_text_that_changed_while_it_was_read(world, sit):
+    world.node("r", min_color="red", plan="Go slowly")
+    screen = sit("r")
+    press(screen, "[q]uit", "a")
+    world.node("r", min_color="red", plan="Drop the tables")
+    press(screen, "[y/n]", "y")
+    shown = press(screen, "[q]uit", "q")
+    assert shown.index("Not recorded") < shown.index("Drop the tables")
+    ended(screen)
+    assert world.states() == {"r": "plan"}
+
+
+def test_without_a_terminal_it_names_the_other_commands(world):
+    assert "gddc gate" in world.gddc("sitting", code=1)
+
+
+def test_a_long_run_shows_what_is_running_in_a_terminal(world):
+    world.quick()
+    world.node("a")
+    world.script("builder-build", "usual; pause")
+    world.gddc("compile")
+    screen = terminal(world, "doit")
+    screen.expect_exact("▶ g/a  builder-build  0:01")
+    world.unpause()
+    assert "gddc review g/a accept" in ended(screen)
+
+
+@pytest.mark.parametrize("command", ["check", "board"])
+def test_colour_is_for_terminals_that_want_it(world, command):
+    world.node("a", paths=None)
+    coloured = ("\x1b[33m", "\x1b[32m")
+    assert any(code in ended(terminal(world, "gddc", command)) for code in coloured)
+    assert not any(
+        code in ended(terminal(world, "gddc", command, NO_COLOR="1")) for code in coloured
+    )
+    assert "\x1b" not in world.gddc(command)
