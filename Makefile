@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-long lint bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/gddc demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto
+
+# Every kill point, and the model, the crowd and the fuzzers at full size.
+test-long: $(VENV)/.installed-dev
+	LONG=1 $(BIN)/pytest -q -rP -n auto $(addprefix tests/test_,kills.py model.py crowd.py fuzz.py)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

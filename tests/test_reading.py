@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from gddc.executors.result_file import read_result
+
 NODE = """\
 title: Café ☕
 depends_on: [store]
@@ -99,3 +101,17 @@ def test_a_chain_of_ten_thousand_compiles_and_runs(shell):
         shell.write(f"graphs/g/nodes/n{number}.yaml", f"title: T\ntype: milestone\n{edge}")
     assert "10,000 nodes, 9,999 edges" in shell.gddc("compile")
     assert "gddc review g/n0 accept" in shell.doit("g/n9999")
+
+
+@pytest.mark.parametrize("how", SAVED_AS)
+def test_how_a_project_or_a_result_is_saved_does_not_change_it(world, how):
+    def saved(text):
+        data = SAVED_AS[how](text)
+        return data if isinstance(data, bytes) else data.encode()
+
+    world.write("graphs/g/project.yaml", saved("repo: Нет/計画\n"))
+    world.write("graphs/g/nodes/a.yaml", "title: A\npaths: [a]\n")
+    assert "計画 does not exist" in world.gddc("status")
+    (world.log / "result.yaml").write_bytes(saved("Verdict:  OK\nsummary: Größe 計画\n"))
+    result = read_result(world.log)
+    assert (result.verdict, result.summary) == ("ok", "Größe 計画")

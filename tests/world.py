@@ -12,10 +12,13 @@ from pathlib import Path
 import pytest
 import yaml
 
+from gddc.host import locks
 from gddc.host.sandbox import bubblewrap, landlock, seatbelt
 
 CHECKOUT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+LONG = bool(os.environ.get("LONG"))
+"""`make test-long` runs the kill, model and crowd tests at full size."""
 SANDBOXES = {"bubblewrap": bubblewrap.works(), "landlock": landlock.works()}
 HAS_SANDBOX = any(SANDBOXES.values()) or seatbelt.works()
 TOOLS = [
@@ -296,6 +299,17 @@ class World(Shell):
 
     def files(self, revision="main"):
         return set(self.git("ls-tree", "-r", "--name-only", revision).splitlines())
+
+    def killed_at(self, step):
+        """Runs doit, which is killed at that durable step, or never for 0. Gives its steps."""
+        log = self.folder / "steps"
+        self.run("python", Path(__file__).with_name("killer.py"), step, log, code=None)
+        return log.read_text().splitlines()
+
+    def until_quiet(self):
+        """Lets what a killed run started come to its end."""
+        time.sleep(0.2 * (self.code < 0))
+        wait_until(lambda: not any(map(locks.is_held, self.root.glob(".gddc/locks/*/*"))))
 
     def until_paused(self):
         wait_until((self.log / "paused").exists)

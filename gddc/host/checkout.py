@@ -21,7 +21,7 @@ from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line
 
-_PLAIN_INDEX = ("sparseCheckout", "splitIndex", "untrackedCache", "ignoreStat", "bare")
+_PLAIN_INDEX = ("sparseCheckout", "splitIndex", "untrackedCache", "ignoreStat", "bare", "safecrlf")
 _OURS = ".gddc"
 
 
@@ -60,7 +60,10 @@ class Checkout:
         self.path = folder / name
         self._repo, self._hidden = repo, hidden
         self._state = folder / _OURS / name
-        self._index = self._state / "index"
+
+    @property
+    def _index(self) -> Path:
+        return self._state / "index"
 
     @property
     def _git(self) -> Git:
@@ -98,6 +101,25 @@ class Checkout:
         """Puts the tracked files back as the tree has them."""
         (self._state / "index.lock").unlink(missing_ok=True)
         self._git.raw("read-tree", "--reset", "-u", self.visible(tree))
+        if (self.path / ".gitmodules").exists():
+            for path, found in trees.listing(
+                self._repo, self.visible(tree), recursive=True
+            ).items():
+                if found.mode == trees.SUBMODULE and (self._repo.top / path / ".git").exists():
+                    self._fill_submodule(path, found.oid)
+
+    def _fill_submodule(self, path: str, commit: str) -> None:
+        """From the person's own copy. One that they have not checked out stays empty."""
+        inner = Checkout(Repo(self._repo.top / path, must_be_top=True), self.path, path, "")
+        inner._state = self._state / "modules" / path
+        if inner._repo.commit_of(commit) is None:
+            raise GddcError(
+                f"the submodule {one_line(path)} lacks the commit {commit[:10]}. "
+                f"Run `git submodule update --recursive` in {self._repo.top}."
+            )
+        if inner.path.resolve() != self.path.resolve() / path:
+            raise GddcError(f"a link stands in for the submodule {inner.path}. Delete it.")
+        inner.reset(commit)
 
     def visible(self, tree: str) -> str:
         return trees.with_entry(self._repo, tree, self._hidden, None) if self._hidden else tree

@@ -81,11 +81,15 @@ class Repo:
         )
 
     def commit(self, tree: str, parents: list[str], message: str, *, for_main: bool = False) -> str:
-        signed = for_main and self.git.answer("config", "--type=bool", "commit.gpgSign") == "true"
+        signed = for_main and self.signs
         options = [word for parent in parents for word in ("-p", parent)] + ["-S"] * signed
         return self.git.text(
             "commit-tree", *options, tree, stdin=message.encode(), env=self._identity
         )
+
+    @cached_property
+    def signs(self) -> bool:
+        return self.git.answer("config", "--type=bool", "commit.gpgSign") == "true"
 
     @cached_property
     def _identity(self) -> dict[str, str]:

@@ -38,7 +38,7 @@ _MAKERS = {"claude": "anthropic", "gpt": "openai", "codex": "openai", "gemini": 
 class Review(Frozen):
     always: bool = True
     after_merge: bool = False
-    build_ahead: Count = 0
+    build_ahead: Annotated[int, Meta(ge=0, le=100)] = 0
 
 
 class Limits(Frozen):

@@ -22,11 +22,15 @@ _WIDEST_TASK = 44
 class Reporter(ZeroReporter):  # type: ignore[misc]
     run: ClassVar[Run]
     summary: ClassVar[Callable[[], str]]
+    is_done: ClassVar[Callable[[], bool]]
 
     @classmethod
-    def of(cls, run: Run, summary: Callable[[], str]) -> type["Reporter"]:
+    def of(
+        cls, run: Run, summary: Callable[[], str], is_done: Callable[[], bool]
+    ) -> type["Reporter"]:
         """doit makes the instance itself, with the stream that `--output-file` names."""
-        return type(cls.__name__, (cls,), {"run": run, "summary": staticmethod(summary)})
+        given = {"run": run, "summary": staticmethod(summary), "is_done": staticmethod(is_done)}
+        return type(cls.__name__, (cls,), given)
 
     def __init__(self, outstream: TextIO, options: dict[str, Any]) -> None:
         super().__init__(outstream, options)
@@ -56,11 +60,13 @@ class Reporter(ZeroReporter):  # type: ignore[misc]
             self._footer.close()
             self._footer = None
         try:
-            text = type(self).summary()
+            text, is_done = type(self).summary(), type(self).is_done()
         except GddcError as error:
-            text = f"error: {error}"
+            text, is_done = f"error: {error}", False
         if text:
             self._write(f"\n{text}\n" if self._has_spoken else f"{text}\n")
+        if is_done:
+            raise SystemExit(0)  # doit would report failures that no longer hold
 
     def _say(self, task: str, text: str) -> None:
         self._has_spoken = True

@@ -34,6 +34,8 @@ class Request(Frozen):
     nodes: frozenset[str]
     graphs: frozenset[str]
     """Those that it names as a whole."""
+    cut_short: frozenset[str]
+    """The nodes that it may want only up to some gate."""
 
 
 def read_request(argv: Sequence[str], plan: Plan) -> Request:
@@ -56,7 +58,8 @@ def read_request(argv: Sequence[str], plan: Plan) -> Request:
         else:
             nodes.add(word.partition(":")[0])
     graphs = frozenset(word for word in words if word in plan.graphs)
-    return Request(command, not words, frozenset(nodes & plan.nodes.keys()), graphs)
+    named = frozenset(nodes & plan.nodes.keys())
+    return Request(command, not words, named, graphs, named.difference(words))
 
 
 def _matches(word: str, key: str, gates: Sequence[str]) -> bool:

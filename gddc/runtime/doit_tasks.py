@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from doit.exceptions import InvalidDodoFile, TaskFailed
 from doit.globals import Globals
@@ -30,6 +30,9 @@ from gddc.state.steps import Stop
 from gddc.state.survey import Survey, history_of, look
 from gddc.views.summary import summary
 
+if TYPE_CHECKING:
+    from gddc.runtime.follower import Follower
+
 _NO_CAPTURE = {"capture": False}  # doit's capture swaps sys.stdout, which all threads share
 
 
@@ -42,17 +45,17 @@ class Tasks:
         self._request = read_request(argv, project.plan)
         self._standings: dict[str, Standing] = {}
         self._has_acted = False
+        self._follower: Follower | None = None
+        self._slots = max((g.rules.parallel.max for g in self._plan.graphs.values()), default=1)
         # On the instance only: doit would also call it on the class, which dodo.py imports.
         self.create_doit_tasks = self._create
         self.config = {
             "backend": "gddc",
             "dep_file": str(project.layout.root / STATE / "cache" / "doit"),  # for other backends
             "check_file_uptodate": ContentChecker,
-            "reporter": Reporter.of(self.run, self._summary if sums_up else str),
+            "reporter": Reporter.of(self.run, self._summary if sums_up else str, self._is_done),
             "continue": True,
-            "num_process": max(
-                (graph.rules.parallel.max for graph in self._plan.graphs.values()), default=1
-            ),
+            "num_process": self._slots,
             "par_type": "thread",
         }
 
@@ -95,10 +98,16 @@ class Tasks:
             from gddc.runtime.polling import refresh
 
             refresh(self.run)
+        since = self._project.ledger.last_id()
         wanted = doit_selection.wanted(self._plan, request, self._survey)
         self._standings = {key: self._survey.standing(nodes[key]) for key in wanted}
         moving = doit_selection.movable(self._standings.values())
         built = {*moving, *request.nodes}
+        if moving:
+            from gddc.runtime.follower import Follower
+
+            followed = [key for key in wanted if key not in request.cut_short]
+            self._follower = Follower(self.run, followed, built, since, self._slots)
         yield from self._for_nodes([key for key in self._table if key in built], moving)
         left = [key for key in wanted if key not in built and nodes[key].status != "deferred"]
         if not request.is_bare:
@@ -120,6 +129,9 @@ class Tasks:
             if key in self._request.nodes and self._request.command == "run":
                 # doit's cost is quadratic in the depth of a chain that it enters from the far end.
                 before = self._moving_ancestors(node, moving)
+            # A node that is built ahead goes on without the stamps of its open dependencies.
+            ahead = self._standings[key].situation.ahead_of if key in self._standings else ()
+            absent = {path for each, _ in ahead for path in self._last_stamp(each)}
             names = [f"{key}:{gate}" for gate in gates]
             actions = None if gates else [partial(self._confirm_closed, node)]
             yield Task(
@@ -130,7 +142,7 @@ class Tasks:
                 has_subtask=bool(gates),
             )
             for name, (gate, templates) in zip(names, gates.items(), strict=True):
-                file_dep = self._file_dep(node, templates)
+                file_dep = [path for path in self._file_dep(node, templates) if path not in absent]
                 yield Task(
                     name,
                     [partial(self._settle, node, gate, file_dep)],
@@ -138,6 +150,7 @@ class Tasks:
                     targets=[stamp_file(key, gate)],
                     task_dep=before,
                     uptodate=[_Passed(self._project, node, gate, file_dep)],
+                    teardown=[self._follower.finish] if self._follower else [],
                     subtask_of=key,
                     io=_NO_CAPTURE,
                 )
@@ -157,8 +170,11 @@ class Tasks:
             each.format(graph=node.graph, id=node.id) for each in templates if each != DEPENDENCIES
         ]
         for needed in node.depends_on if DEPENDENCIES in templates else ():
-            paths += [stamp_file(needed, gate) for gate in list(self._table[needed][0])[-1:]]
+            paths += self._last_stamp(needed)
         return paths
+
+    def _last_stamp(self, key: str) -> list[str]:
+        return [stamp_file(key, gate) for gate in list(self._table[key][0])[-1:]]
 
     def _for_graphs(self, built: Sequence[str], left: Sequence[str] = ()) -> Iterator[Task]:
         for name, graph in self._plan.graphs.items():
@@ -184,7 +200,11 @@ class Tasks:
         from gddc.runtime.advance import advance  # an idle run loads none of the gates' code
 
         self._has_acted = True
+        if self._follower:
+            self._follower.start()
         if not advance(self.run, node, gate):
+            if self._follower:
+                self._follower.take_over(node.key)
             return self._failure(f"{node.key} has not passed {gate}. See `gddc status`.")
         try:
             stamps.stamp(self._project, node, gate, file_dep)
@@ -234,6 +254,13 @@ class Tasks:
         if self._request.is_bare or self._request.nodes or self._request.graphs:
             return summary(self._project.layout, self.outcome, self.run.troubles)
         return ""
+
+    def _is_done(self) -> bool:
+        """Whether nodes have closed after their tasks failed, so that nothing is left."""
+        left = (each for each in self.outcome if each.node.status != "deferred")
+        return bool(self._follower and self._follower.has_acted and not self.run.troubles) and all(
+            each.is_closed for each in left
+        )
 
     def _interrupt(self, number: int, _frame: object) -> None:
         """Worker threads are daemons, so an exception here would end them mid-step."""

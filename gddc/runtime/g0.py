@@ -2,7 +2,8 @@
 
 from gddc.host.checkout import Checkout
 from gddc.host.files import remove
-from gddc.host.jobs import log_tail
+from gddc.host.git import GitError
+from gddc.host.jobs import exit_of, log_tail
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.node import Check
@@ -14,6 +15,7 @@ from gddc.state.events import Probed
 from gddc.state.probes import probe_key, probes_of
 
 _CANNOT_START = (126, 127)
+_SIGNING = "signing"
 
 
 class LackError(GddcError):
@@ -26,6 +28,8 @@ def probe(turn: Turn) -> None:
     setup = [Check("setup", "")] if rules.worktree.setup or rules.worktree.copy else []
     with turn.wait_for("g0", graph):
         done = probes_of(turn.project, graph)
+        if turn.repo.signs and _SIGNING not in done:
+            _probe_signing(turn)
         due = [check for check in (*setup, *turn.recipe.g2) if probe_key(rules, check) not in done]
         if not due:
             return
@@ -45,6 +49,17 @@ def probe(turn: Turn) -> None:
     )
 
 
+def _probe_signing(turn: Turn) -> None:
+    try:
+        turn.repo.commit(turn.repo.tree_of(turn.work.main_tip()), [], "A trial", for_main=True)
+    except GitError as error:
+        raise LackError(
+            f"commit.gpgSign is on, and {error}. Make the key usable with no prompt, or turn "
+            "that off for this repo."
+        ) from None
+    turn.ledger.append(turn.node.graph, Probed(_SIGNING, _SIGNING, True))
+
+
 def _probe_on_main(turn: Turn, place: Checkout, due: list[Check]) -> str:
     main = turn.work.main_tip()
     tree, job = turn.repo.tree_of(main), turn.job("g0")
@@ -56,9 +71,12 @@ def _probe_on_main(turn: Turn, place: Checkout, due: list[Check]) -> str:
     for check in due:
         ok = True
         if check.command:
-            place.link(main, turn.work.main, main)
-            remove(job)
-            ended = run_shell(turn, job, check.command, place, "check")
+            job = turn.job(f"g0-{digest(probe_key(turn.rules, check), tree)[:12]}")
+            ended = exit_of(job)  # a killed run may have got this far
+            if not ended.ran_its_course or ended.code in _CANNOT_START:
+                place.link(main, turn.work.main, main)
+                remove(job)
+                ended = run_shell(turn, job, check.command, place, "check")
             if ended.how == "exited" and ended.code in _CANNOT_START:
                 raise GddcError(
                     f"the check `{check.name}` cannot start on {turn.work.main}. Install what it "

@@ -36,6 +36,8 @@ def persons_round(turn: Turn, s: Situation, commit: str, was: str | None) -> ev.
         raise GddcError(
             f"{commit[:10]} shares no history with {turn.work.main}. Base the work on it."
         )
+    if old and s.history.stacked_on and repo.is_ancestor(old.base, commit):
+        base = old.base  # what it was built on is not its work
     head = head_at(turn, s, commit, base)
     if old and repo.commit_of(old.commit):
         # A file that a person has touched is the person's to answer for.
@@ -66,6 +68,9 @@ def take_main(turn: Turn, s: Situation, gate: Gate) -> None:
     main = turn.work.main_tip()
     if history.behind:
         _refuse_folders_as_files(turn, main)
+    onto = f"the work of {some(s.open_dependencies)}" if s.ahead_of else ""
+    onto = onto or f"{turn.work.main} at {main[:10]}"
+    main = _with_open_work(turn, s, main)
     if head is None:
         turn.record(ev.Moved(head_at(turn, s, main, main), None, took_main=True))
         return
@@ -90,11 +95,28 @@ def take_main(turn: Turn, s: Situation, gate: Gate) -> None:
     moved = head_at(turn, s, commit, main, head)
     if conflicts := sorted({*conflicts, *more}):
         turn.record(ev.Conflicted(gate, moved, tuple(conflicts)))
-        turn.say(gate, f"conflicts with {turn.work.main} in {some(conflicts)}")
+        turn.say(gate, f"conflicts with {onto} in {some(conflicts)}")
     else:
         turn.record(ev.Moved(moved, head.commit, took_main=True))
         if commit != main:
-            turn.say(gate, f"moved onto {turn.work.main} at {main[:10]}")
+            turn.say(gate, f"moved onto {onto}")
+
+
+def _with_open_work(turn: Turn, s: Situation, main: str) -> str:
+    """Main as it would be if the nodes that this one is built ahead of had landed."""
+    tree = main
+    for key, head in s.ahead_of:
+        tree, conflicts = trees.apply(turn.repo, head.base, head.commit, onto=tree)
+        if conflicts:
+            raise GddcError(
+                f"it cannot be built ahead: {key} conflicts with {turn.work.main} or with another "
+                f"dependency in {some(conflicts)}. It goes on once they have landed."
+            )
+    if not s.ahead_of:
+        return main
+    base = turn.repo.commit(tree, [main], f"{s.node.id}: the work of its open dependencies")
+    turn.record(ev.Stacked(base, s.footing))
+    return base
 
 
 def _refuse_folders_as_files(turn: Turn, main: str) -> None:

@@ -106,7 +106,7 @@ def run_through_doit(
     argv = ["run", *names]
     tasks = Tasks(project, table_of(project.plan), argv, sums_up=sums_up)
     loader = ModuleTaskLoader({"TASKS": tasks, "DOIT_CONFIG": tasks.config})
-    with contextlib.chdir(project.layout.root):
+    with contextlib.chdir(project.layout.root), contextlib.suppress(SystemExit):
         if DoitMain(loader, config_filenames=()).run(argv) > 2:
             raise GddcError("doit could not start the run")
     return tasks.run, tasks.outcome

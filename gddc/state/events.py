@@ -123,6 +123,13 @@ class Moved(Frozen):
     took_main: bool = False
 
 
+class Stacked(Frozen):
+    """`base` is main with the work of open dependencies, each named with its commit."""
+
+    base: str
+    on: tuple[tuple[str, str], ...]
+
+
 class Published(Frozen):
     pass
 
@@ -385,5 +392,5 @@ Event = (
     | Landing | Landed | Reverting | Reverted | Abandoned | Pushed | InPre | LeftPre | Released
     | RolledBack | Closed | Stamped | Probed | MainMoving | MainMoved | StepStarted | StepEnded
     | ReleaseStarted | ReleaseEnded | Outage | Recovered | Notified | Proposing | Proposed
-    | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed
+    | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed | Stacked
 )  # fmt: skip

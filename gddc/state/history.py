@@ -75,6 +75,7 @@ class History:
         """The job that last gave each receipt artifact."""
         self.on_main: list[ev.Landing] = []
         self.stamps: dict[Gate, ev.Stamped] = {}
+        self._stacks: dict[str, tuple[tuple[str, str], ...]] = {}
         for event in events:
             self.add(event)
 
@@ -102,6 +103,8 @@ class History:
             case ev.Moved():
                 self._set_head(event)
                 self.behind = self.behind and not event.took_main
+            case ev.Stacked():
+                self._stacks[event.base] = event.on
             case ev.Published():
                 self.unpublished = None
             case ev.Conflicted():
@@ -262,6 +265,11 @@ class History:
             self.retried, self.rolled_back = True, None
             self.requests += [event.note] if event.note else []
         self.final = event.answer == "accept" and self.landed_round == self.rounds
+
+    @property
+    def stacked_on(self) -> tuple[tuple[str, str], ...]:
+        """The work of other nodes that its base holds, and main did not."""
+        return self._stacks.get(self.head.base, ()) if self.head else ()
 
     def spent(self, unknown_call_usd: float) -> float:
         costs = (call.result.cost_usd for call in self.calls)

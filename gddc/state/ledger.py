@@ -70,6 +70,15 @@ class Ledger:
             row[0] for row in self._query(f"SELECT DISTINCT subject FROM events {where}", *values)
         }
 
+    def last_id(self) -> int:
+        return max(self._query("SELECT coalesce(max(id), 0) FROM events"), default=(0,))[0]
+
+    def subjects_between(self, after: int, last: int, *kinds: type[Event]) -> set[str]:
+        """Those with a row of one of these kinds, whose id is above `after` and at most `last`."""
+        names = {kind.__name__ for kind in kinds}
+        rows = self._query("SELECT subject, kind FROM events WHERE id > ? AND id <= ?", after, last)
+        return {subject for subject, kind in rows if kind in names}
+
     def append(self, subject: str, *events: Event, after: int | None = None) -> None:
         """With `after`, only if the subject still has just that many rows."""
         self.append_all(

@@ -3,11 +3,20 @@
 from collections.abc import Callable
 
 from gddc.model.plan import Gate
-from gddc.model.text import some
 from gddc.state import events as ev
 from gddc.state.gates import approvals, branch, building, checking, delivery, reviews
 from gddc.state.situation import Situation, Standing
-from gddc.state.steps import CLOSED, Adopt, CloseTicket, Decision, Record, SettleMove, Step, Stop
+from gddc.state.steps import (
+    CLOSED,
+    Adopt,
+    CloseTicket,
+    Decision,
+    Record,
+    SettleMove,
+    Step,
+    Stop,
+    waits_for,
+)
 
 GATES: dict[Gate, Callable[[Situation], Decision]] = {
     "g1": approvals.g1,
@@ -63,8 +72,8 @@ def _decide(s: Situation) -> Step | Record:
 def _held(s: Situation) -> Stop | None:
     if s.node.status == "deferred":
         return Stop("deferred", reason=f"{s.node.file} says `status: deferred`")
-    if s.open_dependencies and not s.history.parked:
-        return Stop("pending", reason=f"waits for {some(s.open_dependencies)}")
+    if s.open_dependencies and not (s.history.parked or s.ahead_of):
+        return waits_for(s.open_dependencies)
     return None
 
 

@@ -18,6 +18,8 @@ class Situation(Frozen, gc=True):
     open_dependencies: tuple[str, ...] = ()
     zones: Answered | None = None
     variants: tuple["Standing", ...] = ()
+    ahead_of: tuple[tuple[str, Head], ...] = ()
+    """The open nodes upstream, dependencies first, if it may be built on their work now."""
 
     @property
     def recipe(self) -> Recipe:
@@ -55,6 +57,10 @@ class Situation(Frozen, gc=True):
     @property
     def answer(self) -> Answered | None:
         return self.history.answers.get(("human-review", self.receipt))
+
+    @property
+    def footing(self) -> tuple[tuple[str, str], ...]:
+        return tuple((key, head.commit) for key, head in self.ahead_of)
 
     @property
     def builds_remotely(self) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 from gddc.model.base import Frozen
 from gddc.model.node import Check
 from gddc.model.plan import Gate, Role
+from gddc.model.text import some
 from gddc.state.events import Event
 
 State = Literal[
@@ -136,6 +137,10 @@ Decision = Step | Record | None
 """What a gate says. None means that it has passed."""
 
 CLOSED = Stop("closed")
+
+
+def waits_for(dependencies: tuple[str, ...], gate: Gate | None = None) -> Stop:
+    return Stop("pending", gate, f"waits for {some(dependencies)}")
 
 
 def wait(gate: Gate, reason: str, command: str = "") -> Stop:

@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 from msgspec.structs import replace
 
 from gddc.model.plan import PlannedNode
+from gddc.state import ahead
 from gddc.state import events as ev
 from gddc.state.history import History
 from gddc.state.next_step import next_step
@@ -22,10 +23,19 @@ class Survey:
         self._project, self._plan, self._only = project, project.plan, only
         self._branches: dict[WorkRepo, dict[str, str]] = {}
         self._closed: dict[str, bool] = {}
+        self._standings: dict[str, Standing] = {}
         self._outage = cache(partial(outage, project.ledger))
         self.readiness = Readiness(project)
 
     def standing(self, node: PlannedNode) -> Standing:
+        if node.subject not in self._standings:
+            self._standings[node.subject] = self._standing(node)
+        return self._standings[node.subject]
+
+    def open_dependencies(self, node: PlannedNode) -> tuple[str, ...]:
+        return tuple(key for key in node.depends_on if not self.is_closed(self._plan.nodes[key]))
+
+    def _standing(self, node: PlannedNode) -> Standing:
         if not node.variant and self.is_closed(node):
             return Standing(Situation(self._plan, node, _NOTHING), CLOSED)
         has_rows = self._only or node.subject in self._with_rows
@@ -34,10 +44,13 @@ class Survey:
             node,
             History(self._project.ledger.events(node.subject) if has_rows else ()),
             self._branches_of(node.graph).get(node.branch),
-            tuple(key for key in node.depends_on if not self.is_closed(self._plan.nodes[key])),
+            self.open_dependencies(node),
             self.zones_answer(self._plan.recipe(node).zones),
             tuple(map(self.standing, node.each_variant())),
         )
+        if situation.open_dependencies and situation.rules.review.build_ahead:
+            below = ahead.work_below(situation, self.open_dependencies, self.standing)
+            situation = replace(situation, ahead_of=below)
         standing = next_step(situation)
         if not isinstance(standing.step, Stop) and (
             lack := self.readiness.lack(situation, standing.step)
@@ -92,6 +105,8 @@ class Survey:
             return {}
         if work not in self._branches:
             only = self._only
+            if only and only.depends_on and self._plan.rules(only).review.build_ahead:
+                only = None
             names = [node.branch for node in (only, *only.each_variant())] if only else ["change/"]
             self._branches[work] = work.tips(*names)
         return self._branches[work]

@@ -18,7 +18,7 @@ def upkeep(s: Situation, gate: Gate) -> Decision:
         return Sync(gate)
     if history.conflict:
         return _resolve(s)
-    if head is None or history.behind:
+    if head is None or history.behind or history.stacked_on != s.footing:
         return TakeMain(gate)
     return Sync(gate) if head.changelog != s.changelog else None
 

@@ -3,7 +3,7 @@
 from gddc.model.base import digest
 from gddc.model.plan import Gate
 from gddc.state.situation import Situation
-from gddc.state.steps import Decision, DeployPre, Merge, Push, Release, Revert, Stop
+from gddc.state.steps import Decision, DeployPre, Merge, Push, Release, Revert, Stop, waits_for
 
 
 def pre(s: Situation) -> Decision:
@@ -21,7 +21,7 @@ def pre_steps(s: Situation) -> str:
 
 def merge(s: Situation) -> Decision:
     if s.history.landed_round != s.history.rounds:
-        return Merge("merge")
+        return waits_for(s.open_dependencies, "merge") if s.open_dependencies else Merge("merge")
     return _push(s, "merge")
 
 

@@ -3,7 +3,7 @@
 from gddc.state.events import CallEnded, Parked, ReceiptIssued
 from gddc.state.gates.repair import call, repair
 from gddc.state.situation import Situation
-from gddc.state.steps import Decision, Evidence, Propose, Record, Stop
+from gddc.state.steps import Decision, Evidence, Propose, Record, Stop, waits_for
 
 
 def agent_review(s: Situation) -> Decision:
@@ -42,6 +42,8 @@ def human_review(s: Situation) -> Decision:
     by_pull_request = (
         s.rules.merge.via == "pull-request" and s.history.head and not s.history.outside
     )
+    if by_pull_request and s.open_dependencies:  # its pull request would carry their work
+        return waits_for(s.open_dependencies, "human-review")
     if by_pull_request and not s.is_proposed:
         return Propose("human-review")
     url = s.history.pull.url if by_pull_request and s.history.pull else ""
