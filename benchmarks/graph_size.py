@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.generate import generate, land_first_half
+from benchmarks.generate import generate, land_first_half, name
 from benchmarks.measure import Timing, heading, measure, row
 
 SIZES = (20, 1_000, 10_000)
@@ -38,14 +38,20 @@ def _run_one(root: Path, size: int) -> None:
         shutil.rmtree(root / ".gddc", ignore_errors=True)
         (root / "dodo.py").unlink(missing_ok=True)
 
+    def edit() -> None:
+        node = root / f"graphs/bench/nodes/{name(size - 2)}.yaml"
+        node.write_text(node.read_text().replace("title: ", "title: Now "))
+
     generate(root, size)
     parse = measure([sys.executable, "-c", SAFE_LOAD], root, runs=3)
     report("`check`", measure(["gddc", "check"], root), "`yaml.safe_load`", parse)
+    cold = measure(["gddc", "compile"], root, before=forget)
+    report("cold `compile`", cold, "`yaml.safe_load`", parse)
     report(
+        "`compile` after one edit",
+        measure(["gddc", "compile"], root, before=edit),
         "cold `compile`",
-        measure(["gddc", "compile"], root, before=forget),
-        "`yaml.safe_load`",
-        parse,
+        cold,
     )
     # In a process of its own: a child starts with the peak memory of its parent.
     subprocess.run([sys.executable, "-m", __name__, root, str(size)], check=True)
@@ -53,8 +59,16 @@ def _run_one(root: Path, size: int) -> None:
     for argv in (["doit"], plain_doit):
         measure(argv, root, codes=(1, 2), runs=1)
     plain = measure(plain_doit, root, codes=(1, 2), runs=3)
-    report("idle `doit`", measure(["doit"], root, codes=(1,)), "plain doit", plain)
-    report("`status`", measure(["gddc", "status"], root), "plain doit", plain)
+    idle, status = measure(["doit"], root, codes=(1,)), measure(["gddc", "status"], root)
+    report("idle `doit`", idle, "plain doit", plain)
+    make = ["make", "--keep-going", "--no-builtin-rules"]
+    report("idle `doit`", idle, "`make -kr`", measure(make, root, codes=(2,), runs=3))
+    report("idle `doit`", idle, "`make -k`", measure(make[:2], root, codes=(2,), runs=3))
+    if size == SIZES[0]:
+        (root / "empty.py").touch()
+        empty = measure(["doit", "-f", "empty.py"], root)
+        report("idle `doit`", idle, "an empty `dodo.py`", empty)
+        report("`status`", status, "an empty `dodo.py`", empty)
 
 
 def _set_up_idle(root: Path, size: int) -> None:
@@ -76,6 +90,9 @@ def _set_up_idle(root: Path, size: int) -> None:
                 f"plain/{key}/{gate}",
             )
     (root / "plain-tasks.json").write_text(json.dumps(tasks))
+    rules = [pair for gates in tasks.values() for pair in gates.values()]
+    lines = [f"{target}: {' '.join(needed)}\n\tfalse" for needed, target in rules]
+    (root / "Makefile").write_text("\n".join([f"all: {' '.join(t for _, t in rules)}", *lines, ""]))
     shutil.copy(Path(__file__).with_name("plain_dodo.py"), root)
 
 

@@ -147,6 +147,7 @@ PAST_A_LIMIT = {
     "block nesting": ("title:\n" + "- " * 400_000, "50 levels"),
     "size": ("title: T\nwhy: " + "x" * 3_000_000, "1,000,000 bytes"),
     "wildcards": (f"title: T\npaths: ['{'*a' * 40}']\n", "16 wildcards"),
+    "nodes": ("title: T\n", "100,000"),
 }
 
 
@@ -154,6 +155,8 @@ PAST_A_LIMIT = {
 def test_past_a_limit_it_refuses_by_name_within_a_cap_on_time_and_memory(shell, case):
     text, limit = PAST_A_LIMIT[case]
     shell.write("graphs/g/nodes/a.yaml", text)
+    for number in range(100_000 * (case == "nodes")):
+        (shell.root / f"graphs/g/nodes/{number}.yaml").touch()
 
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (10, 10))

@@ -52,8 +52,8 @@ def test_its_work_answers_and_costs_still_hold(stored):
         "waiting": "human-review",
     }
     assert "Not this way" in stored.status()["blocked"]["reason"]
-    assert "$0.25" in stored.gddc("review", "waiting")
-    assert "$2.25" in stored.gddc("report")
+    assert "0.25 USD" in stored.gddc("review", "waiting")
+    assert "2.25" in stored.gddc("report")
 
 
 @pytest.mark.parametrize("blocks", [0, 1, 64, 200])
@@ -64,6 +64,7 @@ def test_a_full_disk_is_a_clear_stop_and_the_next_run_goes_on(world, blocks):
     world.accept("a")
     world.node("b", depends_on=["a"])
     world.gddc("compile")
+    world.env["PYTHONDONTWRITEBYTECODE"] = "1"  # Python 3.11 keeps a .pyc that was cut short
     output = world.run("sh", "-c", f"ulimit -f {blocks}; doit", code=None)
     assert "b waits at human-review" not in output, "the limit was never met"
     assert world.code > 0
