@@ -17,7 +17,7 @@ LACKS = {
     "a file to copy": ({"worktree": {"copy": [".env"]}}, "copy names .env"),
     "its main branch": ({"main_branch": "trunk"}, "no branch `trunk`"),
     "a promote step": ({"release": {"build": "true"}}, "no `promote` step"),
-    "workers": ({"workers": {"scheduler": "tcp://127.0.0.1:1"}}, "cannot run on workers"),
+    "workers": ({"workers": {"scheduler": "tcp://scheduler.invalid:8786"}}, "tls://"),
 }
 
 

@@ -63,6 +63,11 @@ class Repo:
         kinds = self.git.text("cat-file", "--batch-check=%(objecttype)", stdin=asked.encode())
         return "tree" in kinds.split("\n")
 
+    def known(self, commits: list[str]) -> list[str]:
+        asked = "".join(f"{commit}\n" for commit in commits).encode()
+        lines = self.git.text("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
+        return [line for line in lines if not line.endswith(" missing")]
+
     def commit_of(self, revision: str) -> str | None:
         return self.git.answer(
             "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"

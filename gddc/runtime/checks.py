@@ -1,19 +1,15 @@
-"""Runs the checks of g2 and g3, in a clean checkout where no agent writes."""
+"""Has the checks of g2 and g3 run, and records their results."""
 
-from msgspec.structs import replace
-
-from gddc.host import trees
-from gddc.host.files import remove
-from gddc.host.jobs import Exit, exit_of, log_tail
+from gddc.host.jobs import log_tail
 from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.model.text import plural
-from gddc.runtime import workspace
-from gddc.runtime.confinement import run_shell
+from gddc.runtime.checking import SETUP, Due, Ran, execute
 from gddc.runtime.scope import objections
 from gddc.runtime.turn import Turn
+from gddc.runtime.workers import remote_of
 from gddc.state.events import Checked, Head
-from gddc.state.gates.checking import check_key, sees_hidden
+from gddc.state.gates.checking import check_key, commands_of
 from gddc.state.situation import Situation
 from gddc.state.steps import RunCheck
 
@@ -29,65 +25,48 @@ def check_scope(turn: Turn, s: Situation, key: str) -> None:
 
 
 def check_command(turn: Turn, s: Situation, step: RunCheck) -> None:
-    run_check(turn, step.gate, step.check, s.head, s.history.checks_run)
+    head, number = s.head, s.history.checks_run
+    if (remote := remote_of(turn)) is None:
+        run_check(turn, step.gate, step.check, head, number)
+        return
+    left: dict[str, Due] = {}
+    for gate, checks in commands_of(s).items():
+        for check in checks:
+            if (key := check_key(gate, check, head.landing)) not in s.history.checks:
+                left.setdefault(key, _due(gate, check, head, number + len(left)))
+    with remote.checks(head, list(left.values())) as ran:
+        _record(turn, head, list(zip(left.values(), ran, strict=False)))
 
 
 def run_check(turn: Turn, gate: Gate, check: Check, head: Head, number: int) -> Checked:
+    due = _due(gate, check, head, number)
+    return _record(turn, head, [(due, execute(turn, due, head))])[0]
+
+
+def _due(gate: Gate, check: Check, head: Head, number: int) -> Due:
     """The job's name follows from the ledger, so a run finds the check that a killed one began."""
-    key = check_key(gate, check, head.landing)
-    job = turn.job(f"check-{number + 1:03}-{key[:12]}")
-    examples = turn.rules.acceptance.hidden
-    secret = sees_hidden(gate, check) and bool(trees.entry(turn.repo, head.landing, examples))
-    ended = exit_of(job)
-    if not ended.ran_its_course:
-        remove(job)
-        if failed := _prepare(turn, head, secret):
-            job, ended, secret = turn.job("setup"), failed, False
-            check = Check("setup", turn.rules.worktree.setup)
-        else:
-            place = workspace.checks_checkout(turn, with_hidden=secret)
-            ended = run_shell(
-                turn, job, check.command, place, "hidden-check" if secret else "check"
-            )
-    output = "" if ended.ok else log_tail(job)
-    result = Checked(
-        gate,
+    return Due(gate, check, f"check-{number + 1:03}-{check_key(gate, check, head.landing)[:12]}")
+
+
+def _record(turn: Turn, head: Head, done: list[tuple[Due, Ran]]) -> list[Checked]:
+    results = [_result(turn, head, due, ran) for due, ran in done]
+    turn.record(*results)
+    for result, (_, ran) in zip(results, done, strict=True):
+        red = "ran out of time" if result.timed_out else f"is red (exit {ran.exit.code})"
+        turn.say(result.gate, f"{result.name} {'passed' if result.ok else red}")
+    return results
+
+
+def _result(turn: Turn, head: Head, due: Due, ran: Ran) -> Checked:
+    check = Check(SETUP, turn.rules.worktree.setup) if ran.job == SETUP else due.check
+    return Checked(
+        due.gate,
         check.name,
-        key,
-        ended.ok,
+        check_key(due.gate, due.check, head.landing),
+        ran.exit.ok,
         check.command,
-        output,
-        job.name,
-        ended.how == "timeout",
-        secret,
+        "" if ran.exit.ok else log_tail(turn.job(ran.job)),
+        ran.job,
+        ran.exit.how == "timeout",
+        ran.secret,
     )
-    turn.record(result)
-    outcome = (
-        "passed"
-        if ended.ok
-        else "ran out of time"
-        if result.timed_out
-        else f"is red (exit {ended.code})"
-    )
-    turn.say(gate, f"{check.name} {outcome}")
-    return result
-
-
-def _prepare(turn: Turn, head: Head, secret: bool) -> Exit | None:
-    """What one check builds stays for the next. What it does to tracked files does not."""
-    tree, commit = head.landing, head.commit
-    if tree != head.tree:
-        commit = turn.repo.commit(tree, [commit], "Add the changelog line")
-    place = workspace.checks_checkout(turn, with_hidden=secret)
-    if not (secret and place.holds(tree)):
-        # Setup shares a package cache, so it runs before the hidden examples are put in.
-        plain = workspace.checks_checkout(turn)
-        if failed := workspace.prepare(
-            turn, plain, tree, commit, head.base, "check", turn.job("setup")
-        ):
-            return failed
-        if secret and (mark := plain.mark):
-            place.set_mark(replace(mark, hidden=""))
-    place.restore(tree)
-    place.link(commit, turn.work.main, head.base)
-    return None

@@ -180,21 +180,29 @@ def _policy(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Policy
         for level, names in lists.items():
             access |= {root / Path(name).expanduser(): level for name in names}
     access = {path.resolve(): level for path, level in access.items()}
+    guarded = guarded_paths(turn)
+    access = {p: level for p, level in access.items() if not any(map(p.is_relative_to, guarded))}
+    own = {path.resolve(): level for path, level in own.items()}
+    return Policy(access | guarded | own, _sealed(turn))
+
+
+def guarded_paths(turn: Turn) -> dict[Path, Access]:
+    root, repo = turn.layout.root, turn.repo
     guarded: dict[Path, Access] = {
         root / name.removesuffix("/**"): "read" for name in own_files("")
     }
     guarded |= dict.fromkeys(
         (turn.layout.state, turn.work.folder, _temp_parent(), repo.git_dir), "hide"
     )
-    sealed: list[Path] = []
     if hidden := turn.hidden:
-        sealed = [folder.resolve() for folder in repo.checkouts() if folder.is_dir()]
-        guarded |= {folder / hidden.split("/")[0]: "hide" for folder in sealed}
+        guarded |= {folder / hidden.split("/")[0]: "hide" for folder in _sealed(turn)}
         guarded |= dict.fromkeys(repo.local_remotes(), "hide")
     else:
         guarded[repo.git_dir / "objects"] = "read"
-    guarded = {path.resolve(): level for path, level in guarded.items()}
-    access = {p: level for p, level in access.items() if not any(map(p.is_relative_to, guarded))}
-    return Policy(
-        access | guarded | {path.resolve(): level for path, level in own.items()}, tuple(sealed)
-    )
+    return {path.resolve(): level for path, level in guarded.items()}
+
+
+def _sealed(turn: Turn) -> tuple[Path, ...]:
+    """The checkouts in which hidden examples may appear."""
+    folders = turn.repo.checkouts() if turn.hidden else ()
+    return tuple(folder.resolve() for folder in folders if folder.is_dir())

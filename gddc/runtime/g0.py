@@ -1,17 +1,21 @@
 """The part of g0 that runs commands: `setup` and `[g2]` must be able to start on main."""
 
-from gddc.host.checkout import Checkout
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
 from gddc.host.files import remove
 from gddc.host.git import GitError
-from gddc.host.jobs import exit_of, log_tail
+from gddc.host.jobs import log_tail
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.node import Check
 from gddc.model.text import indented
 from gddc.runtime import workspace
-from gddc.runtime.confinement import run_shell
+from gddc.runtime.checking import SETUP, Due, Ran, execute
 from gddc.runtime.turn import Turn
-from gddc.state.events import Probed
+from gddc.runtime.workers import remote_of
+from gddc.state.events import Head, Probed
 from gddc.state.probes import probe_key, probes_of
 
 _CANNOT_START = (126, 127)
@@ -36,14 +40,11 @@ def probe(turn: Turn) -> None:
         known_failure = digest(graph, due[0])
         if known_failure in turn.run.failed_probes:
             raise LackError(turn.run.failed_probes[known_failure])
-        place = workspace.checkout(turn, f".g0/{graph}")
         try:
-            red = _probe_on_main(turn, place, due)
+            red = _probe_on_main(turn, due)
         except GddcError as error:
             turn.run.failed_probes[known_failure] = str(error)
             raise LackError(str(error)) from None
-        finally:
-            place.delete()
     turn.run.say(
         f"{graph}:g0", f"the checks start on {turn.work.main}{f'; red there: {red}' if red else ''}"
     )
@@ -60,29 +61,40 @@ def _probe_signing(turn: Turn) -> None:
     turn.ledger.append(turn.node.graph, Probed(_SIGNING, _SIGNING, True))
 
 
-def _probe_on_main(turn: Turn, place: Checkout, due: list[Check]) -> str:
+def _probe_on_main(turn: Turn, checks: list[Check]) -> str:
     main = turn.work.main_tip()
-    tree, job = turn.repo.tree_of(main), turn.job("g0")
-    if workspace.prepare(turn, place, tree, main, main, "check", job):
-        raise GddcError(
-            f"[worktree] setup fails on {turn.work.main}:\n{indented(log_tail(job, 10))}"
-        )
+    tree = turn.repo.tree_of(main)
+    head, keys = Head(main, main, tree, tree), [probe_key(turn.rules, each) for each in checks]
+    due = [
+        Due("g2", replace(check, command=check.command or "true"), f"g0-{digest(key, tree)[:12]}")
+        for check, key in zip(checks, keys, strict=True)
+    ]
+    ran: Iterable[Ran] = ()
+    if remote := remote_of(turn):
+        while not ran and not turn.run.jobs.stop.is_set():
+            with remote.checks(head, due, stops_at_red=False) as ran:
+                pass
+    else:
+        ran = (execute(turn, each, head) for each in due)
     red = []
-    for check in due:
-        ok = True
-        if check.command:
-            job = turn.job(f"g0-{digest(probe_key(turn.rules, check), tree)[:12]}")
-            ended = exit_of(job)  # a killed run may have got this far
-            if not ended.ran_its_course or ended.code in _CANNOT_START:
-                place.link(main, turn.work.main, main)
-                remove(job)
-                ended = run_shell(turn, job, check.command, place, "check")
-            if ended.how == "exited" and ended.code in _CANNOT_START:
-                raise GddcError(
-                    f"the check `{check.name}` cannot start on {turn.work.main}. Install what it "
-                    f"needs, or add that to [worktree] setup:\n{indented(log_tail(job, 10))}"
-                )
-            ok = ended.ok
-        turn.ledger.append(turn.node.graph, Probed(probe_key(turn.rules, check), check.name, ok))
-        red += [] if ok else [check.name]
+    try:
+        for check, key, result in zip(checks, keys, ran, strict=False):
+            _require_a_start(turn, check, result)
+            turn.ledger.append(turn.node.graph, Probed(key, check.name, result.exit.ok))
+            red += [] if result.exit.ok else [check.name]
+    finally:
+        workspace.checks_checkout(turn).delete()
     return ", ".join(red)
+
+
+def _require_a_start(turn: Turn, check: Check, ran: Ran) -> None:
+    job, main = turn.job(ran.job), turn.work.main
+    tail = indented(log_tail(job, 10))
+    if ran.job == SETUP:
+        raise GddcError(f"[worktree] setup fails on {main}:\n{tail}")
+    if ran.exit.how == "exited" and ran.exit.code in _CANNOT_START:
+        remove(job)  # or the next run would adopt it
+        raise GddcError(
+            f"the check `{check.name}` cannot start on {main}. Install what it needs, or add "
+            f"that to [worktree] setup:\n{tail}"
+        )

@@ -4,10 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from gddc.executors.packet import CallFolder, copy_artifact
 from gddc.host import trees
-from gddc.host.checkout import Checkout
-from gddc.host.files import is_plain_file, remove
+from gddc.host.checkout import Snapshot
 from gddc.host.jobs import Exit
 from gddc.model.result import Result
 from gddc.model.text import indented
@@ -20,21 +18,15 @@ from gddc.state.situation import Situation
 _CONFLICT_MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
 
 
-def collect_strays(turn: Turn, place: Checkout, start: ev.Head, folder: CallFolder) -> None:
-    """Receipt artifacts go to the receipt, even if the Builder wrote them beside its work."""
-    for name in turn.node.receipt_artifacts:
-        if is_plain_file(place.path / name) and not trees.entry(turn.repo, start.tree, name):
-            remove(folder.out / name)
-            copy_artifact(place.path / name, folder.out / name)
-            remove(place.path / name)
-
-
 def round_from(
-    turn: Turn, s: Situation, started: ev.CallStarted, place: Checkout, ended: Exit, result: Result
+    turn: Turn,
+    s: Situation,
+    started: ev.CallStarted,
+    snapshot: Snapshot,
+    ended: Exit,
+    result: Result,
 ) -> ev.Round | None:
-    start, mark = started.start, place.mark
-    assert mark
-    snapshot = place.snapshot(mark)
+    start = started.start
     changed = snapshot.tree != start.tree
     if not (ended.ok or changed) or (
         started.conflicts and not (ended.ok and _resolved(turn, started, snapshot.tree))

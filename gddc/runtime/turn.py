@@ -17,7 +17,7 @@ from gddc.state.work_repo import WorkRepo
 class Turn:
     """The holder of a node's lock. It takes slots and the merge queue as its steps need them."""
 
-    def __init__(self, run: Run, node: PlannedNode) -> None:
+    def __init__(self, run: Run, node: PlannedNode, hidden: str | None = None) -> None:
         self.run, self.node = run, node
         self.project, self.layout, self.ledger = run.project, run.project.layout, run.project.ledger
         self.plan = run.project.plan
@@ -27,7 +27,9 @@ class Turn:
         """How often it has taken main in the merge queue."""
         self._slots, self._queue = ExitStack(), ExitStack()
         self.in_queue = False
-        self._hidden: str | None = None
+        self.losses = 0
+        """How many of its jobs were lost with a worker."""
+        self._hidden = hidden
 
     @cached_property
     def work(self) -> WorkRepo:

@@ -46,6 +46,11 @@ class Head(Frozen):
     faults: tuple[str, ...] = ()
     """What the last round left in its worktree that could not be committed."""
 
+    @property
+    def originals(self) -> list[str]:
+        """The blobs that a Builder needs to take its breaches back."""
+        return [breach.was.oid for breach in self.breaches if breach.was]
+
 
 class Opened(Frozen):
     """The node was first seen with this contract."""
@@ -72,6 +77,11 @@ class CallStarted(Frozen):
     via: Literal["command", "program", "issue"] = "command"
     token: str = ""
     """Routes the pull request of an agent that works from an issue."""
+    on_a_worker: bool = False
+
+    @property
+    def builds(self) -> bool:
+        return self.role.startswith("builder")
 
 
 class CallEnded(Frozen):

@@ -1,5 +1,6 @@
 """The part of g0 that runs nothing: whether the repo, the sandbox and the executors are there."""
 
+import re
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +12,7 @@ from gddc.state.project import Project
 from gddc.state.situation import Situation
 from gddc.state.steps import Adopt, Call, CloseTicket, Push, SettleMove, Work
 
+_SAFE_SCHEDULER = r"tls://\S+|(tcp://)?(localhost|127(\.\d{1,3}){3}|\[::1\]):\d{1,5}"
 _OTHERS = "or another of claude, codex, gemini and opencode, or one of your [executors]"
 
 
@@ -51,7 +53,7 @@ class Readiness:
         work = self._project.find_work_repo(graph)
         if problem := work if isinstance(work, str) else work.repo.too_old:
             yield problem
-        if rules.sandbox.mode == "on":
+        if rules.sandbox.mode == "on" and not rules.workers.scheduler:
             from gddc.host.sandbox import choice  # ctypes, which an idle run does not need
 
             if choice.available() is None:
@@ -94,11 +96,11 @@ class Readiness:
                     toml,
                 )
         elif name not in rules.executors:
-            if not is_runnable(name):
+            if not (rules.workers.scheduler or is_runnable(name)):
                 yield f"the program `{name}` is not on PATH. Install it, and log in."
             if name == "opencode" and "/" not in agent.model:
                 yield 'opencode has the family of its model. Name one: model = "PROVIDER/MODEL"'
-        else:
+        elif not rules.workers.scheduler:
             program = resolve_command(
                 self._project.layout.root, rules.executors[name].command or ()
             )[0]
@@ -110,8 +112,14 @@ def _of_settings(rules: Rules, recipe: Recipe) -> Iterator[str]:
     needs_github = rules.merge.via != "local" or rules.label(recipe.staff.builder.executor)
     if needs_github and find_spec("githubkit") is None:
         yield "GitHub needs gddc's extra `github`. In gddc's clone, run: pip install '.[github]'"
-    if rules.workers.scheduler:
-        yield "this version cannot run on workers. Delete [workers] from the rules."
+    if scheduler := rules.workers.scheduler:
+        if not re.fullmatch(_SAFE_SCHEDULER, scheduler):
+            yield (
+                f"whoever can reach {scheduler} could run any command on the workers. Use "
+                "tls://HOST:PORT, or tcp://127.0.0.1:PORT."
+            )
+        elif find_spec("distributed") is None:
+            yield "[workers] needs gddc's extra. In gddc's clone, run: pip install '.[workers]'"
     steps = rules.release
     if "release" in recipe.built_gates and steps != type(steps)() and not steps.simulated:
         if not steps.promote:

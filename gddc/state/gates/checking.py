@@ -1,7 +1,5 @@
 """The gates that run checks: g2 and g3."""
 
-from collections.abc import Iterable
-
 from gddc.model.base import digest
 from gddc.model.node import Check
 from gddc.model.plan import Gate
@@ -17,11 +15,15 @@ def g2(s: Situation) -> Decision:
     key = scope_key(s)
     if key not in s.history.checks:
         return CheckScope("g2", key)
-    return _judge(s, s.history.checks[key]) or _commands(s, "g2", (*s.recipe.g2, *s.node.checks))
+    return _judge(s, s.history.checks[key]) or _commands(s, "g2")
 
 
 def g3(s: Situation) -> Decision:
-    return _commands(s, "g3", s.recipe.g3)
+    return _commands(s, "g3")
+
+
+def commands_of(s: Situation) -> dict[Gate, tuple[Check, ...]]:
+    return {"g2": (*s.recipe.g2, *s.node.checks), "g3": s.recipe.g3 if "g3" in s.gates else ()}
 
 
 def scope_key(s: Situation) -> str:
@@ -37,8 +39,8 @@ def sees_hidden(gate: Gate, check: Check) -> bool:
     return gate == "g3" and check.name.startswith("acceptance")
 
 
-def _commands(s: Situation, gate: Gate, checks: Iterable[Check]) -> Decision:
-    for check in checks:
+def _commands(s: Situation, gate: Gate) -> Decision:
+    for check in commands_of(s)[gate]:
         key = check_key(gate, check, s.head.landing)
         if key not in s.history.checks:
             return RunCheck(gate, check, key)

@@ -1,0 +1,69 @@
+"""The part of a check that happens where it runs: a clean checkout in which no agent writes."""
+
+from msgspec.structs import replace
+
+from gddc.host import trees
+from gddc.host.files import remove
+from gddc.host.jobs import Exit, exit_of
+from gddc.model.base import Frozen
+from gddc.model.node import Check
+from gddc.model.plan import Gate
+from gddc.runtime import workspace
+from gddc.runtime.confinement import run_shell
+from gddc.runtime.turn import Turn
+from gddc.state.events import Head
+from gddc.state.gates.checking import sees_hidden
+
+SETUP = "setup"
+
+
+class Due(Frozen):
+    gate: Gate
+    check: Check
+    job: str
+
+
+class Ran(Frozen):
+    exit: Exit
+    job: str
+    """The check's own, or `SETUP` if that failed first."""
+    secret: bool = False
+
+
+def is_secret(turn: Turn, due: Due, head: Head) -> bool:
+    examples = turn.rules.acceptance.hidden
+    return sees_hidden(due.gate, due.check) and bool(trees.entry(turn.repo, head.landing, examples))
+
+
+def execute(turn: Turn, due: Due, head: Head) -> Ran:
+    job, secret = turn.job(due.job), is_secret(turn, due, head)
+    ended = exit_of(job)
+    if not ended.ran_its_course:
+        remove(job)
+        if failed := _prepare(turn, head, secret):
+            return Ran(failed, SETUP)
+        place = workspace.checks_checkout(turn, with_hidden=secret)
+        ended = run_shell(
+            turn, job, due.check.command, place, "hidden-check" if secret else "check"
+        )
+    return Ran(ended, due.job, secret)
+
+
+def _prepare(turn: Turn, head: Head, secret: bool) -> Exit | None:
+    """What one check builds stays for the next. What it does to tracked files does not."""
+    tree, commit = head.landing, head.commit
+    if tree != head.tree:
+        commit = turn.repo.commit(tree, [commit], "Add the changelog line")
+    place = workspace.checks_checkout(turn, with_hidden=secret)
+    if not (secret and place.holds(tree)):
+        # Setup shares a package cache, so it runs before the hidden examples are put in.
+        plain = workspace.checks_checkout(turn)
+        if failed := workspace.prepare(
+            turn, plain, tree, commit, head.base, "check", turn.job(SETUP)
+        ):
+            return failed
+        if secret and (mark := plain.mark):
+            place.set_mark(replace(mark, hidden=""))
+    place.restore(tree)
+    place.link(commit, turn.work.main, head.base)
+    return None

@@ -1,0 +1,98 @@
+"""The part of an agent call that happens where the agent runs: here, or on a worker."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gddc.executors import local
+from gddc.executors.packet import CallFolder, Packet, brief_for, copy_artifact
+from gddc.host import trees
+from gddc.host.checkout import Checkout, Mark, Snapshot
+from gddc.host.files import is_plain_file, remove
+from gddc.host.jobs import Exit, exit_of
+from gddc.host.programs import is_runnable
+from gddc.model.base import Frozen
+from gddc.model.errors import GddcError
+from gddc.runtime import workspace
+from gddc.runtime.confinement import private_temp, run_confined
+from gddc.runtime.turn import Turn
+from gddc.state.events import CallStarted, Head
+
+
+class Outcome(Frozen):
+    ending: local.Ending
+    work: Snapshot | None = None
+    """What a Builder left."""
+    trespass: str = ""
+    """What a reader changed."""
+
+
+def set_up(
+    turn: Turn, started: CallStarted, packet: Packet, artifacts: dict[str, Path]
+) -> Callable[[], Exit]:
+    """Fills the checkout and the call's folder. What it gives makes the call."""
+    rules, root, start = turn.rules, turn.layout.root, started.start
+    program = local.built_in(rules, started.executor)
+    place = _checkout_for(turn, start, started.builds, program.project_settings if program else ())
+    folder = CallFolder(turn.job(started.job))
+    patch = trees.patch(turn.repo, place.visible(start.base), place.visible(start.tree), "-p")
+    folder.fill(packet, patch, artifacts, brief_for(root, packet, folder, started.via))
+    launch, own = local.launch_of(
+        root, rules, started.executor, packet, folder, place.path, private_temp(folder.job)
+    )
+    if not is_runnable(launch.argv[0]):
+        raise GddcError(f"{launch.argv[0]} is missing or not executable. Install it.")
+    own[place.path] = "write" if started.builds else "read"
+    seconds = rules.limits.agent_timeout_s
+    return lambda: run_confined(turn, folder.job, launch, "agent", own, folder.brief, seconds)
+
+
+def place_of(turn: Turn, builds: bool) -> Checkout:
+    return workspace.builder_checkout(turn) if builds else workspace.reading_checkout(turn)
+
+
+def collect(turn: Turn, started: CallStarted) -> Outcome:
+    folder, place = CallFolder(turn.job(started.job)), place_of(turn, started.builds)
+    is_program, mark = started.via == "program", place.mark
+    ending = local.ending_of(started.executor, is_program, folder, exit_of(folder.job))
+    if not started.builds:
+        has_written = mark and place.snapshot(mark).tree != mark.tree
+        return Outcome(ending, trespass="its checkout" if has_written else "")
+    if mark is None and ending.exit.ran_its_course:  # its worktree was deleted, and its work too
+        return Outcome(replace(ending, exit=replace(ending.exit, how="lost")))
+    if mark is None or ending.exit.how == "unstarted":
+        return Outcome(ending)
+    _collect_strays(turn, place, started.start, folder)
+    return Outcome(ending, place.snapshot(mark))
+
+
+def _checkout_for(turn: Turn, start: Head, builds: bool, settings: tuple[str, ...]) -> Checkout:
+    place = place_of(turn, builds)
+    if builds:
+        workspace.rescue(turn, place, start.tree)
+        # If the work broke `setup`, the Builder must mend that, so the round goes ahead.
+        workspace.prepare(
+            turn, place, start.tree, start.commit, start.base, "agent", turn.job("setup")
+        )
+    else:
+        place.reset(start.tree)
+        # The work must not configure its own judge. The diff still shows these files.
+        if present := [
+            place.path / name for name in settings if os.path.lexists(place.path / name)
+        ]:
+            for path in present:
+                remove(path)
+            place.taken(place.snapshot(Mark(start.tree, turn.hidden)).tree)
+    place.link(start.commit, turn.work.main, start.base, start.originals)
+    return place
+
+
+def _collect_strays(turn: Turn, place: Checkout, start: Head, folder: CallFolder) -> None:
+    """Receipt artifacts go to the receipt, even if the Builder wrote them beside its work."""
+    for name in turn.node.receipt_artifacts:
+        if is_plain_file(place.path / name) and not trees.entry(turn.repo, start.tree, name):
+            remove(folder.out / name)
+            copy_artifact(place.path / name, folder.out / name)
+            remove(place.path / name)

@@ -1,0 +1,101 @@
+"""The connection to the scheduler. A job is published there, so it outlives a killed run."""
+
+import contextlib
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from functools import cache
+from importlib import metadata
+
+import distributed
+import msgspec
+
+from gddc.host.locks import InterruptedRunError
+from gddc.model.errors import GddcError
+from gddc.model.text import one_line
+from gddc.runtime.workers import worker
+from gddc.runtime.workers.job import Job, Report
+
+_CONNECT_SECONDS, _PATIENCE_SECONDS, _POLL_SECONDS = 5, 60, 0.3
+_connecting = threading.Lock()
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        self._address, self._version = address, metadata.version("gddc")
+        self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        versions = self._client.run(metadata.version, "gddc", on_error="return")
+        if not versions:
+            raise GddcError(f"{address} has no worker. Start one: dask worker {address}")
+        for name, version in versions.items():
+            if version != self._version:
+                has = f"gddc {version}" if isinstance(version, str) else "no gddc"
+                raise GddcError(f"the worker {name} has {has}. Install gddc {self._version} there.")
+
+    def shared_bases(self, project: str) -> set[str]:
+        found = list(self._client.run(worker.bases, project, on_error="ignore").values())
+        return set.intersection(*found) if found else set()
+
+    def has(self, name: str) -> bool:
+        return name in self._client.list_datasets()
+
+    def submit(self, name: str, job: Job) -> None:
+        """Checks go first, since the merge queue may be waiting for them."""
+        key = f"gddc-{uuid.uuid4().hex}"
+        given = (self._version, key, msgspec.json.encode(job))
+        future = self._client.submit(worker.perform, *given, key=key, priority=len(job.checks))
+        self._client.publish_dataset(future, name=name)
+
+    def wait(self, name: str, should_stop: Callable[[], bool]) -> Report:
+        future = self._client.get_dataset(name)
+        self._event(future, "go").set()
+        deadline, is_stopping = time.monotonic() + _PATIENCE_SECONDS, False
+        while time.monotonic() < deadline:
+            try:
+                return msgspec.json.decode(future.result(_POLL_SECONDS), type=Report)
+            except distributed.KilledWorker:
+                return Report(is_lost=True)
+            except GddcError as error:
+                return Report(error=str(error))
+            except TimeoutError:
+                if not is_stopping and (is_stopping := should_stop()):
+                    self._event(future, "stop").set()
+                elif not is_stopping and self._client.nthreads():
+                    deadline = time.monotonic() + _PATIENCE_SECONDS
+        if is_stopping:
+            raise InterruptedRunError
+        raise GddcError(f"{self._address} has no worker left. Start one, and its job goes on.")
+
+    def forget(self, name: str) -> None:
+        with contextlib.suppress(KeyError):
+            future = self._client.get_dataset(name)
+            self._client.unpublish_dataset(name)
+            for event in ("go", "begun", "stop"):
+                self._event(future, event).clear()
+
+    def _event(self, future: distributed.Future, name: str) -> distributed.Event:
+        return distributed.Event(f"{future.key!s}-{name}", self._client)
+
+
+def connect(address: str) -> Cluster:
+    with _connecting:
+        found = _connect_once(address)
+    if isinstance(found, str):
+        raise GddcError(found)
+    return found
+
+
+@cache
+def _connect_once(address: str) -> Cluster | str:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        return Cluster(address)
+    except GddcError as error:
+        return str(error)
+    except (OSError, TypeError, RuntimeError) as error:  # the last two: TLS is not set up
+        return (
+            f"the Dask scheduler {address} cannot be reached: {one_line(str(error))}. Start it "
+            "with `dask scheduler`, or mend [workers] in the rules."
+        )
