@@ -23,7 +23,7 @@ lint: $(VENV)/.installed-dev
 # It times an installed wheel, as users have it, and not the checkout.
 bench:
 	$(PYTHON) -m venv $(VENV)/bench
-	$(VENV)/bench/bin/pip install --quiet --disable-pip-version-check .
+	$(VENV)/bench/bin/pip install --quiet --disable-pip-version-check '.[workers]'
 	$(VENV)/bench/bin/python -m benchmarks $(ONLY)
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/pip

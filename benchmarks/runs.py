@@ -54,6 +54,20 @@ def project(root: Path, seconds: list[float], needs: list[list[int]], rules: str
     return root
 
 
+def _in_a_large_repo(folder: Path, argv: list[str]) -> float:
+    root = project(folder / "large", [0], [[]], RULES.format(slots=1))
+    for number in range(50_000):
+        (root / f"src/{number // 100}").mkdir(parents=True, exist_ok=True)
+        (root / f"src/{number // 100}/{number}.txt").write_text(f"{number}\n")
+    (root / "agent.sh").write_text('#!/bin/sh\nfor f in src/*0/*; do echo more >> "$f"; done\n')
+    (root / "graphs/bench/nodes/n0.yaml").write_text("title: T\npaths: [src/**]\n")
+    git(root, "config", "gc.auto", "0")
+    git(root, "add", ".")
+    git(root, "commit", "--quiet", "--message=Files")
+    measure(["gddc", "compile"], root, runs=1)
+    return measure(argv, root, runs=1).seconds
+
+
 def run(scratch: Path) -> None:
     def report(work: str, ours: float, against: str, theirs: float) -> None:
         row(work, f"{ours:.2f} s", against, f"{theirs:.2f} s", f"{ours / theirs:.2f}")
@@ -69,6 +83,11 @@ def run(scratch: Path) -> None:
     heading("Work", "Time", "Against", "Its time", "Ratio")
     ours, theirs = one_node(["doit"]), one_node(["sh", "-c", SCRIPT])
     report("One node, from ready to merged", ours, "a shell script", theirs)
+
+    ours, theirs = (
+        _in_a_large_repo(scratch / argv[0], argv) for argv in (["doit"], ["sh", "-c", SCRIPT])
+    )
+    report("The same in 50,000 files, changing 5,000", ours, "a shell script", theirs)
 
     rng, size, slots = random.Random(1), 60, 8
     seconds = [rng.uniform(1, 3) for _ in range(size)]

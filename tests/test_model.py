@@ -108,6 +108,7 @@ class Promises(RuleBasedStateMachine):
         waiting = [name for name in NEEDS if states[name] in ("human-review", "rejected")]
         if waiting:
             name = waiting[pick % len(waiting)]
+            answer = "retry" if states[name] == "rejected" else answer
             receipt = self.world.json("review", name, "--json")["receipt"]
             note = f"wish-{next(self.numbers)}"
             self.world.gddc("review", name, answer, "--receipt", receipt, "--note", note)

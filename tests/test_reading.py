@@ -115,3 +115,20 @@ def test_how_a_project_or_a_result_is_saved_does_not_change_it(world, how):
     (world.log / "result.yaml").write_bytes(saved("Verdict:  OK\nsummary: Größe 計画\n"))
     result = read_result(world.log)
     assert (result.verdict, result.summary) == ("ok", "Größe 計画")
+
+
+def test_the_cache_of_read_nodes_never_changes_the_plan(shell):
+    def plan():
+        shell.gddc("compile")
+        return {path: path.read_bytes() for path in shell.root.glob(".gddc/plan/**/*.json")}
+
+    shell.write("graphs/g/nodes/a.yaml", NODE)
+    shell.write("graphs/g/nodes/store.yaml", "title: First\npaths: [a]\n")
+    plan()
+    shell.replace("graphs/g/nodes/store.yaml", "First", "Other")
+    warm, cache = plan(), shell.root / ".gddc/cache/nodes.msgpack"
+    assert b"Other" in cache.read_bytes()
+    cache.write_bytes(cache.read_bytes().replace(b"Other", b"Wrong"))
+    assert plan() == warm
+    cache.unlink()
+    assert plan() == warm

@@ -7,6 +7,7 @@ import re
 import click
 
 from gddc.backends.dodo import HEADER, render_dodo
+from gddc.cli import node_cache
 from gddc.compiler.pipeline import Compilation, ReadNodes, compile_sources
 from gddc.host import locks, plan_store
 from gddc.host.files import read_if_there, write_if_changed
@@ -55,14 +56,16 @@ def plan_only(layout: Layout) -> Plan:
 
 
 def compile_and_write(layout: Layout, *, quiet: bool) -> Plan:
-    sources = read_sources(layout.root)
-    compilation = compile_quickly(sources)
+    sources, read = read_sources(layout.root), node_cache.load(layout)
+    compilation = compile_quickly(sources, read)
     plan = require_plan(compilation, sources, quiet=quiet)
-    write(layout, plan, compilation.contracts, needs_dodo=not quiet)
+    write(layout, plan, compilation.contracts, read, needs_dodo=not quiet)
     return plan
 
 
-def write(layout: Layout, plan: Plan, contracts: dict[str, bytes], *, needs_dodo: bool) -> None:
+def write(
+    layout: Layout, plan: Plan, contracts: dict[str, bytes], read: ReadNodes, *, needs_dodo: bool
+) -> None:
     dodo = layout.root / DODO
     existing = read_if_there(dodo, len(HEADER))
     is_ours = existing in (None, HEADER.encode())
@@ -77,6 +80,8 @@ def write(layout: Layout, plan: Plan, contracts: dict[str, bytes], *, needs_dodo
     write_if_changed(layout.state / ".gitignore", b"*\n")
     with locks.wait_for([layout.lock("root", "compile")]):
         plan_store.save(layout, plan, contracts, table)
+        if read:
+            node_cache.save(layout, read, plan.sources)
         if is_ours and write_if_changed(dodo, text.encode()):
             # Python misses a rewrite of the same size within the same second.
             for stale in layout.root.glob("__pycache__/dodo.*.pyc"):

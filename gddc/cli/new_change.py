@@ -109,7 +109,7 @@ def command(
     }
     layout = root_for(common.start_folder())
     compilation, key = create(layout, named_graph or graph, node_id, values)
-    write(layout, compilation.draft, compilation.contracts, needs_dodo=False)
+    write(layout, compilation.draft, compilation.contracts, {}, needs_dodo=False)
     planned = compilation.draft.nodes[key]
     common.echo(f"Wrote {layout.shown(layout.root / planned.file)}", err=True)
     common.echo_json(classification(Project(layout, compilation.draft), planned))

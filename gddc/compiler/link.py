@@ -1,10 +1,9 @@
 """Links nodes into one DAG, and reports what keeps them from being one."""
 
-from collections import defaultdict
+import heapq
 from collections.abc import Collection, Iterable
+from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-
-import networkx as nx
 
 from gddc.compiler.fields import Located
 from gddc.compiler.read_node import NodeSource
@@ -17,6 +16,10 @@ _MOST_GUESSES = 20  # each guess reads every id
 _MOST_CYCLE_NOTES = 20
 
 
+Edges = dict[str, dict[str, None]]
+"""Each node's dependencies, as a set that keeps its order."""
+
+
 class Dag(Frozen):
     sources: dict[str, NodeSource]
     """By key. Dependencies come first; then priority, then the longest chain of dependents."""
@@ -27,8 +30,7 @@ class Dag(Frozen):
 def link(sources: Iterable[NodeSource], unread: Collection[str], report: Report) -> Dag:
     """`unread` names the nodes whose files have errors, so that edges to them add no more."""
     nodes = _by_key(sources, report)
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from(nodes)
+    needs: Edges = {key: {} for key in nodes}
     unknown = 0
     for key, source in nodes.items():
         for edge in source.depends_on:
@@ -36,15 +38,19 @@ def link(sources: Iterable[NodeSource], unread: Collection[str], report: Report)
                 message = f"`{source.node.id}` depends on itself"
                 report.error("self-dependency", edge.span, message, "delete this entry")
             elif edge.text in nodes:
-                graph.add_edge(edge.text, key)
+                needs[key][edge.text] = None
             elif edge.text not in unread:
                 unknown += 1
                 _report_unknown(source, edge, nodes if unknown <= _MOST_GUESSES else {}, report)
-    order = _ordered(graph, nodes, report)
+    try:
+        dependents, order = _ordered(needs, nodes)
+    except CycleError:
+        _report_and_cut_cycles(needs, nodes, report)
+        dependents, order = _ordered(needs, nodes)
     return Dag(
         {key: nodes[key] for key in order},
-        {key: tuple(graph.predecessors(key)) for key in order},
-        {key: tuple(graph.successors(key)) for key in order},
+        {key: tuple(needs[key]) for key in order},
+        {key: tuple(dependents[key]) for key in order},
     )
 
 
@@ -74,25 +80,28 @@ def _report_unknown(
     report.error("unknown-dependency", edge.span, message, remedy)
 
 
-def _ordered(graph: "nx.DiGraph[str]", nodes: dict[str, NodeSource], report: Report) -> list[str]:
-    try:
-        order = list(nx.topological_sort(graph))
-    except nx.NetworkXUnfeasible:
-        _report_and_cut_cycles(graph, nodes, report)
-        order = list(nx.topological_sort(graph))
-    chain: dict[str, int] = defaultdict(int)
-    for key in reversed(order):
-        chain[key] = 1 + max((chain[after] for after in graph.successors(key)), default=0)
+def _ordered(needs: Edges, nodes: dict[str, NodeSource]) -> tuple[dict[str, list[str]], list[str]]:
+    dependents: dict[str, list[str]] = {key: [] for key in needs}
+    for key, each in needs.items():
+        for needed in each:
+            dependents[needed].append(key)
+    chain: dict[str, int] = {}
+    for key in TopologicalSorter(dependents).static_order():
+        chain[key] = 1 + max((chain[after] for after in dependents[key]), default=0)
+    sorter, ready, order = TopologicalSorter(needs), list[tuple[int, int, str]](), []
+    sorter.prepare()
+    while sorter.is_active():
+        for key in sorter.get_ready():
+            heapq.heappush(ready, (PRIORITIES.index(nodes[key].node.priority), -chain[key], key))
+        order.append(heapq.heappop(ready)[2])
+        sorter.done(order[-1])
+    return dependents, order
 
-    def urgency(key: str) -> tuple[int, int, str]:
-        return PRIORITIES.index(nodes[key].node.priority), -chain[key], key
 
-    return list(nx.lexicographical_topological_sort(graph, key=urgency))
+def _report_and_cut_cycles(needs: Edges, nodes: dict[str, NodeSource], report: Report) -> None:
+    import networkx as nx  # 130 ms that a sound graph does not need
 
-
-def _report_and_cut_cycles(
-    graph: "nx.DiGraph[str]", nodes: dict[str, NodeSource], report: Report
-) -> None:
+    graph: nx.DiGraph[str] = nx.DiGraph((needed, key) for key in needs for needed in needs[key])
     for knot in [part for part in nx.strongly_connected_components(graph) if len(part) > 1]:
         first = min(knot)
         second = min(key for key in graph.predecessors(first) if key in knot)
@@ -109,7 +118,8 @@ def _report_and_cut_cycles(
         shown = " -> ".join(names) if len(names) <= _MOST_CYCLE_NOTES else some(names[:-1])
         message = f"these nodes depend on each other in a cycle: {shown}"
         report.error("cycle", notes[0].span, message, "delete one of these edges", *notes[1:])
-        graph.remove_edges_from(list(graph.subgraph(knot).edges))
+        for needed, key in graph.subgraph(knot).edges:
+            del needs[key][needed]
 
 
 def _edge_span(source: NodeSource, needed: str) -> Span:

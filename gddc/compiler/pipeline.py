@@ -33,17 +33,17 @@ class Compilation(Frozen):
         return None if any(found.severity == "error" for found in self.diagnostics) else self.draft
 
 
-ReadNodes = dict[tuple[str, bytes], NodeSource]
-"""Node files that were read with no diagnostic, by path and content."""
+ReadNodes = dict[str, tuple[str, NodeSource]]
+"""By path, the node files that were read with no diagnostic, each with the digest of its bytes."""
 
 
 def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilation:
     report = Report()
-    files = sources.files
+    files, digests = sources.files, sources.digests()
     root = read_rules(RULES, files[RULES], report) if RULES in files else None
     names = sorted({path.split("/")[1] for path in files if path != RULES})
     settings = {name: read_settings(name, sources, root, report) for name in names}
-    nodes, unread = _read_nodes(sources, {} if read is None else read, report)
+    nodes, unread = _read_nodes(sources, digests, {} if read is None else read, report)
     dag = link(nodes, unread, report)
     classifiers = {name: Classifier(each, report) for name, each in settings.items()}
     classes = {key: classifiers[s.node.graph].classify(s) for key, s in dag.sources.items()}
@@ -76,7 +76,7 @@ def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilat
             graphs,
             planned,
             tuple(recipes),
-            sources.digests(),
+            digests,
             joined([root] if root else [], ProjectFile()),
         ),
         contracts,
@@ -84,7 +84,7 @@ def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilat
 
 
 def _read_nodes(
-    sources: Sources, read: ReadNodes, report: Report
+    sources: Sources, digests: dict[str, str], read: ReadNodes, report: Report
 ) -> tuple[list[NodeSource], set[str]]:
     paths = sorted(path for path in sources.files if path.count("/") >= 3)
     if len(paths) > limits.NODES:
@@ -99,7 +99,7 @@ def _read_nodes(
             report.warn(
                 "unread-file", Span(path), message, "move it up, or end the folder's name in `.bak`"
             )
-        elif node := _read_once(graph, path, sources.files[path], read, report):
+        elif node := _read_once(graph, path, sources.files[path], digests[path], read, report):
             nodes.append(node)
         else:
             unread.add(f"{graph}/{id_from_path(path)}")
@@ -107,14 +107,14 @@ def _read_nodes(
 
 
 def _read_once(
-    graph: str, path: str, data: bytes, read: ReadNodes, report: Report
+    graph: str, path: str, data: bytes, content: str, read: ReadNodes, report: Report
 ) -> NodeSource | None:
-    if (path, data) in read:
-        return read[path, data]
+    if path in read and read[path][0] == content:
+        return read[path][1]
     before = len(report)
     node = read_node(graph, path, data, report)
     if node and len(report) == before:
-        read[path, data] = node
+        read[path] = (content, node)
     return node
 
 

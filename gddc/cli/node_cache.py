@@ -1,0 +1,37 @@
+"""Keeps the nodes that `compile` has read, so that the next one parses only what has changed."""
+
+import os
+from pathlib import Path
+
+import msgspec
+import yaml
+
+import gddc
+from gddc.compiler.pipeline import ReadNodes
+from gddc.host.files import read_if_there, write_atomically
+from gddc.host.layout import Layout
+from gddc.model.base import digest, digest_bytes
+
+_NAME = "nodes.msgpack"
+_SEAL_BYTES = 32
+
+
+def load(layout: Layout) -> ReadNodes:
+    data = read_if_there(layout.cache / _NAME) or b""
+    seal, body = data[:_SEAL_BYTES], data[_SEAL_BYTES:]
+    is_ours = body and seal == _seal(layout, body)
+    return msgspec.msgpack.decode(body, type=ReadNodes) if is_ours else {}
+
+
+def save(layout: Layout, read: ReadNodes, digests: dict[str, str]) -> None:
+    current = {path: each for path, each in read.items() if each[0] == digests.get(path)}
+    body = msgspec.msgpack.encode(current)
+    write_atomically(layout.cache / _NAME, _seal(layout, body) + body)
+
+
+def _seal(layout: Layout, body: bytes) -> bytes:
+    """It breaks if the file is damaged, if other code wrote it, or if it came with a checkout."""
+    package = Path(gddc.__file__).parent
+    code = sorted([*package.glob("compiler/*.py"), *package.glob("model/*.py")])
+    reader = (yaml.__version__, [digest_bytes(path.read_bytes()) for path in code])
+    return digest(digest_bytes(body), reader, os.stat(layout.cache).st_ino).encode()
