@@ -21,7 +21,7 @@ def run(scratch: Path) -> None:
         generate(root, size)
         measure(["gddc", "compile"], root, runs=1)
         subprocess.run([sys.executable, "-m", __name__, root, str(size)], check=True)
-        measure(["doit"], root, codes=(1,), runs=1)
+        measure(["doit"], root, codes=(1, 2), runs=1)
     heading("Command", *(f"{size:,} nodes" for size in SIZES), "Growth", "Memory")
     for command in COMMANDS:
         small, large = (

@@ -38,7 +38,7 @@ def _seconds(folder: Path, workers: int, reviewed: bool) -> float:
         rules = RULES.format(slots=8).replace("always = false", f"always = {json.dumps(reviewed)}")
         rules += f'workers.scheduler = "{address}"\n'
         root = project(folder / "project", [2] * SIZE, [[]] * SIZE, rules)
-        seconds = measure(["doit"], root, (int(reviewed),), runs=1).seconds
+        seconds = measure(["doit"], root, (1, 2) if reviewed else (0,), runs=1).seconds
         status = subprocess.check_output([BIN / "gddc", "status", "--json"], cwd=root)
         ends = {node["waiting_on"] or node["state"] for node in json.loads(status)["nodes"]}
         if ends != {"human-review" if reviewed else "closed"}:

@@ -10,7 +10,7 @@ from gddc.compiler.read_node import KEYS
 from gddc.executors.packet import Packet
 from gddc.model.rules import Rules
 
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 
 
 def named_in(page):
@@ -62,3 +62,24 @@ def test_every_link_leads_somewhere():
             assert not anchor or anchor in [
                 re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
             ]
+
+
+def commands_in(page):
+    return re.findall(r"```sh\n(.*?)```", (CHECKOUT / page).read_text(), re.DOTALL)
+
+
+def test_the_tutorial_lands_both_nodes(shell):
+    output = shell.run("sh", "-ec", "".join(commands_in("docs/tutorial.md")))
+    assert shell.git("log", "--format=%s").splitlines() == ["Say it again", "Say hello", "Start"]
+    assert "Wrote first.txt" in output
+
+
+def test_the_readmes_commands_reach_a_sitting(world):
+    [commands] = [text for text in commands_in("README.md") if text.startswith("gddc init")]
+    init, *others, sitting = commands.splitlines()
+    (world.root / "rules.toml").unlink()
+    world.run("sh", "-c", init)
+    world.rules()  # the scripted agent, in place of those that `init` looks for
+    world.run("sh", "-ec", "\n".join(others))
+    assert world.states() == {"export-csv": "human-review"}
+    assert "needs a terminal" in world.run("sh", "-c", sitting, code=1)

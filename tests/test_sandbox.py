@@ -4,7 +4,7 @@ import platform
 import sys
 
 import pytest
-from world import SANDBOXES, require
+from world import SANDBOXES, needs_sandbox, require
 
 SECRET = "hidden-example-7f3a"
 TWIN = "features/hidden/a.feature"
@@ -246,3 +246,15 @@ def test_with_the_sandbox_off_a_neighbours_merge_is_explained_and_an_agent_is_no
     world.go()
     assert world.landed() == ["b", "a"]
     assert "only a person" in (world.log / "refused").read_text()
+
+
+@needs_sandbox
+def test_the_env_files_in_a_persons_checkout_cannot_be_read(world):
+    world.quick()
+    for name in (".env", "apps/web/.env.local", "apps/web/plain"):
+        world.write(name, f"{name}\n")
+    world.node("a")
+    names = f"{world.root}/.env {world.root}/apps/web/.env.local {world.root}/apps/web/plain"
+    world.script("builder-build", f"cat {names} > $LOG/seen; usual")
+    world.go()
+    assert (world.log / "seen").read_text() == "apps/web/plain\n"

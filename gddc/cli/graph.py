@@ -1,10 +1,11 @@
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from gddc.backends.dot import draw, render_dot
 from gddc.backends.mermaid import render_mermaid
-from gddc.backends.picture import neighbourhood
+from gddc.backends.picture import Picture, neighbourhood
 from gddc.cli.common import complete_node, find_layout, read_project, require_graphs
 from gddc.host.files import write_atomically
 from gddc.host.sources import count_nodes
@@ -13,13 +14,15 @@ from gddc.state.project import find_node
 from gddc.state.survey import Survey
 from gddc.views.drawing import MOST_NODES, drawing_of
 
-_FORMATS = {
-    ".dot": "dot",
+FORMATS: dict[str, Callable[[Picture], bytes]] = {
+    "dot": lambda picture: render_dot(picture).encode(),
+    "svg": lambda picture: draw(picture, "svg"),
+    "png": lambda picture: draw(picture, "png"),
+    "mermaid": lambda picture: render_mermaid(picture, legend=True).encode(),
+}
+_ENDINGS = {f".{name}": name for name in FORMATS} | {
     ".gv": "dot",
-    ".svg": "svg",
-    ".png": "png",
     ".mmd": "mermaid",
-    ".mermaid": "mermaid",
     ".md": "mermaid",
 }
 
@@ -36,7 +39,7 @@ _FORMATS = {
 @click.option(
     "--format",
     "kind",
-    type=click.Choice(["dot", "svg", "png", "mermaid"], case_sensitive=False),
+    type=click.Choice(list(FORMATS), case_sensitive=False),
     help="The default is DOT.",
 )
 @click.option(
@@ -60,9 +63,9 @@ def command(
     gates: bool,
 ) -> None:
     """Draw the graphs, with each node's colour and state."""
-    kind = kind or (_FORMATS.get(output.suffix.lower()) if output else "dot")
+    kind = kind or (_ENDINGS.get(output.suffix.lower()) if output else "dot")
     if kind is None:
-        raise UsageError(f"name a file that ends in {', '.join(_FORMATS)}, or give --format")
+        raise UsageError(f"name a file that ends in {', '.join(_ENDINGS)}, or give --format")
     if kind != "dot" and not (graphs or around or hide_closed):
         _refuse_too_many(count_nodes(find_layout().root))
     project = read_project()
@@ -76,10 +79,9 @@ def command(
     if kind != "dot":
         _refuse_too_many(len(nodes))
     picture = drawing_of(project, [survey.standing(node) for node in nodes], with_gates=gates)
-    text = render_mermaid(picture, legend=True) if kind == "mermaid" else render_dot(picture)
+    data = FORMATS[kind](picture)
     if output and output.suffix.lower() == ".md":
-        text = f"```mermaid\n{text}```\n"
-    data = draw(picture, kind) if kind in ("svg", "png") else text.encode()
+        data = b"```mermaid\n" + data + b"```\n"
     if output:
         write_atomically(output, data)
     else:

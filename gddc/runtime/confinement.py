@@ -4,8 +4,8 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -45,6 +45,7 @@ CREDENTIALS = (
     ".bash_history", ".zsh_history",
 )  # fmt: skip
 _MOVED_CREDENTIALS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GH_CONFIG_DIR", "GNUPGHOME", "KUBECONFIG")
+_NOT_SEARCHED = (".git", ".gddc", "node_modules")
 _SOCKETS = ("/var/run/docker.sock", f"/run/user/{os.getuid()}")
 _CACHES = {
     "XDG_CACHE_HOME": "xdg",
@@ -164,11 +165,21 @@ def _holds_a_secret(path: Path) -> bool:
     return path.exists()
 
 
+def _env_files(folder: Path, depth: int = 2) -> Iterator[Path]:
+    with suppress(PermissionError, FileNotFoundError):
+        for entry in list(os.scandir(folder)):
+            if re.fullmatch(r"\.env(rc|\..*)?", entry.name) and entry.is_file():
+                yield Path(entry.path)
+            elif depth and entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_SEARCHED:
+                yield from _env_files(Path(entry.path), depth - 1)
+
+
 def _policy(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Policy:
     """Later lines win over earlier ones, so the rules cannot open what gddc must guard."""
     root, repo, home = turn.layout.root, turn.repo, Path.home()
     access: dict[Path, Access] = {root: "read", repo.top: "read"}
     access |= {home / name: "hide" for name in CREDENTIALS if _holds_a_secret(home / name)}
+    access |= dict.fromkeys({*_env_files(root), *_env_files(repo.top)}, "hide")
     elsewhere = (*_SOCKETS, *(os.environ.get(name, "") for name in _MOVED_CREDENTIALS))
     access |= {Path(name): "hide" for name in elsewhere if os.path.exists(name)}
     for each in grants:

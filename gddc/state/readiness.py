@@ -118,6 +118,8 @@ def _of_settings(rules: Rules, recipe: Recipe) -> Iterator[str]:
                 f"whoever can reach {scheduler} could run any command on the workers. Use "
                 "tls://HOST:PORT, or tcp://127.0.0.1:PORT."
             )
+        elif rules.worktree.copy:
+            yield "[worktree] copy does not reach workers. Have `setup` make those files."
         elif find_spec("distributed") is None:
             yield "[workers] needs gddc's extra. In gddc's clone, run: pip install '.[workers]'"
     steps = rules.release
