@@ -4,7 +4,7 @@ import itertools
 import tempfile
 from pathlib import Path
 
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -110,8 +110,8 @@ class Promises(RuleBasedStateMachine):
             name = waiting[pick % len(waiting)]
             answer = "retry" if states[name] == "rejected" else answer
             receipt = self.world.json("review", name, "--json")["receipt"]
-            note = f"wish-{next(self.numbers)}"
-            self.world.gddc("review", name, answer, "--receipt", receipt, "--note", note)
+            wish = f"wish-{next(self.numbers)}"
+            self.world.gddc("review", name, answer, "--receipt", receipt, "--note", wish)
             seen = (self.wishes[name], self.work(f"change/{name}", name))
             self.accepted[name] = seen if answer == "accept" else None
         if then_run:
@@ -125,6 +125,7 @@ class Promises(RuleBasedStateMachine):
         self.world.until_quiet()
         assert self.sources() == before, "people own the graph"
         self.judge_landings()
+        note(self.world.stdout)
         if self.world.code >= 0:
             self.nothing_is_lost_or_silent()
 

@@ -145,3 +145,16 @@ def test_a_failed_observe_is_reverted_through_a_pull_request(team, hub):
     assert "Gddc-Reverts: g/a" in hub.git("log", "-1", "main")
     assert "src/a.txt" not in hub.git("ls-tree", "-r", "main")
     assert team.states()["a"] == "rolled-back"
+
+
+def test_a_node_built_ahead_is_proposed_only_when_its_dependency_has_landed(team, hub):
+    team.rules(review={"build_ahead": 1})
+    team.go()
+    assert (team.calls(), team.states()["b"], len(hub.pulls())) == (
+        ["b builder-build"],
+        "pending",
+        1,
+    )
+    team.accept("a")
+    team.doit()
+    assert (landed(hub), team.calls(), team.states()["b"]) == (["g/a"], [], "human-review")

@@ -80,6 +80,26 @@ def test_a_killed_runs_job_is_collected_and_an_interrupted_one_ends(world, clust
     assert "src/1.txt" in world.files("change/a")
 
 
+def test_park_ends_a_call_on_a_worker_and_a_dead_scheduler_is_a_clear_stop(world, cluster):
+    cluster.workers("one")
+    world.quick()
+    world.node("a")
+    world.script("builder-build", "cat src/a.txt > $LOG/saw; usual; pause")
+    world.gddc("compile")
+    run = world.start("doit")
+    world.until_paused()
+    world.gddc("park", "a", "Not now", code=1)
+    run.wait(30)
+    assert world.states() == {"a": "parked"}
+    (world.log / "paused").unlink()
+    run = world.start("gddc", "launch", "a")
+    world.until_paused()
+    assert (world.log / "saw").read_text() == "work 1\n"
+    cluster.processes[0].kill()
+    output = run.communicate(timeout=100)[0]
+    assert (f"cluster at {cluster.address}" in output, "Traceback" in output) == (True, False)
+
+
 @needs_sandbox
 def test_hidden_examples_reach_only_their_check_and_do_not_stay(world, cluster):
     cluster.workers("one")

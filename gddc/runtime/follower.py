@@ -73,7 +73,7 @@ class Follower:
                 except (GddcError, OSError) as error:
                     self._run.say("doit", f"news will wait for the next run: {error}")
                     return
-                if is_last and not self._moving:
+                if is_last and not self._moving and self._due <= self._with_doit:
                     return
                 (self._run.jobs.stop if is_last else self._last_call).wait(_POLL_SECONDS)
 
@@ -97,11 +97,12 @@ class Follower:
         survey = Survey(self._run.project)
         for key in sorted(due, key=self._place.__getitem__):
             node = self._nodes[key]
-            if node.type == "constraint":  # it closes with no row of its own
-                with self._turn:
-                    self._due.update(self._dependents[key])
-            elif survey.standing(node).can_move:
+            standing = survey.standing(node)
+            if standing.can_move and node.type != "constraint":
                 self._run.troubles.pop(key, None)
                 self.has_acted = True
                 last = self._run.project.plan.recipe(node).gates[-1]
                 self._moving[key] = self._pool.submit(advance, self._run, node, last)
+            elif node.type == "constraint" or standing.situation.ahead_of:
+                with self._turn:  # the news passes through it, and leaves no row
+                    self._due.update(self._dependents[key])

@@ -16,6 +16,7 @@ from gddc.runtime.checking import SETUP, Due, Ran, execute
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers import remote_of
 from gddc.state.events import Head, Probed
+from gddc.state.ledger import OvertakenError
 from gddc.state.probes import probe_key, probes_of
 
 _CANNOT_START = (126, 127)
@@ -42,6 +43,8 @@ def probe(turn: Turn) -> None:
             raise LackError(turn.run.failed_probes[known_failure])
         try:
             red = _probe_on_main(turn, due)
+        except OvertakenError:
+            raise
         except GddcError as error:
             turn.run.failed_probes[known_failure] = str(error)
             raise LackError(str(error)) from None
@@ -71,9 +74,10 @@ def _probe_on_main(turn: Turn, checks: list[Check]) -> str:
     ]
     ran: Iterable[Ran] = ()
     if remote := remote_of(turn):
-        while not ran and not turn.run.jobs.stop.is_set():
-            with remote.checks(head, due, stops_at_red=False) as ran:
-                pass
+        with remote.checks(head, due, stops_at_red=False) as ran:
+            pass
+        if not ran:  # it was lost or stopped, so the next step must be asked for anew
+            raise OvertakenError(turn.node.key)
     else:
         ran = (execute(turn, each, head) for each in due)
     red = []
