@@ -122,11 +122,12 @@ class Promises(RuleBasedStateMachine):
         before = self.sources()
         self.world.gddc("compile")
         self.world.killed_at(kill_at)
+        note(self.world.stdout)
+        was_killed = self.world.code < 0
         self.world.until_quiet()
         assert self.sources() == before, "people own the graph"
         self.judge_landings()
-        note(self.world.stdout)
-        if self.world.code >= 0:
+        if not was_killed:
             self.nothing_is_lost_or_silent()
 
     def judge_landings(self):
