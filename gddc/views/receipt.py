@@ -251,7 +251,7 @@ def replaced_in_pre(project: Project, s: Situation) -> str | None:
 
 def _warnings(project: Project, s: Situation) -> list[str]:
     history, found = s.history, []
-    if s.node.type == "capability" and not (history.head or s.variants):
+    if s.node.type == "capability" and history.receipts and not (history.head or s.variants):
         found.append(
             "gddc saw no commit for this node and ran no check. Accepting it lands nothing."
         )
