@@ -139,3 +139,17 @@ def test_a_provisional_node_is_only_reviewed_unless_it_is_retried(world):
     world.accept("a")
     world.doit()
     assert (world.code, world.landed()) == (0, ["a"])
+
+
+def test_a_blocked_node_can_be_retried_after_a_commit_on_its_branch(world):
+    world.quick()
+    world.node("a", paths=["src/**"])
+    world.go()
+    world.gddc("review", "a", "block")
+    world.commit({"src/mine.txt": "mine\n"}, branch="change/a")
+    world.gddc("review", "a", "retry")
+    world.doit()
+    assert (world.states(), "src/mine.txt" in world.files("change/a")) == (
+        {"a": "human-review"},
+        True,
+    )

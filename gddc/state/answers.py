@@ -140,7 +140,8 @@ def _review(standing: Standing, reply: Reply) -> list[tuple[str, ev.Event]]:
             return relaunch_rows(standing, reply.by)
         if history.rolled_back and history.on_main:
             raise GddcError(f"{key} is still being reverted. Run `doit` first.")
-    if not (reply.answer == "retry" and _is_stuck(standing)):
+    is_rejected = isinstance(standing.step, Stop) and standing.step.state == "rejected"
+    if not (reply.answer == "retry" and (_is_stuck(standing) or is_rejected)):
         _require_receipt(standing, reply)
     if not s.variants or reply.answer == "block":
         return [(key, answer)]
