@@ -138,3 +138,18 @@ def test_colour_is_for_terminals_that_want_it(world, command):
         code in ended(terminal(world, "gddc", command, NO_COLOR="1")) for code in coloured
     )
     assert "\x1b" not in world.gddc(command)
+
+
+def test_one_sitting_lands_a_chain_that_was_built_ahead_and_shows_each_own_diff(world, sit):
+    world.quick(review={"build_ahead": 5})
+    for before, name in zip(["", *"edcb"], "edcba", strict=True):
+        world.node(name, depends_on=list(before))
+    world.go()
+    screen = sit()
+    for name in "edcba":
+        shown = press(screen, "[q]uit", "a")
+        assert [each for each in "abcde" if f"b/src/{each}.txt" in shown] == [name]
+        press(screen, "[y/n]", "y")
+    assert "5 answers recorded" in ended(screen)
+    world.run("doit")
+    assert (world.landed(), len(world.calls())) == (list("edcba"), 5)

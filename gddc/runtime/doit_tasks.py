@@ -22,11 +22,11 @@ from gddc.runtime import doit_selection, stamps
 from gddc.runtime.doit_db import FOR_GOOD, ContentChecker, LedgerView
 from gddc.runtime.doit_reporter import Reporter
 from gddc.runtime.doit_request import read_request
+from gddc.runtime.doit_uptodate import Passed
 from gddc.runtime.run import Run
 from gddc.state.events import Asked
 from gddc.state.project import Project
 from gddc.state.situation import Standing
-from gddc.state.steps import Stop
 from gddc.state.survey import Survey, history_of, look
 from gddc.views.summary import summary
 
@@ -149,7 +149,7 @@ class Tasks:
                     file_dep=file_dep,
                     targets=[stamp_file(key, gate)],
                     task_dep=before,
-                    uptodate=[_Passed(self._project, node, gate, file_dep)],
+                    uptodate=[Passed(self._project, node, gate, file_dep)],
                     teardown=[self._follower.finish] if self._follower else [],
                     subtask_of=key,
                     io=_NO_CAPTURE,
@@ -266,36 +266,6 @@ class Tasks:
         """Worker threads are daemons, so an exception here would end them mid-step."""
         signal.signal(number, signal.SIG_DFL)
         self.run.jobs.interrupt()
-
-
-class _Passed:
-    """doit's `uptodate`: what the ledger and the branch's tip say of a gate."""
-
-    def __init__(
-        self, project: Project, node: PlannedNode, gate: Gate, file_dep: list[str]
-    ) -> None:
-        self._project, self._node, self._gate, self._file_dep = project, node, gate, file_dep
-        self._why = ""
-
-    def __call__(self) -> bool:
-        try:
-            standing = look(self._project, self._node)
-            if standing.unrecorded or not standing.has_passed(self._gate):
-                step = standing.step
-                self._why = (
-                    f"{step.state}: {step.reason}"
-                    if isinstance(step, Stop)
-                    else f"{step.gate} is next"
-                )
-                return False
-            stamps.restore(self._project, [*self._file_dep, stamp_file(self._node.key, self._gate)])
-        except (GddcError, OSError) as error:
-            self._why = str(error)
-            return False
-        return True
-
-    def __repr__(self) -> str:
-        return f"the ledger and the tip of {self._node.branch}: {one_line(self._why)}"
 
 
 def _refuse_to_write(command: str) -> None:

@@ -1,0 +1,38 @@
+"""doit's `uptodate`: what the ledger and the branch's tip say of a gate."""
+
+from gddc.host.layout import stamp_file
+from gddc.model.errors import GddcError
+from gddc.model.plan import Gate, PlannedNode
+from gddc.model.text import one_line
+from gddc.runtime import stamps
+from gddc.state.project import Project
+from gddc.state.steps import Stop
+from gddc.state.survey import look
+
+
+class Passed:
+    def __init__(
+        self, project: Project, node: PlannedNode, gate: Gate, file_dep: list[str]
+    ) -> None:
+        self._project, self._node, self._gate, self._file_dep = project, node, gate, file_dep
+        self._why = ""
+
+    def __call__(self) -> bool:
+        try:
+            standing = look(self._project, self._node)
+            if standing.unrecorded or not standing.has_passed(self._gate):
+                step = standing.step
+                self._why = (
+                    f"{step.state}: {step.reason}"
+                    if isinstance(step, Stop)
+                    else f"{step.gate} is next"
+                )
+                return False
+            stamps.restore(self._project, [*self._file_dep, stamp_file(self._node.key, self._gate)])
+        except (GddcError, OSError) as error:
+            self._why = str(error)
+            return False
+        return True
+
+    def __repr__(self) -> str:
+        return f"the ledger and the tip of {self._node.branch}: {one_line(self._why)}"
