@@ -21,7 +21,8 @@ def press(screen, prompt, keys):
     """Gives what was shown before the prompt."""
     screen.expect_exact(prompt)
     shown = screen.before
-    screen.waitnoecho() if len(keys) == 1 else None
+    if keys.isalpha():  # one key, and not a line
+        screen.waitnoecho()
     screen.send(keys)
     return shown
 
