@@ -6,6 +6,7 @@ from gddc.host.layout import contract_file, rules_file, stamp_file
 from gddc.host.shipped import render
 from gddc.model.base import digest
 from gddc.model.plan import Gate, Plan
+from gddc.state.gate import definition
 
 HEADER = "# Written by `gddc compile`."
 
@@ -18,14 +19,6 @@ Gates = dict[Gate, list[str]]
 """Each gate of a node, with the templates of its `file_dep`."""
 Table = dict[str, tuple[Gates, list[str]]]
 
-_RULE_TABLES: dict[Gate, tuple[str, ...]] = {
-    "g2": ("g2",),
-    "g3": ("g3",),
-    "pre": ("release",),
-    "merge": ("g2", "g3"),
-    "release": ("release",),
-}
-
 
 def table_of(plan: Plan) -> Table:
     blocks = [_block(recipe.gates) for recipe in plan.recipes]
@@ -35,7 +28,11 @@ def table_of(plan: Plan) -> Table:
 def _block(gates: tuple[Gate, ...]) -> Gates:
     before = [DEPENDENCIES, *(STAMP + gate for gate in gates)]
     return {
-        gate: [CONTRACT, *(f"{RULES}{name}.json" for name in _RULE_TABLES.get(gate, ())), previous]
+        gate: [
+            CONTRACT,
+            *(f"{RULES}{name}.json" for name in definition(gate).rule_tables),
+            previous,
+        ]
         for gate, previous in zip(gates, before, strict=False)
     }
 

@@ -2,16 +2,18 @@ import click
 
 from gddc.cli import common
 from gddc.cli.common import complete_node
-from gddc.model.plan import Gate
+from gddc.model.plan import NODE_GATES, Gate
 from gddc.state.answers import Reply, decide
+from gddc.state.gate import approvals_among
 from gddc.state.project import find_node
 
-_GATES: dict[str, Gate] = {"G1": "g1", "zones": "zones", "plan": "plan"}
+_GATES: dict[str, Gate] = {"zones": "zones"}
+_GATES |= {approval.word: gate for gate, approval in approvals_among(NODE_GATES).items()}
 
 
 @click.command(epilog="Example: gddc gate G1 ok export-csv")
 @click.argument(
-    "gate", metavar="G1|zones|plan", type=click.Choice(list(_GATES), case_sensitive=False)
+    "gate", metavar="|".join(_GATES), type=click.Choice(list(_GATES), case_sensitive=False)
 )
 @click.argument("verdict", metavar="ok|ko", type=click.Choice(["ok", "ko"], case_sensitive=False))
 @click.argument("node", required=False, shell_complete=complete_node)

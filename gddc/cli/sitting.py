@@ -16,7 +16,6 @@ from gddc.views.agenda import Item, agenda, page_of
 from gddc.views.inbox import save_inbox
 from gddc.views.receipt import patch_of
 
-_HEADINGS = {"zones": "Red zones", "g1": "Scenarios", "plan": "Plan", "human-review": "Receipt"}
 # The second key of each answer is gdd's: OK, polish and KO.
 _AT_A_RECEIPT: dict[str, Answer] = {
     "a": "accept",
@@ -73,8 +72,7 @@ def _ask(console: Console, project: Project, item: Item, who: str, left: int) ->
     console.print()
     console.rule(
         Text(
-            f"{_HEADINGS[item.gate]} · unblocks {plural(item.unblocks, 'node')} · {left} more to "
-            "go",
+            f"{item.heading} · unblocks {plural(item.unblocks, 'node')} · {left} more to go",
             "bold",
         ),
         align="left",
@@ -123,7 +121,7 @@ def _confirmed(console: Console, item: Item, answer: Answer, who: str) -> Reply 
     what = (
         "the red zones"
         if item.gate == "zones"
-        else f"the {_HEADINGS[item.gate].lower()} of {item.node.key}"
+        else f"the {item.heading.lower()} of {item.node.key}"
     )
     if (
         _key(

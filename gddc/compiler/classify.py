@@ -10,6 +10,7 @@ from gddc.model.diagnostics import Report
 from gddc.model.node import ADR_PATTERN, COLORS, Check, Color, Kind, Node, NodeType
 from gddc.model.patterns import contains, overlaps
 from gddc.model.plan import Gate, Recipe
+from gddc.state.gate import Case
 
 
 class Classification(Frozen):
@@ -94,10 +95,9 @@ class Classifier:
         )
         if traits.has_work:
             check_families(staff, risk, self._settings, self._report)
+        case = Case(risk, rules, traits.human_gate or traits.provisional)
         by_type: dict[NodeType, tuple[Gate, ...]] = {
-            "capability": gates_of(
-                risk, rules, traits.kind, human_gate=traits.human_gate or traits.provisional
-            ),
+            "capability": gates_of(case, traits.kind),
             "milestone": ("human-review",),
             "constraint": (),
         }

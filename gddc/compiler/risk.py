@@ -3,8 +3,9 @@
 from msgspec.structs import asdict, replace
 
 from gddc.model.node import Color, Kind
-from gddc.model.plan import Gate, Risk
+from gddc.model.plan import NODE_GATES, Gate, Risk
 from gddc.model.rules import Cells, Rules
+from gddc.state.gate import Case, definition
 
 _LIGHT = Cells(
     tests_first=False,
@@ -50,21 +51,11 @@ def _row(rules: Rules, color: Color, fast: bool, g1: bool) -> Cells:
     return row
 
 
-def gates_of(risk: Risk, rules: Rules, kind: Kind, *, human_gate: bool) -> tuple[Gate, ...]:
+def gates_of(case: Case, kind: Kind) -> tuple[Gate, ...]:
+    order: list[Gate] = list(NODE_GATES)
     if kind == "Spike":
-        return ("build", "g2", "human-review", "merge")
-    reviewed = rules.review.always or risk.g4 or human_gate
-    wanted: dict[Gate, bool] = {
-        "g1": risk.g1,
-        "plan": risk.human_plan,
-        "tests": risk.tests_first,
-        "build": True,
-        "g2": True,
-        "g3": True,
-        "agent-review": risk.reviewer,
-    }
-    if rules.review.after_merge:
-        wanted["merge"] = True
-    wanted |= {"pre": rules.releases, "human-review": reviewed}
-    wanted |= {"merge": True, "release": rules.releases}
-    return tuple(gate for gate, is_wanted in wanted.items() if is_wanted)
+        order = [gate for gate in order if definition(gate).for_spikes]
+    elif case.rules.review.after_merge:
+        order.remove("merge")
+        order.insert(order.index("pre"), "merge")
+    return tuple(gate for gate in order if definition(gate).is_wanted(case))

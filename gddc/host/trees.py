@@ -52,6 +52,10 @@ def read(repo: Repo, found: Entry | None) -> bytes:
     return repo.git.raw("cat-file", "blob", found.oid) if found and is_blob else b""
 
 
+def read_path(repo: Repo, tree: str, path: str) -> bytes:
+    return read(repo, entry(repo, tree, path))
+
+
 def store(repo: Repo, data: bytes) -> Entry:
     return Entry(FILE, repo.git.text("hash-object", "-w", "--stdin", stdin=data))
 

@@ -1,6 +1,6 @@
 """The compiler's output: all that the runtime and the back ends know of the graph."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec.structs import replace
 
@@ -9,10 +9,13 @@ from gddc.model.node import Check, Color, Kind, NodeType, Status, branch_of, var
 from gddc.model.patterns import matches
 from gddc.model.rules import Agent, Rules
 
-Gate = Literal[
-    "g0", "zones", "g1", "plan", "tests", "build", "g2", "g3", "agent-review",
+NodeGate = Literal[
+    "g1", "plan", "tests", "build", "g2", "g3", "agent-review",
     "pre", "human-review", "merge", "release",
 ]  # fmt: skip
+"""In the order that a node meets them. Each has a module of its name in `gddc.state.gates`."""
+NODE_GATES: tuple[NodeGate, ...] = get_args(NodeGate)
+Gate = Literal["g0", "zones", NodeGate]
 Role = Literal["builder-test", "builder-build", "builder-spike", "reviewer", "orchestrator"]
 
 

@@ -2,10 +2,10 @@
 
 from gddc.executors.packet import Dependency, Packet, PacketScope, spelled_out
 from gddc.host.plan_store import contract_of
-from gddc.model.node import Check
 from gddc.runtime import budget
 from gddc.runtime.scope import scope_of
 from gddc.runtime.turn import Turn
+from gddc.state.checks import checks_of
 from gddc.state.probes import red_on_main
 from gddc.state.situation import Situation
 from gddc.state.steps import Call
@@ -28,7 +28,6 @@ def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
     hidden = f"{rules.acceptance.hidden}/"
     scenarios = history.inspected.files if history.inspected else ()
     replan = history.replan.result if history.replan else None
-    checks: tuple[Check, ...] = (*s.recipe.g2, *node.checks, *s.recipe.g3)
     return Packet(
         graph=node.graph,
         node=node.id,
@@ -50,7 +49,7 @@ def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
             excluded,
         ),
         main_branch=turn.work.main,
-        checks=checks,
+        checks=tuple(check for _, check in checks_of(s)),
         red_on_main=red_on_main(turn.project, node),
         scenarios=tuple(path for path in scenarios if not path.startswith(hidden)),
         tests_frozen=step.role == "builder-build" and s.freezes_tests,

@@ -16,7 +16,7 @@ def with_line(repo: Repo, tree: str, line: Line) -> str:
     """The line goes first under an `Unreleased` heading, or else above the sections."""
     if line is None:
         return tree
-    text = trees.read(repo, trees.entry(repo, tree, line[0])) or b"# Changelog\n\n"
+    text = trees.read_path(repo, tree, line[0]) or b"# Changelog\n\n"
     if _existing(text, line[1]):
         return tree
     newline = b"\r\n" if b"\r\n" in text else b"\n"
@@ -31,7 +31,7 @@ def with_line(repo: Repo, tree: str, line: Line) -> str:
 
 
 def without_line(repo: Repo, tree: str, line: Line) -> str:
-    text = trees.read(repo, trees.entry(repo, tree, line[0])) if line else b""
+    text = trees.read_path(repo, tree, line[0]) if line else b""
     if line and (found := _existing(text, line[1])):
         rest = text[: found.start()] + text[found.end() :]
         return trees.with_entry(repo, tree, line[0], trees.store(repo, rest))

@@ -11,8 +11,8 @@ from gddc.model.plan import Gate
 from gddc.runtime import workspace
 from gddc.runtime.confinement import run_shell
 from gddc.runtime.turn import Turn
+from gddc.state.checks import sees_hidden
 from gddc.state.events import Head
-from gddc.state.gates.checking import sees_hidden
 
 SETUP = "setup"
 

@@ -8,8 +8,8 @@ from gddc.runtime.checking import SETUP, Due, Ran, execute
 from gddc.runtime.scope import objections
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers import remote_of
+from gddc.state.checks import check_key, checks_of
 from gddc.state.events import Checked, Head
-from gddc.state.gates.checking import check_key, commands_of
 from gddc.state.situation import Situation
 from gddc.state.steps import RunCheck
 
@@ -30,10 +30,9 @@ def check_command(turn: Turn, s: Situation, step: RunCheck) -> None:
         run_check(turn, step.gate, step.check, head, number)
         return
     left: dict[str, Due] = {}
-    for gate, checks in commands_of(s).items():
-        for check in checks:
-            if (key := check_key(gate, check, head.landing)) not in s.history.checks:
-                left.setdefault(key, _due(gate, check, head, number + len(left)))
+    for gate, check in checks_of(s):
+        if (key := check_key(gate, check, head.landing)) not in s.history.checks:
+            left.setdefault(key, _due(gate, check, head, number + len(left)))
     with remote.checks(head, list(left.values())) as ran:
         _record(turn, head, list(zip(left.values(), ran, strict=False)))
 

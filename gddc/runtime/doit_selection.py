@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from gddc.model.plan import Plan
 from gddc.runtime.doit_request import Request
+from gddc.state.approvals import is_accepted
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
 from gddc.state.survey import Survey
@@ -38,10 +39,6 @@ def movable(standings: Iterable[Standing]) -> list[str]:
         )
         if standing.can_move or is_next:
             found.append(s.node.key)
-            if (
-                "human-review" not in s.gates
-                or s.history.final
-                or (s.answer and s.answer.answer == "accept")
-            ):
+            if "human-review" not in s.gates or s.history.final or (is_accepted(s.answer)):
                 may_close.add(s.node.key)
     return found

@@ -8,7 +8,7 @@ from gddc.model.errors import GddcError
 from gddc.runtime import g0
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn
-from gddc.state.gates.approvals import zones
+from gddc.state.approvals import zones
 from gddc.state.survey import Survey
 
 

@@ -44,8 +44,7 @@ def begin(turn: Turn, s: Situation, step: Call) -> None:
     ]
     packet = replace(packet, dependencies=tuple(as_text))
     scenarios = {
-        p: decode(trees.read(turn.repo, trees.entry(turn.repo, s.head.tree, p)), "replace")
-        for p in packet.scenarios
+        p: decode(trees.read_path(turn.repo, s.head.tree, p), "replace") for p in packet.scenarios
     }
     routing = f"node: {s.node.id}\njob: {token}\nattempt: {_attempt(s)}"
     folder.fill(

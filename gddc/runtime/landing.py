@@ -8,8 +8,9 @@ from gddc.model.text import one_line
 from gddc.runtime import heads, hosting, pull_requests, queue, workspace
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
+from gddc.state.checks import checks_of
 from gddc.state.decisions import decision_records
-from gddc.state.gates.reviews import current_review
+from gddc.state.gates.agent_review import current_review
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Merge
 from gddc.state.work_repo import LANDS
@@ -92,7 +93,7 @@ def _candidate(turn: Turn, s: Situation, base: str) -> _Candidate | None:
         s=s,
         source=source,
         review=current_review(s),
-        checks=(*s.recipe.g2, *s.node.checks, *s.recipe.g3),
+        checks=[check for _, check in checks_of(s)],
         trailer=f"{LANDS}: {s.node.key}",
     )
     return _Candidate(head, base, message, source.node.variant) if head else None

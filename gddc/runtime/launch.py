@@ -14,10 +14,10 @@ from gddc.model.plan import PlannedNode, own_files
 from gddc.model.text import one_line, some
 from gddc.runtime.doit_tasks import Tasks
 from gddc.runtime.run import Run
+from gddc.state import approvals
 from gddc.state import events as ev
 from gddc.state.answers import relaunch_rows
-from gddc.state.gates import approvals
-from gddc.state.next_step import GATES
+from gddc.state.gate import approvals_among, definition
 from gddc.state.outages import recover
 from gddc.state.project import Project
 from gddc.state.situation import Standing
@@ -82,7 +82,8 @@ def obstacles(project: Project, node: PlannedNode) -> list[Stop]:
     s = standing.situation
     if standing.is_closed or "build" not in s.gates or s.history.built_for == node.contract:
         return []
-    asked = [approvals.zones(s), *(GATES[gate](s) for gate in ("g1", "plan") if gate in s.gates)]
+    early = approvals_among(s.gates[: s.gates.index("build")])
+    asked = [approvals.zones(s), *(definition(gate).decide(s) for gate in early)]
     lack = None if s.recipe.staff.by_person else survey.readiness.lack_of(node)
     return [stop for stop in (*asked, lack and wait("g0", lack)) if isinstance(stop, Stop)]
 

@@ -11,6 +11,7 @@ from gddc.runtime.turn import Turn
 from gddc.runtime.workspace import set_aside
 from gddc.state import events as ev
 from gddc.state.answers import Reply, decide
+from gddc.state.approvals import is_accepted
 from gddc.state.situation import Situation
 from gddc.state.survey import history_of
 
@@ -110,7 +111,7 @@ def poll(turn: Turn, s: Situation, github: "GitHub") -> None:
     pull = github.pull(known.number)
     if pull.is_merged:
         hosting.fetch(turn.project, turn.work)
-        accepted = s.answer and s.answer.answer == "accept"
+        accepted = is_accepted(s.answer)
         merger = ev.Answered(
             "human-review", s.receipt, "accept", pull.merged_by, f"Merged {pull.url}"
         )

@@ -8,7 +8,7 @@ from gddc.runtime.release_steps import Steps, read_log, settle
 from gddc.runtime.reverts import open_on_main
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
-from gddc.state.gates.delivery import pre_steps
+from gddc.state.gates.pre import pre_steps
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Release
 from gddc.state.survey import history_of

@@ -9,7 +9,7 @@ from gddc.runtime import changelog, pull_requests, queue
 from gddc.runtime.checks import run_check
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
-from gddc.state.gates.checking import check_key
+from gddc.state.checks import check_key
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Revert, SettleMove
 from gddc.state.survey import history_of, look

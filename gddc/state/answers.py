@@ -5,14 +5,13 @@ from contextlib import suppress
 from gddc.host.jobs import Jobs
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError, UsageError
-from gddc.model.plan import Gate, PlannedNode
-from gddc.model.text import some
+from gddc.model.plan import NODE_GATES, Gate, PlannedNode
 from gddc.state import events as ev
-from gddc.state.gates.reviews import replaced_unanswered
+from gddc.state.gate import approvals_among
+from gddc.state.gates.human_review import replaced_unanswered
 from gddc.state.ledger import OvertakenError
 from gddc.state.project import Project
-from gddc.state.scenarios import inspect
-from gddc.state.situation import Situation, Standing
+from gddc.state.situation import Standing
 from gddc.state.steps import Stop
 from gddc.state.survey import look
 
@@ -52,9 +51,10 @@ def decide(project: Project, node: PlannedNode | None, reply: Reply) -> None:
     if reply.gate == "human-review":
         rows = _review(standing, reply)
     else:
-        thing = _approved_thing(project, standing.situation, reply.gate)
-        _require_seen(reply, thing)
-        rows = [(node.key, reply.about(thing))]
+        approval = approvals_among(NODE_GATES)[reply.gate]
+        subject = approval.subject(project, standing.situation)
+        _require_seen(reply, subject)
+        rows = [(node.key, reply.about(subject))]
     record(project, standing, rows)
 
 
@@ -104,28 +104,6 @@ def _require_seen(reply: Reply, current: str) -> None:
 
 def _is_stuck(standing: Standing) -> bool:
     return bool(standing.history.parked or standing.history.rolled_back)
-
-
-def _approved_thing(project: Project, s: Situation, gate: Gate) -> str:
-    node = s.node
-    if gate == "plan":
-        if not node.has_plan:
-            raise GddcError(f"{node.file} has no `plan` to approve. Write it there.")
-        return node.contract
-    return scenarios_on_branch(project, s).digest
-
-
-def scenarios_on_branch(project: Project, s: Situation) -> ev.Inspected:
-    node = s.node
-    work = project.work_repo(node.graph)
-    base = s.tip and work.repo.merge_base(work.main_tip(), s.tip)
-    found = inspect(work.repo, node, s.rules.acceptance, base, s.tip) if s.tip and base else None
-    if not found or not found.files:
-        switch = f"git switch {'' if s.tip else '-c '}{node.branch}"
-        raise GddcError(
-            f"{node.branch} has no scenario yet. Run `{switch}`, and commit {some(node.features)}."
-        )
-    return found
 
 
 def _review(standing: Standing, reply: Reply) -> list[tuple[str, ev.Event]]:

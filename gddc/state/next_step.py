@@ -1,10 +1,9 @@
 """The one pure function that says what comes next for a node. Runs and views both ask it."""
 
-from collections.abc import Callable
-
-from gddc.model.plan import Gate
+from gddc.state import approvals, branch, scenarios
 from gddc.state import events as ev
-from gddc.state.gates import approvals, branch, building, checking, delivery, reviews
+from gddc.state.gate import definition
+from gddc.state.main_branch import taken_back
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import (
     CLOSED,
@@ -17,20 +16,6 @@ from gddc.state.steps import (
     Stop,
     waits_for,
 )
-
-GATES: dict[Gate, Callable[[Situation], Decision]] = {
-    "g1": approvals.g1,
-    "plan": approvals.plan,
-    "tests": building.tests,
-    "build": building.build,
-    "g2": checking.g2,
-    "g3": checking.g3,
-    "agent-review": reviews.agent_review,
-    "pre": delivery.pre,
-    "human-review": reviews.human_review,
-    "merge": delivery.merge,
-    "release": delivery.release,
-}
 
 
 def next_step(situation: Situation) -> Standing:
@@ -62,7 +47,7 @@ def _decide(s: Situation) -> Step | Record:
     if timed_out := history.timed_out:
         reason = f"the {timed_out.role} call ran out of time after {timed_out.seconds:.0f} s"
         return Record(ev.Parked(timed_out.gate, reason, timed_out.tail))
-    if step := delivery.taken_back(s) or _first_open_gate(s):
+    if step := taken_back(s) or _first_open_gate(s):
         return step
     if history.ticket:
         return CloseTicket("merge")
@@ -79,15 +64,16 @@ def _held(s: Situation) -> Stop | None:
 
 def _first_open_gate(s: Situation) -> Decision:
     if s.history.final:
-        return delivery.merge(s) or (delivery.release(s) if "release" in s.gates else None)
+        after = definition("release").decide if "release" in s.gates else None
+        return definition("merge").decide(s) or (after(s) if after else None)
     if "g2" in s.gates and (unapproved := approvals.zones(s)):
         return unapproved
     in_step_with_branch = False
     for gate in s.gates:
         if gate in ("tests", "build") and not in_step_with_branch:
-            if step := branch.upkeep(s, gate) or approvals.scenarios(s, gate):
+            if step := branch.upkeep(s, gate) or scenarios.upkeep(s, gate):
                 return step
             in_step_with_branch = True
-        if step := GATES[gate](s):
+        if step := definition(gate).decide(s):
             return step
     return None

@@ -3,10 +3,15 @@
 from gddc.host import trees
 from gddc.host.repo import Repo
 from gddc.model.base import digest
+from gddc.model.errors import GddcError
 from gddc.model.patterns import matches, pattern
-from gddc.model.plan import PlannedNode
+from gddc.model.plan import Gate, PlannedNode
 from gddc.model.rules import Acceptance
+from gddc.model.text import some
 from gddc.state.events import Inspected
+from gddc.state.project import Project
+from gddc.state.situation import Situation
+from gddc.state.steps import Decision, Inspect, wait
 
 
 def inspect(
@@ -24,3 +29,36 @@ def inspect(
     files = tuple(path for path in planned if path in changed or path in named) or tuple(planned)
     unplanned = tuple(path for path in changed if not matches(node.features, path))
     return Inspected(key, digest(content), files, unplanned)
+
+
+def scenarios_on_branch(project: Project, s: Situation) -> Inspected:
+    node = s.node
+    work = project.work_repo(node.graph)
+    base = s.tip and work.repo.merge_base(work.main_tip(), s.tip)
+    found = inspect(work.repo, node, s.rules.acceptance, base, s.tip) if s.tip and base else None
+    if not found or not found.files:
+        switch = f"git switch {'' if s.tip else '-c '}{node.branch}"
+        raise GddcError(
+            f"{node.branch} has no scenario yet. Run `{switch}`, and commit {some(node.features)}."
+        )
+    return found
+
+
+def upkeep(s: Situation, gate: Gate) -> Decision:
+    """Keeps the list of scenarios current, and stops at one that the plan lacks."""
+    history = s.history
+    if not history.head or not (s.node.features or history.by_person) or s.node.kind == "Spike":
+        return None
+    if not history.inspected or history.inspected.key != inspection_key(s):
+        return Inspect(gate, inspection_key(s))
+    if unplanned := history.inspected.unplanned:
+        reason = (
+            f"{s.node.branch} has a scenario that the plan lacks. Add {some(unplanned)} to "
+            f"`paths` in {s.node.file}"
+        )
+        return wait(gate, reason)
+    return None
+
+
+def inspection_key(s: Situation) -> str:
+    return digest(s.history.touched, s.node.features, s.rules.acceptance.dir)

@@ -1,14 +1,14 @@
 """All that waits for a person's decision, with what they must see to make it."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
-from gddc.host import trees
-from gddc.host.plan_store import contract_of
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate, PlannedNode
-from gddc.model.text import decode, indented, one_line, printable
-from gddc.state.answers import scenarios_on_branch
+from gddc.model.text import one_line
+from gddc.state.approvals import is_accepted
+from gddc.state.gate import approvals_among
 from gddc.state.project import Project
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Stop
@@ -27,6 +27,11 @@ class Item(Frozen, gc=True):
     def node(self) -> PlannedNode:
         return self.standing.node
 
+    @property
+    def heading(self) -> str:
+        own: dict[Gate, str] = {"zones": "Red zones", "human-review": "Receipt"}
+        return own.get(self.gate) or approvals_among([self.gate])[self.gate].heading
+
 
 def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
     """What unblocks the most comes first, so a dependency comes before its dependents.
@@ -43,20 +48,9 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
         s, step, count = standing.situation, standing.step, behind[standing.node.key]
         if (only and s.node.key != only.key) or s.node.status == "deferred" or s.history.final:
             continue
-        if "g2" in s.gates and s.recipe.zones and not _accepted(s.zones):
+        if "g2" in s.gates and s.recipe.zones and not is_accepted(s.zones):
             zoned[s.recipe.zones].append(standing)
-        if (
-            "g1" in s.gates
-            and (found := _scenarios(project, s))
-            and not _accepted(s.history.answers.get(("g1", found)))
-        ):
-            items.append(Item("g1", standing, found, count))
-        if (
-            "plan" in s.gates
-            and s.node.has_plan
-            and not _accepted(s.history.answers.get(("plan", s.node.contract)))
-        ):
-            items.append(Item("plan", standing, s.node.contract, count))
+        items += [Item(gate, standing, seen, count) for gate, seen in _unapproved(project, s)]
         if isinstance(step, Stop) and step.awaits_answer:
             items.append(Item("human-review", standing, step.receipt, count))
     held = [
@@ -66,15 +60,14 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
     return sorted([*held, *items], key=lambda item: -item.unblocks)
 
 
-def _accepted(answer: object) -> bool:
-    return getattr(answer, "answer", None) == "accept"
-
-
-def _scenarios(project: Project, s: Situation) -> str | None:
-    try:
-        return scenarios_on_branch(project, s).digest if s.tip else None
-    except GddcError:
-        return None
+def _unapproved(project: Project, s: Situation) -> Iterator[tuple[Gate, str]]:
+    for gate, approval in approvals_among(s.gates).items():
+        try:
+            seen = approval.subject(project, s)
+        except GddcError:
+            continue
+        if not is_accepted(s.history.answers.get((gate, seen))):
+            yield gate, seen
 
 
 def _open_descendants(standings: list[Standing]) -> dict[str, int]:
@@ -101,11 +94,4 @@ def page_of(project: Project, item: Item) -> str:
             ["Work in these paths needs an approved plan, and gets the deepest checks:", *zones]
         )
     title = f"{node.key} · {one_line(node.title)}\nScope: {one_line(', '.join(node.patterns))}\n"
-    if item.gate == "plan":
-        return f"{title}\n{indented(contract_of(project.layout, node).plan, '  ')}"
-    repo, pages = project.work_repo(node.graph).repo, [title]
-    for path in scenarios_on_branch(project, s).files:
-        kind = "Hidden example" if path.startswith(f"{s.rules.acceptance.hidden}/") else "Scenario"
-        text = decode(trees.read(repo, trees.entry(repo, s.tip or "", path)), "replace")
-        pages.append(f"{kind}: {printable(path)}\n{indented(text, '  ')}\n")
-    return "\n".join(pages)
+    return f"{title}\n{approvals_among(s.gates)[item.gate].page(project, s)}"

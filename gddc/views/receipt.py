@@ -15,10 +15,10 @@ from gddc.model.plan import Gate
 from gddc.model.result import Judgement, Result
 from gddc.model.text import decode, plural, printable, unmentioning
 from gddc.state.activity import condition
+from gddc.state.checks import check_key, checks_of
 from gddc.state.decisions import decision_records
 from gddc.state.events import CallEnded, Head
-from gddc.state.gates.checking import check_key
-from gddc.state.gates.reviews import current_review
+from gddc.state.gates.agent_review import current_review
 from gddc.state.project import Project
 from gddc.state.release_log import ReleaseLog
 from gddc.state.situation import Situation, Standing
@@ -201,16 +201,11 @@ def _criteria(s: Situation, contract: Contract, review: Result) -> list[Criterio
 
 
 def _checks(s: Situation) -> list[CheckLine]:
-    head, lines = s.history.head, []
-    due: tuple[tuple[Gate, tuple[Check, ...]], ...] = (
-        ("g2", (*s.recipe.g2, *s.node.checks)),
-        ("g3", s.recipe.g3),
-    )
-    for gate, checks in due:
-        for check in checks:
-            result = s.history.checks.get(check_key(gate, check, head.landing)) if head else None
-            lines.append(CheckLine(gate, check.name, check.command, result.ok if result else None))
-    return lines if head and not s.history.outside else []
+    lines = []
+    for gate, check in checks_of(s) if s.history.head else ():
+        result = s.history.checks.get(check_key(gate, check, s.head.landing))
+        lines.append(CheckLine(gate, check.name, check.command, result.ok if result else None))
+    return lines
 
 
 def decisions_of(project: Project, s: Situation) -> list[str]:

@@ -1,1 +1,1 @@
-"""When each gate has passed, and what it needs if it has not. All pure."""
+"""One module for each gate: which nodes get it, and what it needs in order to pass."""

@@ -3,7 +3,7 @@
 from gddc.model.plan import Gate
 from gddc.model.text import some
 from gddc.state.events import Parked
-from gddc.state.gates.repair import call
+from gddc.state.repair import call
 from gddc.state.situation import Situation
 from gddc.state.steps import Decision, Evidence, Publish, Record, Sync, TakeMain, wait
 

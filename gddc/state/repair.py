@@ -4,7 +4,7 @@ from gddc.model.plan import Gate, Role
 from gddc.model.text import plural
 from gddc.state.events import Checked, Parked
 from gddc.state.situation import Situation
-from gddc.state.steps import Call, Evidence, Record, Step, wait
+from gddc.state.steps import Call, Decision, Evidence, Record, Step, wait
 
 _HIDDEN = "It fails with the hidden examples present. Its output is kept from agents."
 
@@ -50,7 +50,7 @@ def repair(s: Situation, evidence: Evidence, detail: str) -> Step | Record:
     allowed = limits.reviewer_fixes if gate == "agent-review" else 1
     if tries[gate] < allowed:
         return call(s, gate, evidence=evidence)
-    what = "the Reviewer still says no" if gate == "agent-review" else "G3 still red"
+    what = "the Reviewer still says no" if gate == "agent-review" else f"{gate.upper()} still red"
     return Record(
         Parked(gate, f"{what} after {allowed} {'fix' if allowed == 1 else 'fixes'}", detail)
     )
@@ -70,3 +70,16 @@ def _repair_g2(s: Situation, evidence: Evidence, detail: str) -> Step | Record:
     retries = f"{limits.builder_retries} {'retry' if limits.builder_retries == 1 else 'retries'}"
     replans = f" and {plural(history.tries['replan'], 'replan')}" if history.tries["replan"] else ""
     return Record(Parked("g2", f"G2 still red after {retries}{replans}", detail))
+
+
+def first_round(s: Situation, gate: Gate, role: Role | None, tries: int, allowed: int) -> Decision:
+    """Only a Builder that exits with an error needs more than one try here."""
+    history = s.history
+    last = history.calls[-1] if history.calls else None
+    evidence = evidence_of(history.last_red) if history.replan and history.last_red else None
+    if tries and last and last.role.startswith("builder") and last.how == "exited" and last.code:
+        evidence = Evidence(gate, f"the last round exited with {last.code}", output=last.tail)
+    if tries < allowed:
+        return call(s, gate, role, evidence)
+    reason = f"the Builder exited with an error in {plural(tries, 'round')}"
+    return Record(Parked(gate, reason, last.tail if last else ""))

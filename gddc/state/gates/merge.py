@@ -1,0 +1,15 @@
+"""merge: the work is on main, as one commit."""
+
+from gddc.state.gate import Definition
+from gddc.state.main_branch import push_if_due
+from gddc.state.situation import Situation
+from gddc.state.steps import Decision, Merge, waits_for
+
+
+def _decide(s: Situation) -> Decision:
+    if s.history.landed_round != s.history.rounds:
+        return waits_for(s.open_dependencies, "merge") if s.open_dependencies else Merge("merge")
+    return push_if_due(s, "merge")
+
+
+GATE = Definition(lambda case: True, _decide, for_spikes=True, rule_tables=("g2", "g3"))
