@@ -1,7 +1,6 @@
 """Writes new source files, all or none, once the compiler has accepted them."""
 
 import io
-import re
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,7 +12,6 @@ from gddc.host.files import write_atomically
 from gddc.host.layout import Layout
 from gddc.host.repo import NoRepoError, Repo
 from gddc.host.sources import read_sources
-from gddc.model import limits
 from gddc.model.errors import GddcError, UsageError
 from gddc.model.sources import is_graph
 
@@ -27,10 +25,6 @@ def root_for(start: Path) -> Layout:
             return Layout(Repo(start.resolve(), must_be_top=False).top)
         except NoRepoError:
             return Layout(start.resolve())
-
-
-def slug(text: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[: limits.ID_LENGTH - 10]
 
 
 def require_graph_name(name: str) -> None:

@@ -37,12 +37,12 @@ def _make_repo(folder: Path, scenarios: Path) -> None:
     git.raw("add", "--all", "--force")
     repo, tree = Repo(folder, must_be_top=True), git.text("write-tree")
     main = repo.commit(tree, [], "Add and list notes\n")
-    git.raw("update-ref", "refs/heads/main", main)
+    repo.set_ref("refs/heads/main", main)
     for node in scenarios.iterdir():
         with_scenarios = tree
         for path in node.rglob("*.feature"):
             name, blob = str(path.relative_to(node)), trees.store(repo, path.read_bytes())
             with_scenarios = trees.with_entry(repo, with_scenarios, name, blob)
         commit = repo.commit(with_scenarios, [main], f"Scenarios of {node.name}\n")
-        git.raw("update-ref", f"refs/heads/{branch_of(node.name)}", commit)
+        repo.set_ref(f"refs/heads/{branch_of(node.name)}", commit)
     shutil.rmtree(scenarios)

@@ -7,10 +7,11 @@ from pathlib import Path
 import networkx as nx
 import tomli_w
 
-from gddc.authoring.drafts import require_graph_name, slug, to_yaml, write_new
+from gddc.authoring.drafts import require_graph_name, to_yaml, write_new
 from gddc.authoring.importers.source import Imported
 from gddc.host.layout import Layout
 from gddc.model.errors import GddcError, UsageError
+from gddc.model.node import slug
 from gddc.model.text import one_line, plural
 
 IMPORTERS = {

@@ -1,6 +1,5 @@
 """Starts a project in an existing repo. It overwrites nothing."""
 
-import json
 import re
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from gddc.host.repo import NoRepoError, Repo
 from gddc.host.shipped import render
 from gddc.model.errors import GddcError
 from gddc.model.sources import RULES
-from gddc.model.text import one_line
+from gddc.model.text import one_line, quoted
 
 # opencode is left out: it needs a model, which only its owner can choose.
 _PROGRAMS = ("claude", "codex", "gemini")
@@ -54,7 +53,7 @@ def _write_rules(layout: Layout, repo: Repo) -> list[str]:
     agents = [name for name in _PROGRAMS if is_runnable(name)]
     branches, current = (
         repo.branches("main", "master"),
-        repo.git.answer("symbolic-ref", "--short", "HEAD"),
+        repo.current_branch(),
     )
     text = render(
         "rules.toml",
@@ -63,7 +62,7 @@ def _write_rules(layout: Layout, repo: Repo) -> list[str]:
         agents=agents,
         main=None if branches or current in ("main", "master") else current,
         zones=_risky_folders(repo),
-        toml=lambda value: json.dumps(value, ensure_ascii=False),
+        toml=quoted,
     )
     write_atomically(layout.root / RULES, text.encode())
     said = [

@@ -1,12 +1,12 @@
 """Writes a new node and makes its branch."""
 
-import re
-
-from gddc.authoring.drafts import require_graph_name, slug, to_yaml, write_new
+from gddc.authoring.drafts import require_graph_name, to_yaml, write_new
 from gddc.compiler.pipeline import Compilation
 from gddc.host import branches
 from gddc.host.layout import Layout
+from gddc.model import limits
 from gddc.model.errors import UsageError
+from gddc.model.node import ID, slug
 from gddc.model.sources import is_graph
 from gddc.model.text import some
 from gddc.state.project import Project
@@ -16,14 +16,17 @@ def create(
     layout: Layout, graph: str, node_id: str, values: dict[str, object]
 ) -> tuple[Compilation, str]:
     """Gives the compilation with the new node in it, and the node's key."""
-    if not re.fullmatch(r"[a-z0-9][a-z0-9-]*", node_id):
-        raise UsageError(f"the id `{node_id}` is not lowercase letters, digits and hyphens")
+    if not ID.fullmatch(node_id):
+        raise UsageError(
+            f"the id `{node_id}` is not up to {limits.ID_LENGTH} lowercase letters, digits and "
+            "hyphens"
+        )
     graph = graph or only_graph(layout)
     require_graph_name(graph)
     compilation = write_new(layout, {f"graphs/{graph}/nodes/{node_id}.yaml": to_yaml(values)})
     node = compilation.draft.nodes[f"{graph}/{node_id}"]
     work = Project(layout, compilation.draft).find_work_repo(graph)
-    if not isinstance(work, str) and (main := work.tips().get(work.main)):
+    if work and (main := work.find_main_tip()):
         for each in node.each_variant() or [node]:
             if work.repo.tip(each.branch) is None:
                 branches.move(work.repo, each.branch, None, main)

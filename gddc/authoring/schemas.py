@@ -5,7 +5,7 @@ from typing import Any, get_args
 import msgspec
 
 from gddc.compiler.read_node import STATUSES
-from gddc.model.node import COLORS, KINDS, PRIORITIES, NodeType
+from gddc.model.node import COLORS, ID, KINDS, PRIORITIES, NodeType
 from gddc.model.rules import Rules
 
 _DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -29,7 +29,7 @@ _CRITERIA = _list({"anyOf": [_TEXT, _CRITERION]})
 _LINES = _list({"anyOf": [_TEXT, {"type": "object"}]})
 _NODE_KEYS: dict[str, tuple[dict[str, Any], str]] = {
     "title": (_TEXT, "One line. It is the subject of the node's commit."),
-    "node_id": (_TEXT | {"pattern": "^[a-z0-9][a-z0-9-]*$"}, "The default is the file's name."),
+    "node_id": (_TEXT | {"pattern": f"^{ID.pattern}$"}, "The default is the file's name."),
     "why": (_TEXT, "Why it is wanted, for the brief."),
     "goal": (_TEXT, "What to reach, for the brief."),
     "context": (_LINES, "More for the brief, such as what to reuse."),

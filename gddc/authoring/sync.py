@@ -1,6 +1,5 @@
 """Writes what has closed, the index and `unlocks` back to the graph, for a person to commit."""
 
-import json
 from collections import defaultdict
 
 from msgspec.structs import replace
@@ -8,26 +7,25 @@ from yaml import MappingNode
 
 from gddc.authoring.line_edits import LineEditor
 from gddc.compiler.fields import Fields
-from gddc.compiler.pipeline import compile_sources
+from gddc.compiler.pipeline import ReadNodes, compile_sources
 from gddc.compiler.read_node import STATUSES
 from gddc.model.errors import GddcError
-from gddc.model.plan import PlannedNode
+from gddc.model.plan import PlannedNode, dependents_among
 from gddc.model.sources import Sources
+from gddc.model.text import quoted
 from gddc.state.project import Project
 from gddc.state.survey import Survey
 
 
-def synced(project: Project, sources: Sources) -> dict[str, bytes]:
+def synced(project: Project, sources: Sources, read: ReadNodes) -> dict[str, bytes]:
     """The new content of each file that must change."""
     plan, survey = project.plan, Survey(project)
-    dependents: dict[str, list[PlannedNode]] = defaultdict(list)
+    dependents = dependents_among(plan.nodes.values())
     nodes: dict[str, dict[str, PlannedNode]] = defaultdict(dict)
     for node in plan.nodes.values():
         # A constraint has no work, and is closed only for as long as its dependencies are.
         is_done = node.type != "constraint" and survey.is_closed(node)
         nodes[node.graph][node.id] = replace(node, status="complete") if is_done else node
-        for needed in node.depends_on:
-            dependents[needed].append(node)
     edited = {}
     for node in plan.nodes.values():
         data, status = sources.files[node.file], nodes[node.graph][node.id].status
@@ -42,14 +40,15 @@ def synced(project: Project, sources: Sources) -> dict[str, bytes]:
             if path in sources.files:
                 edited[path] = _index(LineEditor(path, sources.files[path]), nodes[graph.name])
     changed = {path: data for path, data in edited.items() if data != sources.files[path]}
-    _prove(project, sources, changed)
+    if changed:
+        _prove(project, sources, changed, read)
     return changed
 
 
-def _unlocks(editor: LineEditor, node: PlannedNode, dependents: list[PlannedNode]) -> None:
+def _unlocks(editor: LineEditor, node: PlannedNode, dependents: list[str]) -> None:
     """A node that does not keep the list is not given one."""
     own = [value for key, value in editor.fields.mapping.value if key.value == "unlocks"]
-    wanted = {each.key: each.id if each.graph == node.graph else each.key for each in dependents}
+    wanted = {key: key.removeprefix(f"{node.graph}/") for key in dependents}
     listed = {
         item: item.value if "/" in item.value else f"{node.graph}/{item.value}"
         for item in editor.fields.items("unlocks")
@@ -86,7 +85,7 @@ def _index(editor: LineEditor, nodes: dict[str, PlannedNode]) -> bytes:
     added = [
         [
             f"id: {n.id}",
-            f"title: {json.dumps(n.title, ensure_ascii=False)}",
+            f"title: {quoted(n.title)}",
             f"status: {n.status}",
             f"type: {n.type}",
         ]
@@ -98,11 +97,12 @@ def _index(editor: LineEditor, nodes: dict[str, PlannedNode]) -> bytes:
     return editor.result()
 
 
-def _prove(project: Project, sources: Sources, changed: dict[str, bytes]) -> None:
+def _prove(project: Project, sources: Sources, changed: dict[str, bytes], read: ReadNodes) -> None:
     """Anchors can make one line serve two keys. An edit that reaches a contract is refused."""
-    after = compile_sources(replace(sources, files=sources.files | changed)) if changed else None
-    for key, node in project.plan.nodes.items() if after else ():
-        if after and (after.plan is None or after.draft.nodes[key].contract != node.contract):
+    after = compile_sources(replace(sources, files=sources.files | changed), read)
+    is_broken = after.plan is None
+    for key, node in project.plan.nodes.items():
+        if is_broken or after.draft.nodes[key].contract != node.contract:
             errors = [found.span.file for found in after.diagnostics if found.severity == "error"]
             raise GddcError(
                 f"{next(iter(errors), node.file)} has a layout that sync cannot edit safely. "

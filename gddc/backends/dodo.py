@@ -1,11 +1,10 @@
 """The plan as doit's task table, and that table as dodo.py."""
 
-import json
-
 from gddc.host.layout import contract_file, rules_file, stamp_file
 from gddc.host.shipped import render
 from gddc.model.base import digest
 from gddc.model.plan import Gate, Plan
+from gddc.model.text import quoted
 from gddc.state.gate import definition
 
 HEADER = "# Written by `gddc compile`."
@@ -50,13 +49,12 @@ def render_dodo(plan: Plan) -> tuple[str, str]:
             names[recipe.gates] = f"{stem}_{taken + 1}" if taken else stem
     blocks = {
         name: {
-            _literal(gate): ", ".join(map(_expression, deps))
-            for gate, deps in _block(gates).items()
+            quoted(gate): ", ".join(map(_expression, deps)) for gate, deps in _block(gates).items()
         }
         for gates, name in names.items()
     }
     rows = [
-        (_literal(key), names[plan.recipe(node).gates], _literal(node.depends_on))
+        (quoted(key), names[plan.recipe(node).gates], quoted(node.depends_on))
         for key, node in plan.nodes.items()
     ]
     table = digest(blocks, rows)
@@ -67,12 +65,8 @@ def render_dodo(plan: Plan) -> tuple[str, str]:
     return text, table
 
 
-def _literal(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _expression(template: str) -> str:
     for name, prefix in (("RULES", RULES), ("STAMP", STAMP)):
         if template.startswith(prefix):
-            return f"{name} + {_literal(template.removeprefix(prefix))}"
+            return f"{name} + {quoted(template.removeprefix(prefix))}"
     return "CONTRACT" if template == CONTRACT else "DEPENDENCIES"

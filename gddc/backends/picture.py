@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from gddc.model.base import Frozen
 from gddc.model.node import NodeType
-from gddc.model.plan import Plan, PlannedNode
+from gddc.model.plan import Plan, PlannedNode, dependents_among
 from gddc.model.text import one_line
 
 Edge = tuple[str, str]
@@ -85,10 +85,7 @@ def box_of(
 
 def neighbourhood(plan: Plan, key: str, depth: int) -> set[str]:
     """The node, and all within `depth` edges up or down from it."""
-    dependents = defaultdict(list)
-    for node in plan.nodes.values():
-        for needed in node.depends_on:
-            dependents[needed].append(node.key)
+    dependents = dependents_among(plan.nodes.values())
     found = {key}
     for neighbours in (dependents.__getitem__, lambda each: plan.nodes[each].depends_on):
         edge = {key}

@@ -5,7 +5,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from gddc.cli.common import echo, echo_json, json_option, open_project, require_graphs
+from gddc.cli.opening import open_project, require_graphs
+from gddc.cli.options import json_option
+from gddc.cli.output import echo, echo_json
 from gddc.host.files import write_atomically
 from gddc.model.text import one_line, plural, some
 from gddc.state.survey import Survey
@@ -39,10 +41,7 @@ def command(graphs: tuple[str, ...], page: str | None, as_json: bool) -> None:
     """Show every node by phase."""
     project = open_project()
     require_graphs(project.plan, graphs)
-    survey = Survey(project)
-    standings = [
-        survey.standing(n) for n in project.plan.nodes.values() if not graphs or n.graph in graphs
-    ]
+    standings = Survey(project).standings(graphs)
     if page is not None:
         path = Path(page).absolute() if page else project.layout.state / "board.html"
         write_atomically(path, board.as_html(project, standings).encode())

@@ -1,7 +1,10 @@
 import click
 
 from gddc.cli import compiling
-from gddc.cli.common import echo, echo_json, find_layout, json_option
+from gddc.cli.opening import find_layout
+from gddc.cli.options import json_option
+from gddc.cli.output import echo, echo_json
+from gddc.compiler.pipeline import compile_sources
 from gddc.host.sources import read_sources
 from gddc.views.diagnostics import as_annotation
 
@@ -21,7 +24,7 @@ def command(kind: str, as_json: bool) -> None:
     It writes nothing, runs nothing, and needs no work repo.
     """
     sources = read_sources(find_layout().root)
-    compilation = compiling.compile_quickly(sources)
+    compilation = compile_sources(sources)
     if as_json or kind == "json":
         echo_json(compiling.as_json(compilation))
     elif kind == "github":

@@ -1,6 +1,8 @@
 import click
 
-from gddc.cli.common import complete_node, echo_json, read_project
+from gddc.cli.opening import peek_at_project
+from gddc.cli.options import complete_node
+from gddc.cli.output import echo_json
 from gddc.state.project import find_node
 from gddc.views.classification import classification
 
@@ -10,5 +12,5 @@ from gddc.views.classification import classification
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def command(node: str) -> None:
     """Print a node's colour, lane and gates as JSON."""
-    project = read_project()
+    project = peek_at_project()
     echo_json(classification(project, find_node(project.plan, node)))

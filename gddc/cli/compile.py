@@ -1,9 +1,10 @@
 import click
 
-from gddc.cli import compiling, node_cache
-from gddc.cli.common import echo, echo_json, find_layout, json_option
+from gddc.cli import compiling
+from gddc.cli.opening import find_layout
+from gddc.cli.options import json_option
+from gddc.cli.output import echo, echo_json
 from gddc.host.layout import DODO
-from gddc.host.sources import read_sources
 
 
 @click.command(epilog="Example: gddc compile && doit")
@@ -14,14 +15,9 @@ def command(as_json: bool) -> None:
     On an error it writes nothing.
     """
     layout = find_layout()
-    sources, read = read_sources(layout.root), node_cache.load(layout)
-    compilation = compiling.compile_quickly(sources, read)
-    plan = (
-        compilation.plan if as_json else compiling.require_plan(compilation, sources, quiet=False)
-    )
-    if plan:
-        compiling.write(layout, plan, compilation.contracts, read, needs_dodo=True)
-    if as_json or plan is None:
+    compilation, sources = compiling.compile_and_write(layout, needs_dodo=True)
+    if as_json:
         echo_json(compiling.as_json(compilation))
-        raise SystemExit(0 if plan else 1)
+        raise SystemExit(0 if compilation.plan else 1)
+    plan = compiling.require_plan(compilation, sources, quiet=False)
     echo(f"Wrote {layout.shown(layout.root / DODO)}: {compiling.tally(compilation, plan)}")

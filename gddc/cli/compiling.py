@@ -1,6 +1,5 @@
 """Runs the compiler for a command, and writes what it emits."""
 
-import gc
 import os
 import re
 
@@ -18,14 +17,6 @@ from gddc.model.plan import Plan
 from gddc.model.sources import Sources
 from gddc.model.text import plural
 from gddc.views import diagnostics
-
-
-def compile_quickly(sources: Sources, read: ReadNodes | None = None) -> Compilation:
-    gc.disable()  # the passes make millions of objects and no garbage cycles
-    try:
-        return compile_sources(sources, read)
-    finally:
-        gc.enable()
 
 
 def require_plan(compilation: Compilation, sources: Sources, *, quiet: bool) -> Plan:
@@ -52,15 +43,16 @@ def _in_colour(text: str) -> str:
 
 def plan_only(layout: Layout) -> Plan:
     sources = read_sources(layout.root)
-    return require_plan(compile_quickly(sources), sources, quiet=True)
+    return require_plan(compile_sources(sources), sources, quiet=True)
 
 
-def compile_and_write(layout: Layout, *, quiet: bool) -> Plan:
+def compile_and_write(layout: Layout, *, needs_dodo: bool) -> tuple[Compilation, Sources]:
+    """With errors, it writes nothing."""
     sources, read = read_sources(layout.root), node_cache.load(layout)
-    compilation = compile_quickly(sources, read)
-    plan = require_plan(compilation, sources, quiet=quiet)
-    write(layout, plan, compilation.contracts, read, needs_dodo=not quiet)
-    return plan
+    compilation = compile_sources(sources, read)
+    if plan := compilation.plan:
+        write(layout, plan, compilation.contracts, read, needs_dodo=needs_dodo)
+    return compilation, sources
 
 
 def write(

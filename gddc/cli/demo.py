@@ -8,13 +8,12 @@ from pathlib import Path
 import click
 
 from gddc.authoring.example import copy_example
-from gddc.cli.common import echo
+from gddc.cli.output import echo
 from gddc.host import plan_store
 from gddc.host.layout import DODO, Layout
 from gddc.host.sandbox import choice
 from gddc.model.errors import GddcError
 from gddc.state.project import Project
-from gddc.state.steps import Stop
 from gddc.state.survey import Survey
 
 
@@ -44,9 +43,8 @@ def command(folder: Path | None, no_run: bool) -> None:
         echo(f"\n$ {shlex.join([name, *words])}")
         subprocess.run([programs / name, *words], cwd=root, check=False)
     layout = Layout(root)
-    standings = Survey(Project(layout, plan_store.load(layout).plan)).all()
-    stops = {key: each.step for key, each in standings.items() if isinstance(each.step, Stop)}
-    waiting = [key for key, stop in stops.items() if stop.awaits_answer]
+    standings = Survey(Project(layout, plan_store.load(layout).plan)).standings()
+    waiting = [each.node.key for each in standings if each.awaits_answer]
     if not waiting:
         raise GddcError("the example did not reach a review. The lines above say why.")
     echo(

@@ -2,9 +2,11 @@ import click
 
 from gddc.backends import diff_text
 from gddc.backends.compare import Revision, compare
-from gddc.cli.common import echo, echo_json, find_layout, json_option
-from gddc.cli.compiling import compile_quickly, require_plan
-from gddc.compiler.pipeline import ReadNodes
+from gddc.cli.compiling import require_plan
+from gddc.cli.opening import find_layout
+from gddc.cli.options import json_option
+from gddc.cli.output import echo, echo_json
+from gddc.compiler.pipeline import ReadNodes, compile_sources
 from gddc.host import trees
 from gddc.host.repo import Repo
 from gddc.host.revisions import read_revisions
@@ -43,7 +45,7 @@ def command(base: str, head: str, kind: str, as_json: bool) -> None:
     commits = [_commit(repo, name) for name in (base, head)]
     sources = read_revisions(repo, commits, like)
     read: ReadNodes = {}
-    before, after = (compile_quickly(each, read) for each in sources)
+    before, after = (compile_sources(each, read) for each in sources)
     require_plan(after, sources[1], quiet=True)
     closed = ledger.subjects(Closed) | landed_in(repo, commits[0])
     old, new = (Revision(each.draft, each.contracts, closed) for each in (before, after))

@@ -1,7 +1,8 @@
 import click
 
-from gddc.cli import common
-from gddc.cli.common import complete_node
+from gddc.cli.opening import open_project
+from gddc.cli.options import by_option, complete_node, note_option, person, typed
+from gddc.cli.output import echo
 from gddc.model.plan import NODE_GATES, Gate
 from gddc.state.answers import Reply, decide
 from gddc.state.gate import approvals_among
@@ -17,20 +18,20 @@ _GATES |= {approval.word: gate for gate, approval in approvals_among(NODE_GATES)
 )
 @click.argument("verdict", metavar="ok|ko", type=click.Choice(["ok", "ko"], case_sensitive=False))
 @click.argument("node", required=False, shell_complete=complete_node)
-@common.note_option
-@common.by_option
+@note_option
+@by_option
 def command(gate: str, verdict: str, node: str | None, note: str, by: str | None) -> None:
     """Approve a node's scenarios or plan, or the red zones.
 
     The approval holds for their content as it is now.
     """
-    project = common.open_project()
+    project = open_project()
     planned = find_node(project.plan, node) if node else None
     reply = Reply(
         _GATES[gate],
         "accept" if verdict == "ok" else "block",
-        common.person(by),
-        common.typed(note),
+        person(by),
+        typed(note),
     )
     decide(project, planned, reply)
-    common.echo(f"{gate}: {verdict}{f' for {planned.key}' if planned else ''}, by {reply.by}")
+    echo(f"{gate}: {verdict}{f' for {planned.key}' if planned else ''}, by {reply.by}")

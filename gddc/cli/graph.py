@@ -6,7 +6,8 @@ import click
 from gddc.backends.dot import draw, render_dot
 from gddc.backends.mermaid import render_mermaid
 from gddc.backends.picture import Picture, neighbourhood
-from gddc.cli.common import complete_node, find_layout, read_project, require_graphs
+from gddc.cli.opening import find_layout, peek_at_project, require_graphs
+from gddc.cli.options import complete_node
 from gddc.host.files import write_atomically
 from gddc.host.sources import count_nodes
 from gddc.model.errors import GddcError, UsageError
@@ -68,13 +69,11 @@ def command(
         raise UsageError(f"name a file that ends in {', '.join(_ENDINGS)}, or give --format")
     if kind != "dot" and not (graphs or around or hide_closed):
         _refuse_too_many(count_nodes(find_layout().root))
-    project = read_project()
+    project = peek_at_project()
     plan, survey = project.plan, Survey(project)
     require_graphs(plan, graphs)
     near = neighbourhood(plan, find_node(plan, around).key, depth) if around else plan.nodes
-    nodes = [
-        n for key, n in plan.nodes.items() if key in near and (not graphs or n.graph in graphs)
-    ]
+    nodes = [node for node in plan.nodes_of(graphs) if node.key in near]
     nodes = [node for node in nodes if not (hide_closed and survey.is_closed(node))]
     if kind != "dot":
         _refuse_too_many(len(nodes))

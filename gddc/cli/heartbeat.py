@@ -5,7 +5,9 @@ import threading
 
 import click
 
-from gddc.cli.common import duration, echo, find_layout, open_project, person, require_graphs
+from gddc.cli.opening import find_layout, open_project, require_graphs
+from gddc.cli.options import duration, person
+from gddc.cli.output import echo
 from gddc.model.errors import UsageError
 from gddc.runtime import heartbeat
 

@@ -4,7 +4,9 @@ import click
 
 from gddc.authoring.drafts import root_for
 from gddc.authoring.importing import import_plan
-from gddc.cli.common import echo, person, start_folder
+from gddc.cli.opening import start_folder
+from gddc.cli.options import person
+from gddc.cli.output import echo
 
 
 @click.command(epilog="Example: gddc import .beads/issues.jsonl --graph backlog")

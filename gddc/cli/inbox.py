@@ -1,6 +1,8 @@
 import click
 
-from gddc.cli.common import complete_node, echo, echo_json, json_option, open_node
+from gddc.cli.opening import open_node
+from gddc.cli.options import complete_node, json_option
+from gddc.cli.output import echo, echo_json
 from gddc.state.survey import look
 from gddc.views.inbox import inbox_of
 

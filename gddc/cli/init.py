@@ -1,7 +1,9 @@
 import click
 
 from gddc.authoring.init import init
-from gddc.cli.common import echo, person, start_folder
+from gddc.cli.opening import start_folder
+from gddc.cli.options import person
+from gddc.cli.output import echo
 
 
 @click.command(epilog="Example: gddc init")

@@ -2,7 +2,9 @@ from collections.abc import Sequence
 
 import click
 
-from gddc.cli.common import complete_node, echo, open_project, person
+from gddc.cli.opening import open_project
+from gddc.cli.options import complete_node, person
+from gddc.cli.output import echo
 from gddc.model.plan import PlannedNode
 from gddc.runtime import launch as launching
 from gddc.state.activity import condition

@@ -2,8 +2,10 @@ import click
 
 from gddc.authoring.drafts import root_for
 from gddc.authoring.new_change import create
-from gddc.cli import common
 from gddc.cli.compiling import write
+from gddc.cli.opening import start_folder
+from gddc.cli.options import person, typed
+from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
 from gddc.model.node import COLORS, KINDS
 from gddc.state.project import Project
@@ -83,7 +85,7 @@ def command(
     graph: str,
 ) -> None:
     """Write a node, make its branch, and print its gates."""
-    common.person()
+    person()
     if options and variants is not None:
         raise UsageError(
             "--option and --variants do not go together: one variant for each option, or n "
@@ -96,7 +98,7 @@ def command(
             "out --option and --variants"
         )
     values: dict[str, object] = {
-        "title": common.typed(title),
+        "title": typed(title),
         "kind": kind if kind != "Feature" else None,
         "depends_on": list(depends_on),
         "paths": list(paths),
@@ -104,12 +106,12 @@ def command(
         "resumable": resumable,
         "options": list(options),
         "variants": variants,
-        "plan": common.typed(plan),
-        "changelog": common.typed(changelog),
+        "plan": typed(plan),
+        "changelog": typed(changelog),
     }
-    layout = root_for(common.start_folder())
+    layout = root_for(start_folder())
     compilation, key = create(layout, named_graph or graph, node_id, values)
     write(layout, compilation.draft, compilation.contracts, {}, needs_dodo=False)
     planned = compilation.draft.nodes[key]
-    common.echo(f"Wrote {layout.shown(layout.root / planned.file)}", err=True)
-    common.echo_json(classification(Project(layout, compilation.draft), planned))
+    echo(f"Wrote {layout.shown(layout.root / planned.file)}", err=True)
+    echo_json(classification(Project(layout, compilation.draft), planned))

@@ -2,7 +2,9 @@ from typing import Literal
 
 import click
 
-from gddc.cli.common import complete_node, echo, open_node, person, typed
+from gddc.cli.opening import open_node
+from gddc.cli.options import complete_node, person, typed
+from gddc.cli.output import echo
 from gddc.state.events import Noted
 from gddc.state.survey import look
 from gddc.views.inbox import save_inbox

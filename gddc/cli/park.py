@@ -1,6 +1,8 @@
 import click
 
-from gddc.cli.common import complete_node, echo, open_node, person, typed
+from gddc.cli.opening import open_node
+from gddc.cli.options import complete_node, person, typed
+from gddc.cli.output import echo
 from gddc.state.activity import condition
 from gddc.state.answers import park
 from gddc.state.survey import look

@@ -1,10 +1,13 @@
-from datetime import UTC, datetime
+from datetime import datetime
 
 import click
 
-from gddc.cli.common import duration, echo, echo_json, find_layout, json_option, open_node
+from gddc.cli.opening import find_layout, open_node
+from gddc.cli.options import duration, json_option
+from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
 from gddc.state.ledger import Ledger
+from gddc.state.schema import timestamp
 from gddc.views import report
 
 
@@ -48,4 +51,4 @@ def _utc(since: str) -> str:
         raise UsageError(
             f"--since cannot be `{since}`. Write a date as 2027-01-31, or an age as 7d or 12h."
         ) from None
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
+    return timestamp(moment)

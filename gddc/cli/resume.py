@@ -1,8 +1,16 @@
 import click
 
-from gddc.cli import common
-from gddc.cli.common import complete_node
 from gddc.cli.launch import launch
+from gddc.cli.opening import open_node
+from gddc.cli.options import (
+    by_option,
+    complete_node,
+    note_option,
+    person,
+    receipt_option,
+    typed,
+    variant_option,
+)
 from gddc.cli.review import answer_receipt
 from gddc.runtime.launch import refuse_uncommitted
 from gddc.state.answers import Reply
@@ -19,20 +27,20 @@ _ANSWERS: dict[str, Answer] = {"ok": "accept", "polish": "retry", "ko": "block"}
     type=click.Choice(list(_ANSWERS), case_sensitive=False),
     help="As accept, retry and block.",
 )
-@common.note_option
-@common.variant_option
-@common.receipt_option
-@common.by_option
+@note_option
+@variant_option
+@receipt_option
+@by_option
 def command(
     node: str, g4: str, note: str, variant: int | None, receipt: str, by: str | None
 ) -> None:
     """Answer a node's receipt, and launch it."""
-    project, planned = common.open_node(node)
-    who = common.person(by)
+    project, planned = open_node(node)
+    who = person(by)
     refuse_uncommitted(project, [planned])
     answer_receipt(
         project,
         planned,
-        Reply("human-review", _ANSWERS[g4], who, common.typed(note), receipt, variant or 0),
+        Reply("human-review", _ANSWERS[g4], who, typed(note), receipt, variant or 0),
     )
     launch(project, [planned], expects_block=g4 == "ko")

@@ -2,8 +2,18 @@ from typing import get_args
 
 import click
 
-from gddc.cli import common
-from gddc.cli.common import complete_node
+from gddc.cli.opening import open_node
+from gddc.cli.options import (
+    by_option,
+    complete_node,
+    json_option,
+    note_option,
+    person,
+    receipt_option,
+    typed,
+    variant_option,
+)
+from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
 from gddc.model.plan import PlannedNode
 from gddc.state.activity import condition
@@ -24,11 +34,11 @@ _THEN: dict[Answer, str] = {
 @click.command(epilog='Example: gddc review store retry --note "Keep the ids stable"')
 @click.argument("node", shell_complete=complete_node)
 @click.argument("answer", required=False, type=click.Choice(get_args(Answer), case_sensitive=False))
-@common.note_option
-@common.variant_option
-@common.receipt_option
-@common.by_option
-@common.json_option
+@note_option
+@variant_option
+@receipt_option
+@by_option
+@json_option
 def command(
     node: str,
     answer: Answer | None,
@@ -44,27 +54,25 @@ def command(
     """
     if answer is None and (note or receipt):
         raise UsageError("give the answer too: accept, retry or block")
-    project, planned = common.open_node(node)
+    project, planned = open_node(node)
     if answer:
-        reply = Reply(
-            "human-review", answer, common.person(by), common.typed(note), receipt, variant or 0
-        )
+        reply = Reply("human-review", answer, person(by), typed(note), receipt, variant or 0)
         answer_receipt(project, planned, reply)
     standing = with_history(project, look(project, planned))
     if as_json:
-        common.echo_json(receipts.receipt_of(project, standing))
+        echo_json(receipts.receipt_of(project, standing))
     elif answer is None:
-        common.echo(receipts.as_text(receipts.receipt_of(project, standing)))
+        echo(receipts.as_text(receipts.receipt_of(project, standing)))
     else:
         stop = condition(project.layout, standing)
         then = f" Next: {stop.command}" if stop.command and answer != "block" else ""
         said = _THEN[answer].format(key=planned.key)
-        common.echo(said + (" It is closed." if standing.is_closed else then))
+        echo(said + (" It is closed." if standing.is_closed else then))
 
 
 def answer_receipt(project: Project, node: PlannedNode, reply: Reply) -> None:
     other = receipts.replaced_in_pre(project, look(project, node).situation)
     decide(project, node, reply)
     if other:
-        common.echo(f"warning: {other} had replaced {node.key} in pre.", err=True)
+        echo(f"warning: {other} had replaced {node.key} in pre.", err=True)
     save_inbox(project, look(project, node))

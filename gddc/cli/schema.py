@@ -1,7 +1,7 @@
 import click
 
 from gddc.authoring.schemas import node_schema, rules_schema
-from gddc.cli.common import echo_json
+from gddc.cli.output import echo_json
 
 
 @click.command(epilog="Example: gddc schema node > graphs/_node.schema.json")

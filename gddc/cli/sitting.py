@@ -5,7 +5,8 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from gddc.cli import common
+from gddc.cli.opening import open_node, open_project
+from gddc.cli.options import by_option, complete_node, person, typed
 from gddc.model.errors import GddcError
 from gddc.model.text import plural
 from gddc.state.answers import Reply, decide
@@ -31,8 +32,8 @@ _DIFF_LINES, _LONGEST_DIFF = 80, 5_000_000
 
 
 @click.command(epilog="Example: gddc sitting")
-@click.argument("node", required=False, shell_complete=common.complete_node)
-@common.by_option
+@click.argument("node", required=False, shell_complete=complete_node)
+@by_option
 def command(node: str | None, by: str | None) -> None:
     """Go through all that waits for you, a key each."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -40,11 +41,11 @@ def command(node: str | None, by: str | None) -> None:
             "a sitting needs a terminal. Without one, use `gddc status`, `gddc gate` and `gddc "
             "review`."
         )
-    console, who = Console(highlight=False, soft_wrap=True), common.person(by)
+    console, who = Console(highlight=False, soft_wrap=True), person(by)
     seen: set[tuple[str, str, str]] = set()
     answered = 0
     while True:
-        project = common.open_project()
+        project = open_project()
         items = agenda(project, find_node(project.plan, node) if node else None)
         items = [item for item in items if _name(item) not in seen]
         if not items:
@@ -112,7 +113,7 @@ def _confirmed(console: Console, item: Item, answer: Answer, who: str) -> Reply 
     if variants and answer != "block":
         variant = click.prompt("Which variant? Its number", type=click.IntRange(1, len(variants)))
     wants_note = answer != "accept" or bool(variant)
-    note = common.typed(click.prompt("Note", default="", show_default=False)) if wants_note else ""
+    note = typed(click.prompt("Note", default="", show_default=False)) if wants_note else ""
     verb = (
         answer
         if item.gate == "human-review"
@@ -136,7 +137,7 @@ def _confirmed(console: Console, item: Item, answer: Answer, who: str) -> Reply 
 def _record(console: Console, item: Item, reply: Reply) -> bool:
     """The graph is read again, since it may have changed while the person was reading."""
     try:
-        project, node = common.open_node(item.node.key)
+        project, node = open_node(item.node.key)
         decide(project, node, reply)
     except GddcError as error:
         console.print(Text(f"Not recorded: {error}", "bold red"))

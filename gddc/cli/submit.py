@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from gddc.cli import common
-from gddc.cli.common import complete_node
+from gddc.cli.opening import open_node
+from gddc.cli.options import by_option, complete_node, person, typed
+from gddc.cli.output import echo
 from gddc.runtime.submit import submit
 from gddc.state.activity import condition
 from gddc.state.survey import look
@@ -28,15 +29,15 @@ from gddc.views.summary import entry
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
 )
 @click.option("--note", default="", metavar="TEXT", help="What was done.")
-@common.by_option
+@by_option
 def command(node: str, ref: str, artifacts: tuple[Path, ...], note: str, by: str | None) -> None:
     """Hand in work that was made elsewhere.
 
     A commit passes the node's gates. A person's node with only a note or artifacts goes straight
     to review.
     """
-    project, planned = common.open_node(node)
-    submit(project, planned, common.person(by), ref, common.typed(note), artifacts)
+    project, planned = open_node(node)
+    submit(project, planned, person(by), ref, typed(note), artifacts)
     standing = look(project, planned)
     save_inbox(project, standing)
-    common.echo(f"Submitted.\n{entry([planned.key], condition(project.layout, standing))}")
+    echo(f"Submitted.\n{entry([planned.key], condition(project.layout, standing))}")

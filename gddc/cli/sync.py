@@ -1,8 +1,12 @@
 import click
 
 from gddc.authoring.sync import synced
-from gddc.cli.common import echo, find_layout, person
-from gddc.cli.compiling import compile_quickly, require_plan
+from gddc.cli import node_cache
+from gddc.cli.compiling import require_plan
+from gddc.cli.opening import find_layout
+from gddc.cli.options import person
+from gddc.cli.output import echo
+from gddc.compiler.pipeline import compile_sources
 from gddc.host.files import write_atomically
 from gddc.host.sources import read_sources
 from gddc.state.project import Project
@@ -17,10 +21,9 @@ def command(dry_run: bool) -> None:
     """
     person()
     layout = find_layout()
-    sources = read_sources(layout.root)
-    changed = synced(
-        Project(layout, require_plan(compile_quickly(sources), sources, quiet=True)), sources
-    )
+    sources, read = read_sources(layout.root), node_cache.load(layout)
+    plan = require_plan(compile_sources(sources, read), sources, quiet=True)
+    changed = synced(Project(layout, plan), sources, read)
     for path, data in changed.items():
         if not dry_run:
             write_atomically((layout.root / path).resolve(), data)

@@ -11,7 +11,7 @@ from gddc.compiler import yaml_file
 from gddc.compiler.source_text import source_text
 from gddc.model.base import Frozen
 from gddc.model.diagnostics import LINE_BREAK, Note, Report, Span
-from gddc.model.text import nearest
+from gddc.model.text import nearest, quoted
 
 T = TypeVar("T")
 
@@ -61,7 +61,7 @@ class Document:
         """YAML silently drops a leading `!word`, and all after ` #`. `! grep x` would flip."""
         start, end = node.start_mark, node.end_mark
         typed = self._lines[start.line][start.column :].rstrip()
-        remedy = f"quote the text: {yaml_file.quoted(typed)}"
+        remedy = f"quote the text: {quoted(typed)}"
         if typed.startswith("!") and not typed.startswith("!!"):
             message = "YAML reads a leading `!` as a tag, and drops it"
             self.report.error("yaml-syntax", self.span(node), message, remedy)

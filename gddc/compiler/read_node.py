@@ -1,6 +1,5 @@
 """Reads one node file."""
 
-import re
 from typing import get_args
 
 from yaml import MappingNode, ScalarNode
@@ -12,6 +11,7 @@ from gddc.model.base import Frozen
 from gddc.model.diagnostics import Report, Span
 from gddc.model.node import (
     COLORS,
+    ID,
     KINDS,
     PRIORITIES,
     Check,
@@ -22,6 +22,7 @@ from gddc.model.node import (
     NodeType,
     Priority,
     Status,
+    slug,
 )
 
 KEYS = frozenset((
@@ -37,7 +38,6 @@ _SYNONYMS = {
 _CRITERION_KEYS = frozenset(("id", "criterion", "command"))
 _CRITERION_SYNONYMS = {"cmd": "command", "run": "command", "criteria": "criterion"}
 
-_ID = re.compile(rf"[a-z0-9][a-z0-9-]{{0,{limits.ID_LENGTH - 1}}}")
 _TYPES: dict[str, NodeType] = {name: name for name in get_args(NodeType)}
 _KINDS: dict[str, Kind] = {name.lower(): name for name in KINDS}
 _COLORS = {str(name): name for name in COLORS}
@@ -74,13 +74,12 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
     _check_schema(fields, report)
     node_id = fields.word("node_id") or id_from_path(path)
     span = fields.span("node_id" if "node_id" in fields.keys else "title")
-    if not _ID.fullmatch(node_id):
-        slug = re.sub(r"[^a-z0-9]+", "-", node_id.lower()).strip("-")[: limits.ID_LENGTH]
+    if not ID.fullmatch(node_id):
         message = (
             f"the id `{node_id}` is not up to {limits.ID_LENGTH} lowercase letters, digits and "
             "hyphens"
         )
-        report.error("bad-id", span, message, f"write `node_id: {slug or 'my-node'}`")
+        report.error("bad-id", span, message, f"write `node_id: {slug(node_id) or 'my-node'}`")
     title = fields.word("title")
     if not title:
         report.error("missing-title", span, f"`{node_id}` has no title", "add `title: ...`")

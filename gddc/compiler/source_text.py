@@ -4,9 +4,8 @@ import re
 
 from gddc.model import limits
 from gddc.model.diagnostics import Report, Span
-from gddc.model.text import decode
+from gddc.model.text import UnreadableError, saved_text
 
-_CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
 _PASTED = (
     (re.compile("^```.*"), "a Markdown fence", "delete the fence lines"),
     (re.compile("(?:^|(?<=[-:= ]))\xa0|\xa0(?==)"), "a no-break space", "type a plain space"),
@@ -20,17 +19,11 @@ def source_text(path: str, data: bytes, report: Report) -> str | None:
         report.error("limit", Span(path), message, "move long text to a file in the work repo")
         return None
     try:
-        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        span = Span(path, data.count(b"\n", 0, error.start) + 1)
-        report.error("encoding", span, "this file is not UTF-8 or UTF-16", "save it as UTF-8")
+        return saved_text(data)
+    except UnreadableError as error:
+        width = 7 if error.code == "conflict-marker" else 1
+        report.error(error.code, Span(path, error.line, 1, width), str(error), error.help)
         return None
-    if "<<<<<<< " in text and (marker := _CONFLICT_MARKER.search(text)):
-        span = Span(path, text.count("\n", 0, marker.start()) + 1, 1, 7)
-        message = "this file has merge-conflict markers"
-        report.error("conflict-marker", span, message, "keep one side and delete the markers")
-        return None
-    return text
 
 
 def report_unreadable(

@@ -1,6 +1,5 @@
 """Parses one YAML file into a tree that keeps positions and text as typed."""
 
-import json
 import re
 
 import yaml
@@ -8,6 +7,7 @@ import yaml
 from gddc.compiler.source_text import report_unreadable
 from gddc.model import limits
 from gddc.model.diagnostics import LINE_BREAK, Report, Span
+from gddc.model.text import quoted
 
 _TOO_DEEP = f"this is nested past the limit of {limits.NESTING} levels"
 _FLATTEN = "write the values out as plain lists, and split a node this large"
@@ -130,7 +130,3 @@ def _explain(path: str, lines: list[str], error: yaml.MarkedYAMLError) -> tuple[
         f"this is not valid YAML: {problem}",
         f"check the indent, quotes and brackets{where}",
     )
-
-
-def quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

@@ -5,9 +5,9 @@ import os
 import re
 from pathlib import Path
 
-from gddc.executors.packet import copy_artifact
 from gddc.executors.program import Events, Invocation, Order, Program, Transcript, at, count, option
 from gddc.executors.reply import schema_for
+from gddc.host.files import copy_if_plain
 from gddc.model.result import Tokens
 
 # It gives a failure as prose, with no status.
@@ -20,7 +20,7 @@ def _own_folder() -> Path:
 
 def _invoke(order: Order) -> Invocation:
     packet = order.packet
-    copy_artifact((_own_folder() / "config.toml").resolve(), order.home / "config.toml")
+    copy_if_plain((_own_folder() / "config.toml").resolve(), order.home / "config.toml")
     schema = order.home / "reply-schema.json"
     schema.write_text(json.dumps(schema_for(packet.role)))
     # Its own sandbox does not nest in every other, and fails without saying so.

@@ -4,9 +4,9 @@ import json
 import os
 from pathlib import Path
 
-from gddc.executors.packet import copy_artifact
 from gddc.executors.program import Events, Invocation, Order, Program, Transcript, at, count, option
 from gddc.executors.settings import read_json
+from gddc.host.files import copy_if_plain
 from gddc.model.result import Tokens
 
 _READING = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"]
@@ -49,7 +49,7 @@ def _invoke(order: Order) -> Invocation:
         settings["modelConfigs"] = {"customOverrides": [override]}
     (order.home / "settings.json").write_text(json.dumps(settings))
     for name in (".env", "google_accounts.json"):
-        copy_artifact((_own_folder() / name).resolve(), order.home / name)
+        copy_if_plain((_own_folder() / name).resolve(), order.home / name)
     policy = order.home / "gddc-policy.toml"
     policy.write_text(_POLICY.format(tools=json.dumps(_BUILDING if order.builds else _READING)))
     arguments = [

@@ -4,7 +4,6 @@ import json
 import os
 from pathlib import Path
 
-from gddc.executors.packet import copy_artifact
 from gddc.executors.program import (
     Events,
     Invocation,
@@ -17,6 +16,7 @@ from gddc.executors.program import (
     is_outage,
     option,
 )
+from gddc.host.files import copy_if_plain
 from gddc.model.result import Tokens
 
 _READING = ("read", "glob", "grep", "list")
@@ -31,7 +31,7 @@ def _invoke(order: Order) -> Invocation:
     packet, folder, private = order.packet, order.folder, order.home.parent
     for name in ("opencode.json", "opencode.jsonc"):
         own = _xdg("XDG_CONFIG_HOME", ".config") / name
-        copy_artifact(own.resolve(), private / "config/opencode" / name)
+        copy_if_plain(own.resolve(), private / "config/opencode" / name)
     # Its `plan` agent is not read-only, so every role gets a list that denies by default.
     permission: dict[str, object] = {"*": "deny"}
     permission |= dict.fromkeys(_BUILDING if order.builds else _READING, "allow")

@@ -1,14 +1,13 @@
 """What every executor is given: the packet, and the brief that is rendered from it."""
 
-import shutil
 from pathlib import Path
 
 import msgspec
 
-from gddc.host.files import is_plain_file, remove
+from gddc.host.files import copy_if_plain, remove
 from gddc.host.shipped import render
 from gddc.model.node import Check, Contract
-from gddc.model.plan import Role
+from gddc.model.plan import Role, is_builder
 from gddc.model.sources import OWN_TEMPLATES
 from gddc.state.steps import Evidence
 
@@ -70,12 +69,12 @@ class CallFolder:
         self.packet.write_bytes(msgspec.json.format(msgspec.json.encode(packet)))
         self.patch.write_bytes(patch)
         for name, source in artifacts.items():
-            copy_artifact(source, self.given / "artifacts" / name)
+            copy_if_plain(source, self.given / "artifacts" / name)
         self.brief.write_text(brief, encoding="utf-8")
 
 
 def brief_for(root: Path, packet: Packet, folder: CallFolder, via: str, **more: object) -> str:
-    template = "builder" if packet.role.startswith("builder") else packet.role
+    template = "builder" if is_builder(packet.role) else packet.role
     values = {"p": packet, "c": packet.contract, "folder": folder, "via": via, **more}
     return render(f"briefs/{template}.md", root / OWN_TEMPLATES, **values)
 
@@ -83,9 +82,3 @@ def brief_for(root: Path, packet: Packet, folder: CallFolder, via: str, **more: 
 def spelled_out(contract: Contract) -> dict[str, object]:
     """Every field, so that an executor need not know the defaults."""
     return msgspec.structs.asdict(contract)
-
-
-def copy_artifact(source: Path, target: Path) -> None:
-    if is_plain_file(source):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)

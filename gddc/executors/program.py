@@ -8,6 +8,7 @@ from typing import Any
 
 from gddc.executors.packet import CallFolder, Packet
 from gddc.model.base import Frozen
+from gddc.model.plan import is_builder
 from gddc.model.result import Tokens
 
 Events = Iterator[dict[str, Any]]
@@ -25,7 +26,7 @@ class Order(Frozen):
 
     @property
     def builds(self) -> bool:
-        return self.packet.role.startswith("builder")
+        return is_builder(self.packet.role)
 
 
 class Invocation(Frozen):

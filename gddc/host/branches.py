@@ -20,7 +20,7 @@ def move(repo: Repo, branch: str, old: str | None, new: str) -> bool:
     try:
         if folder is None or old is None:
             _refuse_during_rebase(repo, branch)
-            repo.git.raw("update-ref", "-m", "gddc", f"refs/heads/{branch}", new, old or "")
+            repo.set_ref(f"refs/heads/{branch}", new, old=old or "")
         elif repo.tip(branch) == old:
             _fast_forward(folder, branch, new)
         else:

@@ -122,7 +122,7 @@ class Checkout:
         inner.reset(commit)
 
     def visible(self, tree: str) -> str:
-        return trees.with_entry(self._repo, tree, self._hidden, None) if self._hidden else tree
+        return trees.without(self._repo, tree, self._hidden)
 
     def link(self, commit: str, main: str, base: str, blobs: Sequence[str] = ()) -> None:
         """Writes the stand-in, with HEAD at `commit` and the main branch at `base`."""
@@ -167,8 +167,8 @@ class Checkout:
         if kept:
             git.raw("update-index", "--add", "--replace", "-z", "--stdin", stdin=join_fields(kept))
         tree = git.text("write-tree")
-        if mark.hidden and (examples := trees.entry(self._repo, mark.tree, mark.hidden)):
-            tree = trees.with_entry(self._repo, tree, mark.hidden, examples)
+        if mark.hidden:
+            tree = trees.with_entry_of(self._repo, tree, mark.hidden, mark.tree)
         return Snapshot(tree, tuple(faults))
 
     def taken(self, tree: str) -> None:

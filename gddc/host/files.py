@@ -49,3 +49,9 @@ def remove(path: Path) -> None:
         for child in path.iterdir():
             remove(child)
         path.rmdir()
+
+
+def copy_if_plain(source: Path, target: Path) -> None:
+    if is_plain_file(source):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)

@@ -52,6 +52,18 @@ class Git:
             start_new_session=True,
         )
 
+    def start(self, *args: str) -> subprocess.Popen[bytes]:
+        """A command that answers line by line."""
+        return subprocess.Popen(
+            [*self._argv, *args],
+            cwd=self._folder,
+            env=self._env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, env=env)
         if done.returncode:

@@ -2,13 +2,21 @@
 
 import re
 import shutil
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property
 from pathlib import Path
 
 from gddc.host.git import Git
+from gddc.host.lookup import Lookup
 from gddc.model.errors import GddcError
 
 _OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
+_NOBODY = {
+    f"GIT_{who}_{key}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for key, value in {"NAME": "gddc", "EMAIL": "gddc@localhost"}.items()
+}
+_LONG_AGO = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "@0 +0000")
 
 
 class NoRepoError(GddcError):
@@ -34,6 +42,11 @@ class Repo:
         self.object_format = lines[1]
         self.top = (folder / ("../" * lines[2].count("/"))).resolve()
         self.git = Git(self.top)
+        self._lookup = Lookup(self.git)
+        self._has_folder = cache(lambda tip, path: self._lookup.kind(f"{tip}:{path}") == "tree")
+
+    def close(self) -> None:
+        self._lookup.close()
 
     @cached_property
     def too_old(self) -> str | None:
@@ -56,17 +69,32 @@ class Repo:
         return {ref.removeprefix("refs/heads/"): commit for ref, commit in refs.items()}
 
     def tip(self, branch: str) -> str | None:
-        return self.branches(branch).get(branch)
+        return self.ref(f"refs/heads/{branch}")
+
+    def ref(self, name: str) -> str | None:
+        # To `cat-file`, a missing `x-gabcd` would be the commit that `git describe` calls so.
+        if re.fullmatch(r"[\w/.-]+", name) and not re.search(r"-g[0-9a-fA-F]+$", name):
+            return self._lookup.oid(name)
+        return self.refs(name).get(name)
+
+    def set_ref(self, name: str, commit: str, *, old: str | None = None) -> None:
+        """With `old`, only if that is where it is. Empty means that it must not exist."""
+        self.git.raw("update-ref", "-m", "gddc", name, commit, *([] if old is None else [old]))
+
+    def current_branch(self) -> str | None:
+        return self.git.answer("symbolic-ref", "--short", "HEAD")
+
+    def remote_of(self, branch: str) -> str:
+        return self.git.answer("config", f"branch.{branch}.remote") or "origin"
+
+    def fetch(self, remote: str, *refspecs: str) -> None:
+        self.git.raw("fetch", "--quiet", "--no-write-fetch-head", "--", remote, *refspecs)
 
     def any_branch_has(self, folder: str) -> bool:
-        asked = "".join(f"{tip}:{folder}\n" for tip in set(self.branches().values()))
-        kinds = self.git.text("cat-file", "--batch-check=%(objecttype)", stdin=asked.encode())
-        return "tree" in kinds.split("\n")
+        return any(self._has_folder(tip, folder) for tip in set(self.branches().values()))
 
-    def known(self, commits: list[str]) -> list[str]:
-        asked = "".join(f"{commit}\n" for commit in commits).encode()
-        lines = self.git.text("cat-file", "--batch-check=%(objectname)", stdin=asked).splitlines()
-        return [line for line in lines if not line.endswith(" missing")]
+    def has(self, commit: str) -> bool:
+        return self._lookup.oid(commit) is not None
 
     def commit_of(self, revision: str) -> str | None:
         return self.git.answer(
@@ -74,7 +102,8 @@ class Repo:
         )
 
     def tree_of(self, commit: str) -> str:
-        return self.git.text("rev-parse", f"{commit}^{{tree}}")
+        name = f"{commit}^{{tree}}"
+        return self._lookup.oid(name) or self.git.text("rev-parse", name)  # which says why not
 
     def merge_base(self, first: str, second: str) -> str | None:
         return self.git.answer("merge-base", first, second)
@@ -86,11 +115,18 @@ class Repo:
         )
 
     def commit(self, tree: str, parents: list[str], message: str, *, for_main: bool = False) -> str:
-        signed = for_main and self.signs
-        options = [word for parent in parents for word in ("-p", parent)] + ["-S"] * signed
-        return self.git.text(
-            "commit-tree", *options, tree, stdin=message.encode(), env=self._identity
-        )
+        options = ["-S"] if for_main and self.signs else []
+        return self._commit(tree, parents, message, options, self._identity)
+
+    def scaffold(self, tree: str, *parents: str, message: str = "gddc") -> str:
+        """A commit that no branch will have. It is the same whenever and wherever it is made."""
+        return self._commit(tree, parents, message, [], _NOBODY | _LONG_AGO)
+
+    def _commit(
+        self, tree: str, parents: Sequence[str], message: str, more: list[str], env: dict[str, str]
+    ) -> str:
+        options = [word for parent in parents for word in ("-p", parent)] + more
+        return self.git.text("commit-tree", *options, tree, stdin=message.encode(), env=env)
 
     @cached_property
     def signs(self) -> bool:
@@ -102,12 +138,7 @@ class Repo:
             "var", "GIT_AUTHOR_IDENT"
         ):
             return {}
-        values = {"NAME": "gddc", "EMAIL": "gddc@localhost"}
-        return {
-            f"GIT_{who}_{key}": value
-            for who in ("AUTHOR", "COMMITTER")
-            for key, value in values.items()
-        }
+        return _NOBODY
 
     def checkouts(self) -> dict[Path, str | None]:
         """Each of the repo's own working trees, with the branch that it has checked out."""

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from gddc.host.packs import pack
 from gddc.host.repo import Repo
 
 
@@ -24,11 +25,8 @@ def write(
         refs = repo.refs("refs/tags/") | refs
         borrowed.append("shallow")
     else:
-        wanted = "".join(f"{oid}\n" for oid in sealed).encode()
-        pack = repo.git.raw(
-            "pack-objects", "--revs", "--quiet", "--stdout", "--window=0", stdin=wanted
-        )
-        repo.git.raw(f"--git-dir={git_dir}", "index-pack", "--stdin", stdin=pack)
+        data = pack(repo, sealed, [], "--window=0")
+        repo.git.raw(f"--git-dir={git_dir}", "index-pack", "--stdin", stdin=data)
     lines = "".join(f"{oid} {name}\n" for name, oid in refs.items())
     (git_dir / "packed-refs").write_bytes(os.fsencode(lines))
     for name in borrowed:

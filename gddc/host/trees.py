@@ -79,18 +79,26 @@ def with_entry(repo: Repo, tree: str | None, path: str, new: Entry | None) -> st
     return repo.git.text("mktree", "-z", "--missing", stdin=join_fields(lines))
 
 
+def without(repo: Repo, tree: str, path: str) -> str:
+    """An empty path takes nothing out."""
+    return with_entry(repo, tree, path, None) if path else repo.tree_of(tree)
+
+
+def with_entry_of(repo: Repo, tree: str, path: str, like: str) -> str:
+    """The tree with `path` as `like` has it."""
+    return with_entry(repo, tree, path, entry(repo, like, path))
+
+
 def apply(repo: Repo, old: str, new: str, *, onto: str) -> tuple[str, list[str]]:
     """The tree `onto` with the change from `old` to `new`, and the files that conflict.
 
     The base is given, never searched for, so that work which main has reverted comes back.
     """
-    base, theirs, ours = repo.git.text(
-        "rev-parse", *(f"{r}^{{tree}}" for r in (old, new, onto))
-    ).split()
+    base, theirs, ours = map(repo.tree_of, (old, new, onto))
     if base in (ours, theirs):
         return (theirs if base == ours else ours), []
-    root = repo.commit(base, [], "base")
-    sides = repo.commit(ours, [root], "main"), repo.commit(theirs, [root], "work")
+    root = repo.scaffold(base)
+    sides = repo.scaffold(ours, root), repo.scaffold(theirs, root)
     done = repo.git.attempt(
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides
     )

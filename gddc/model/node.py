@@ -1,7 +1,9 @@
 """A node as its owner wrote it, and its contract."""
 
+import re
 from typing import Literal, get_args
 
+from gddc.model import limits
 from gddc.model.base import Frozen
 
 Color = Literal["green", "yellow", "red"]
@@ -16,6 +18,7 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 
 RECEIPT_ARTIFACTS = ("decision.md", "result-summary.md", "graph-update.yaml")
 SUPPLIED_ARTIFACTS = ("patch.diff", "merged_pr")
+ID = re.compile(rf"[a-z0-9][a-z0-9-]{{0,{limits.ID_LENGTH - 1}}}")
 ADR_PATTERN = "docs/adr/*.md"
 
 
@@ -92,3 +95,8 @@ def branch_of(node_id: str) -> str:
 
 def variant_id(node_id: str, number: int) -> str:
     return f"{node_id}-v{number}"
+
+
+def slug(text: str) -> str:
+    """An id made from any text, with room left for a number."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[: limits.ID_LENGTH - 10]

@@ -1,5 +1,7 @@
 """The compiler's output: all that the runtime and the back ends know of the graph."""
 
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import Literal, get_args
 
 from msgspec.structs import replace
@@ -17,6 +19,10 @@ NodeGate = Literal[
 NODE_GATES: tuple[NodeGate, ...] = get_args(NodeGate)
 Gate = Literal["g0", "zones", NodeGate]
 Role = Literal["builder-test", "builder-build", "builder-spike", "reviewer", "orchestrator"]
+
+
+def is_builder(role: Role) -> bool:
+    return role.startswith("builder")
 
 
 class Risk(Frozen):
@@ -180,6 +186,10 @@ class Plan(Frozen):
     def rules(self, node: PlannedNode) -> Rules:
         return self.graphs[node.graph].rules
 
+    def nodes_of(self, graphs: Collection[str]) -> list[PlannedNode]:
+        """With no graph named, all."""
+        return [node for node in self.nodes.values() if not graphs or node.graph in graphs]
+
     def scope(self, node: PlannedNode) -> Scope:
         graph = self.graphs[node.graph]
         red = graph.red if node.unbounded else None
@@ -190,3 +200,12 @@ def own_files(prefix: str | None) -> tuple[str, ...]:
     """What is always protected in a repo that has the root at `prefix`, if it has it at all."""
     names = ("graphs/**", "rules.toml", "dodo.py", ".gddc/**")
     return () if prefix is None else tuple(prefix + name for name in names)
+
+
+def dependents_among(nodes: Iterable[PlannedNode]) -> dict[str, list[str]]:
+    """For any key, those of `nodes` that depend on it directly."""
+    dependents: dict[str, list[str]] = defaultdict(list)
+    for node in nodes:
+        for needed in node.depends_on:
+            dependents[needed].append(node.key)
+    return dependents

@@ -14,6 +14,27 @@ def decode(data: bytes, errors: str = "strict") -> str:
     return data.decode(json.detect_encoding(data), errors)
 
 
+class UnreadableError(ValueError):
+    def __init__(self, code: str, line: int, message: str, help: str) -> None:
+        super().__init__(message)
+        self.code, self.line, self.help = code, line, help
+
+
+def saved_text(data: bytes) -> str:
+    """The text of a file that a person saved, with plain line ends."""
+    try:
+        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line, message = data.count(b"\n", 0, error.start) + 1, "this file is not UTF-8 or UTF-16"
+        raise UnreadableError("encoding", line, message, "save it as UTF-8") from None
+    if (marker := f"\n{text}".find("\n<<<<<<< ")) >= 0:
+        line, message = text.count("\n", 0, marker) + 1, "this file has merge-conflict markers"
+        raise UnreadableError(
+            "conflict-marker", line, message, "keep one side and delete the markers"
+        )
+    return text
+
+
 def printable(text: str) -> str:
     """The text without anything that a terminal would obey. Tabs and newlines stay."""
     text = _ESCAPE_CODE.sub("", text.replace("\r\n", "\n"))
@@ -36,6 +57,16 @@ def unmentioning(text: str) -> str:
 
 def indented(text: str, margin: str = "    ") -> str:
     return "\n".join((margin + line).rstrip() for line in printable(text).strip().splitlines())
+
+
+def quoted(value: object) -> str:
+    """Text, or a list of texts, as YAML, TOML and Python all read it."""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def shortened(text: str, most: int) -> str:
+    line = one_line(text)
+    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def plural(count: int, noun: str) -> str:

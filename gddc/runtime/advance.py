@@ -3,10 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 from typing import assert_never
 
-from gddc.host import locks
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, StalePlanError
-from gddc.model.plan import Gate, PlannedNode
+from gddc.model.plan import Gate, PlannedNode, is_builder
 from gddc.runtime import (
     calls,
     checks,
@@ -20,7 +19,7 @@ from gddc.runtime import (
 )
 from gddc.runtime.g0 import LackError
 from gddc.runtime.run import Run
-from gddc.runtime.turn import Turn
+from gddc.runtime.turn import Turn, take_turn
 from gddc.state import events as ev
 from gddc.state import steps
 from gddc.state.ledger import LedgerError, OvertakenError
@@ -34,28 +33,22 @@ _KEEPS_QUEUE = (steps.Publish, steps.Inspect, steps.CheckScope, steps.RunCheck, 
 
 def advance(run: Run, node: PlannedNode, gate: Gate) -> bool:
     """Whether the gate has passed. Earlier gates are settled first, whatever doit was told."""
-    lock = locks.take(run.project.layout.lock("nodes", node.subject))
-    if lock is None:
-        if look(run.project, node).has_passed(gate):
-            return True
-        run.left_to_others.add(node.key)
-        return False
-    turn = Turn(run, node)
-    with lock:
+    with take_turn(run, node) as turn:
+        if turn is None:
+            if not (passed := look(run.project, node).has_passed(gate)):
+                run.left_to_others.add(node.key)
+            return passed
         try:
             standing = _take_steps(turn, gate)
             passed = standing.has_passed(gate)
             if not node.variant and (standing.is_closed or not passed):
                 save_inbox(run.project, standing)
+            return passed
         except InterruptedRunError:
             run.troubles[node.key] = "the run was interrupted"
-            return False
         except (GddcError, OSError) as error:
             run.troubles[node.key] = str(error)
-            return False
-        finally:
-            turn.release_locks()
-    return passed
+        return False
 
 
 def _take_steps(turn: Turn, gate: Gate) -> Standing:
@@ -129,7 +122,7 @@ def _perform(turn: Turn, standing: Standing, step: steps.Work) -> None:
             heads.take_main(turn, s, step.gate)
         case steps.Inspect():
             heads.inspect_scenarios(turn, s, step.key)
-        case steps.Call() if s.builds_remotely and step.role.startswith("builder"):
+        case steps.Call() if s.builds_remotely and is_builder(step.role):
             issue_agents.begin(turn, s, step)
         case steps.Adopt() if s.history.call and s.history.call.via == "issue":
             issue_agents.post(turn, s, s.history.call)

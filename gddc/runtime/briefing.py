@@ -2,6 +2,7 @@
 
 from gddc.executors.packet import Dependency, Packet, PacketScope, spelled_out
 from gddc.host.plan_store import contract_of
+from gddc.model.plan import is_builder
 from gddc.runtime import budget
 from gddc.runtime.scope import scope_of
 from gddc.runtime.turn import Turn
@@ -37,7 +38,7 @@ def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
         model=agent.model,
         effort=agent.effort,
         budget_usd=budget.room(turn, history),
-        round=history.rounds + step.role.startswith("builder"),
+        round=history.rounds + is_builder(step.role),
         contract=spelled_out(contract_of(turn.layout, node)),
         scope=PacketScope(
             tuple(

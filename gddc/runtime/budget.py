@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from gddc.model.rules import Rules
 from gddc.runtime.turn import Turn
 from gddc.state.events import CallEnded, CallStarted
 from gddc.state.history import History
+from gddc.state.schema import timestamp
 
 
 def priced(result: Result, rules: Rules, *models: str) -> Result:
@@ -48,7 +49,7 @@ def room_for_a_call(turn: Turn) -> Iterator[None]:
 
 def _spent_today(turn: Turn) -> float:
     midnight = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
-    since = midnight.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")
+    since = timestamp(midnight)
     started = turn.ledger.of_kind(CallStarted, since=since)
     costs: dict[tuple[str, str], float | None] = {(name, call.job): None for name, call in started}
     for name, ended in turn.ledger.of_kind(CallEnded, since=since):

@@ -12,7 +12,7 @@ from gddc.host.jobs import Exit, exit_of, log_tail
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError
 from gddc.model.result import Result
-from gddc.model.text import one_line
+from gddc.model.text import shortened
 from gddc.runtime import budget, g0, performing, tampering
 from gddc.runtime.briefing import packet_for
 from gddc.runtime.confinement import cut_short, private_temp
@@ -25,26 +25,32 @@ from gddc.state.situation import Situation
 from gddc.state.steps import Call
 
 
-def make(turn: Turn, s: Situation, step: Call) -> None:
-    history, agent = s.history, s.recipe.staff.of(step.role)
+def intent_for(turn: Turn, s: Situation, step: Call) -> ev.CallStarted:
+    """Confirms that the call may be paid for, and gives the row that will announce it."""
     turn.confirm()
     g0.probe(turn)
-    remote = remote_of(turn)
-    conflict = history.conflict if step.gate == "merge" else None
-    started = ev.CallStarted(
-        f"call-{history.length:04}-{step.role}",
-        step.role,
-        step.gate,
-        agent.executor,
-        agent.model,
-        s.node.contract,
-        history.rounds,
-        conflict.marked if conflict else s.head,
-        time.time(),
-        conflict.files if conflict else (),
-        "program" if local.built_in(s.rules, agent.executor) else "command",
-        on_a_worker=remote is not None,
+    agent = s.recipe.staff.of(step.role)
+    return ev.CallStarted(
+        job=f"call-{s.history.length:04}-{step.role}",
+        role=step.role,
+        gate=step.gate,
+        executor=agent.executor,
+        model=agent.model,
+        contract=s.node.contract,
+        round=s.history.rounds,
+        start=s.head,
+        at=time.time(),
     )
+
+
+def make(turn: Turn, s: Situation, step: Call) -> None:
+    history = s.history
+    started = intent_for(turn, s, step)
+    remote = remote_of(turn)
+    via: ev.Via = "program" if local.built_in(s.rules, started.executor) else "command"
+    started = replace(started, via=via, on_a_worker=remote is not None)
+    if step.gate == "merge" and (conflict := history.conflict):
+        started = replace(started, start=conflict.marked, conflicts=conflict.files)
     job, packet = turn.job(started.job), packet_for(turn, s, step)
     artifacts = {name: turn.job(each) / "out" / name for name, each in history.artifacts.items()}
     begin = (
@@ -58,7 +64,7 @@ def make(turn: Turn, s: Situation, step: Call) -> None:
         turn.record(started, after=history.length)
     if not remote:
         tampering.remember(turn, job)
-    turn.say(step.gate, _announcement(step, history.rounds + 1, agent.executor))
+    turn.say(step.gate, _announcement(step, history.rounds + 1, started.executor))
     ended = begin()
     _finish(turn, s, started)
     if ended and not ended.ran_its_course:
@@ -166,8 +172,8 @@ def _outcome(started: ev.CallStarted, ended: Exit, result: Result) -> str:
             if ended.how == "timeout"
             else f"{started.executor} exited with {ended.code}"
         )
-    said = one_line(result.problem or result.summary)
-    said = f": {said[:99]}…" if len(said) > 100 else f": {said}" if said else ""
+    said = shortened(result.problem or result.summary, 100)
+    said = f": {said}" if said else ""
     if started.role == "reviewer":
         return f"{result.verdict or 'no verdict'}{said}"
     if started.role == "orchestrator":

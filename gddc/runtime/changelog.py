@@ -40,7 +40,7 @@ def without_line(repo: Repo, tree: str, line: Line) -> str:
 
 def without_edits(repo: Repo, tree: str, like: str, line: Line) -> str:
     """The tree with the changelog that `like` has."""
-    return trees.with_entry(repo, tree, line[0], trees.entry(repo, like, line[0])) if line else tree
+    return trees.with_entry_of(repo, tree, line[0], like) if line else tree
 
 
 def _existing(text: bytes, line: str) -> re.Match[bytes] | None:

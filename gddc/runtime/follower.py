@@ -6,11 +6,11 @@ dependency that has moved, in this process or in another.
 
 import os
 import threading
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from gddc.model.errors import GddcError
+from gddc.model.plan import dependents_among
 from gddc.runtime.advance import advance
 from gddc.runtime.run import Run
 from gddc.state import events as ev
@@ -28,10 +28,7 @@ class Follower:
         """It may move `wanted`, which is in plan order. Rows after the id `since` are news."""
         self._run, self._nodes, self._since = run, run.project.plan.nodes, since
         self._place = {key: place for place, key in enumerate(wanted)}
-        self._dependents: dict[str, list[str]] = defaultdict(list)
-        for key in wanted:
-            for needed in self._nodes[key].depends_on:
-                self._dependents[needed].append(key)
+        self._dependents = dependents_among(self._nodes[key] for key in wanted)
         self._with_doit = set(with_tasks)
         self._due: set[str] = set()
         self._moving: dict[str, Future[bool]] = {}

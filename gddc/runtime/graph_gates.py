@@ -7,14 +7,14 @@ from gddc.host import locks
 from gddc.model.errors import GddcError
 from gddc.runtime import g0
 from gddc.runtime.run import Run
-from gddc.runtime.turn import Turn
+from gddc.runtime.turn import take_turn
 from gddc.state.approvals import zones
 from gddc.state.survey import Survey
 
 
 def lacks(run: Run, graph: str, gate: str) -> list[str]:
     plan, survey = run.project.plan, Survey(run.project)
-    nodes = [n for n in plan.nodes.values() if n.graph == graph and not survey.is_closed(n)]
+    nodes = [node for node in plan.nodes_of([graph]) if not survey.is_closed(node)]
     if gate == "zones":
         waits = (zones(survey.standing(node).situation) for node in nodes)
         return [f"{stop.reason}: {stop.command}" for stop in waits if stop][:1]
@@ -24,13 +24,14 @@ def lacks(run: Run, graph: str, gate: str) -> list[str]:
     found = list(dict.fromkeys(filter(None, map(survey.readiness.lack_of, built))))
     ready = [node for node in built if not survey.readiness.lack_of(node)]
     for node in sorted(ready, key=lambda node: node.kind == "Spike"):
-        if lock := locks.take(run.project.layout.lock("nodes", node.key)):
-            with lock:
-                try:
-                    g0.probe(Turn(run, node))
-                except GddcError as error:
-                    found.append(str(error))
-                except locks.InterruptedRunError:
-                    found.append("the run was interrupted")
+        with take_turn(run, node) as turn:
+            if turn is None:
+                continue
+            try:
+                g0.probe(turn)
+            except GddcError as error:
+                found.append(str(error))
+            except locks.InterruptedRunError:
+                found.append("the run was interrupted")
             break
     return found

@@ -16,7 +16,6 @@ from gddc.runtime.run import Run
 from gddc.state import steps
 from gddc.state.ledger import Ledger
 from gddc.state.project import Project
-from gddc.state.situation import Standing
 from gddc.state.survey import Survey
 from gddc.state.work_repo import find_main, subject_of
 
@@ -31,14 +30,14 @@ def _config_repo(layout: Layout) -> Repo:
 def pull(layout: Layout) -> None:
     """It needs no plan, so that it can bring the mend for a graph that does not compile."""
     repo = _config_repo(layout)
-    branch = repo.git.answer("symbolic-ref", "--short", "HEAD")
+    branch = repo.current_branch()
     if branch is None:
         raise GddcError(f"{repo.top} is on no branch. Switch to main.")
-    remote = repo.git.answer("config", f"branch.{branch}.remote") or "origin"
+    remote = repo.remote_of(branch)
     theirs = f"refs/remotes/{remote}/{branch}"
     lock_name = digest(subject_of(layout, repo))
     with locks.wait_for([layout.lock("fetch", lock_name)]):
-        repo.git.raw("fetch", "--quiet", "--", remote, f"+refs/heads/{branch}:{theirs}")
+        repo.fetch(remote, f"+refs/heads/{branch}:{theirs}")
     old, new = repo.tip(branch), repo.commit_of(theirs)
     if not old or not new or repo.is_ancestor(new, old):
         return
@@ -54,9 +53,7 @@ def require_committed(project: Project) -> None:
     """Nobody is watching, so a half-written node or another branch's rules must not run."""
     repo, root = _config_repo(project.layout), project.layout.root
     works = (project.find_work_repo(name) for name in project.plan.graphs)
-    own = next(
-        (w for w in works if not isinstance(w, str) and w.repo.git_dir == repo.git_dir), None
-    )
+    own = next((w for w in works if w and w.repo.git_dir == repo.git_dir), None)
     main = own.main if own else find_main(repo, "")
     tip = (own and repo.commit_of(own.main_ref)) or f"refs/heads/{main}"
     prefix = prefix_in(repo.top, root) or ""
@@ -82,7 +79,7 @@ def _steers_a_run(path: str) -> bool:
 
 def would_start(project: Project, graphs: Sequence[str]) -> list[str]:
     lines = []
-    for standing in _standings(project, graphs):
+    for standing in Survey(project).open_standings(graphs):
         step, staff = standing.step, standing.situation.recipe.staff
         if not isinstance(step, steps.Stop):
             role = step.role if isinstance(step, steps.Call) else "builder-build"
@@ -107,13 +104,7 @@ def tick(project: Project, graphs: Sequence[str]) -> bool:
 
         refresh(run)
         print("An earlier tick is still running.")
-        standings = _standings(project, graphs)
+        standings = Survey(project).open_standings(graphs)
     if any(graph.rules.notify.command for graph in project.plan.graphs.values()):
         notify(project, standings)
     return not run.troubles and not any(each.history.parked for each in standings)
-
-
-def _standings(project: Project, graphs: Sequence[str]) -> list[Standing]:
-    survey = Survey(project)
-    nodes = (node for node in project.plan.nodes.values() if not graphs or node.graph in graphs)
-    return [survey.standing(node) for node in nodes if not survey.is_closed(node)]

@@ -27,7 +27,7 @@ def fetch(project: Project, work: WorkRepo, *refspecs: str) -> None:
     """With no refspec, main."""
     wanted = refspecs or (f"+refs/heads/{work.main}:{work.remote_main}",)
     with locks.wait_for([project.layout.lock("fetch", work.lock_name)]):
-        work.repo.git.raw("fetch", "--quiet", "--no-write-fetch-head", "--", work.remote, *wanted)
+        work.repo.fetch(work.remote, *wanted)
 
 
 def fetch_head(turn: Turn, pull: "PullRequest") -> bool:

@@ -12,10 +12,12 @@ from gddc.host import trees
 from gddc.host.files import write_atomically
 from gddc.model.errors import GddcError
 from gddc.model.node import RECEIPT_ARTIFACTS
+from gddc.model.plan import is_builder
 from gddc.model.result import Result
 from gddc.model.text import decode, markdown, one_line, printable, some, unmentioning
-from gddc.runtime import budget, g0, hosting, queue
+from gddc.runtime import budget, hosting, queue
 from gddc.runtime.briefing import packet_for
+from gddc.runtime.calls import intent_for
 from gddc.runtime.heads import head_at
 from gddc.runtime.scope import judged
 from gddc.runtime.turn import Turn
@@ -31,14 +33,10 @@ _ROUTING_LINE = re.compile(r"^[ \t`]*(node|job|attempt): *([\w/.-]+)[ \t`\r]*$",
 
 def begin(turn: Turn, s: Situation, step: Call) -> None:
     """Records the intent, with the text to post. Posting is the next step, and can be repeated."""
-    history, agent = s.history, s.recipe.staff.builder
-    turn.confirm()
-    g0.probe(turn)
+    history = s.history
     token = history.ticket.token if history.ticket else f"gddc-{secrets.token_hex(8)}"
-    folder, packet = (
-        CallFolder(turn.job(f"call-{history.length:04}-{step.role}")),
-        packet_for(turn, s, step),
-    )
+    started = replace(intent_for(turn, s, step), via="issue", token=token)
+    folder, packet = CallFolder(turn.job(started.job)), packet_for(turn, s, step)
     as_text = [
         replace(done, summary=unmentioning(markdown(done.summary))) for done in packet.dependencies
     ]
@@ -53,26 +51,13 @@ def begin(turn: Turn, s: Situation, step: Call) -> None:
         {},
         brief_for(turn.layout.root, packet, folder, "issue", scenarios=scenarios, routing=routing),
     )
-    started = ev.CallStarted(
-        folder.job.name,
-        step.role,
-        step.gate,
-        agent.executor,
-        agent.model,
-        s.node.contract,
-        history.rounds,
-        s.head,
-        time.time(),
-        via="issue",
-        token=token,
-    )
     with budget.room_for_a_call(turn):
         _refuse_beyond_the_cap(turn)
         turn.record(started, after=history.length)
 
 
 def _attempt(s: Situation) -> int:
-    return 1 + sum(call.role.startswith("builder") for call in s.history.calls)
+    return 1 + sum(is_builder(call.role) for call in s.history.calls)
 
 
 def _refuse_beyond_the_cap(turn: Turn) -> None:

@@ -3,7 +3,6 @@
 from gddc.host import trees
 from gddc.host.shipped import render
 from gddc.model.base import Frozen
-from gddc.model.errors import GddcError
 from gddc.model.text import one_line
 from gddc.runtime import heads, hosting, pull_requests, queue, workspace
 from gddc.runtime.turn import Turn
@@ -15,8 +14,6 @@ from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Merge
 from gddc.state.work_repo import LANDS
 from gddc.views.receipt import pull_request_body
-
-_MOST_MOVES = 3
 
 
 class _Candidate(Frozen):
@@ -37,14 +34,9 @@ def merge(turn: Turn, s: Situation) -> None:
         turn.confirm()
         if candidate := _candidate(turn, s, main):
             (_land_on_github if turn.work.by_pull_request else _land)(turn, s, candidate)
-    elif turn.moves < _MOST_MOVES:
-        turn.moves += 1
-        heads.take_main(turn, s, "merge")
     else:
-        raise GddcError(
-            f"{turn.work.main} moved {turn.moves} times while the node was checked. "
-            "The next run tries again."
-        )
+        queue.count_a_move(turn)
+        heads.take_main(turn, s, "merge")
 
 
 def propose(turn: Turn, s: Situation) -> None:

@@ -31,7 +31,7 @@ def refuse_uncommitted(project: Project, nodes: Sequence[PlannedNode]) -> None:
     root = project.layout.root
     for graph in {node.graph for node in nodes if "build" in project.plan.recipe(node).gates}:
         work = project.find_work_repo(graph)
-        if isinstance(work, str) or work.repo.top == work.repo.git_dir:
+        if work is None or work.repo.top == work.repo.git_dir:
             continue
         own = own_files(prefix_in(work.repo.top, root))
         lines = work.repo.git.fields(

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gddc.executors import local
-from gddc.executors.packet import CallFolder, Packet, brief_for, copy_artifact
+from gddc.executors.packet import CallFolder, Packet, brief_for
 from gddc.host import trees
 from gddc.host.checkout import Checkout, Mark, Snapshot
-from gddc.host.files import is_plain_file, remove
+from gddc.host.files import copy_if_plain, is_plain_file, remove
 from gddc.host.jobs import Exit, exit_of
 from gddc.host.programs import is_runnable
 from gddc.model.base import Frozen
@@ -94,5 +94,5 @@ def _collect_strays(turn: Turn, place: Checkout, start: Head, folder: CallFolder
     for name in turn.node.receipt_artifacts:
         if is_plain_file(place.path / name) and not trees.entry(turn.repo, start.tree, name):
             remove(folder.out / name)
-            copy_artifact(place.path / name, folder.out / name)
+            copy_if_plain(place.path / name, folder.out / name)
             remove(place.path / name)

@@ -2,11 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from gddc.host import locks
 from gddc.model.errors import GddcError
 from gddc.runtime import hosting, issue_agents, pull_requests
 from gddc.runtime.run import Run
-from gddc.runtime.turn import Turn
+from gddc.runtime.turn import Turn, take_turn
 from gddc.state import events as ev
 from gddc.state.ledger import OvertakenError
 from gddc.state.survey import Survey
@@ -26,7 +25,7 @@ def refresh(run: Run) -> None:
     }
     for work, graph in repos.items():
         try:
-            if not isinstance(work, str):
+            if work:
                 hosting.fetch(project, work)
         except GddcError as error:
             run.say(f"{graph}:g0", str(error))
@@ -37,18 +36,16 @@ def refresh(run: Run) -> None:
     listings: _Listings = {}
     for standing in standings:
         node, history = standing.node, standing.history
-        is_open = (history.pull or history.ticket) and not history.final
-        if is_open and (lock := locks.take(project.layout.lock("nodes", node.key))):
-            turn = Turn(run, node)
-            with lock:
-                try:
+        if history.final or not (history.pull or history.ticket):
+            continue
+        with take_turn(run, node) as turn:
+            try:
+                if turn:
                     _poll(turn, since, listings)
-                except OvertakenError:
-                    continue
-                except (GddcError, OSError) as error:
-                    run.troubles[node.key] = str(error)
-                finally:
-                    turn.release_locks()
+            except OvertakenError:
+                continue
+            except (GddcError, OSError) as error:
+                run.troubles[node.key] = str(error)
 
 
 def _poll(turn: Turn, since: float, listings: _Listings) -> None:

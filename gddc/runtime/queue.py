@@ -13,6 +13,18 @@ from gddc.state import events as ev
 from gddc.state.ledger import Ledger
 from gddc.state.situation import Situation
 
+_MOST_MOVES = 3
+
+
+def count_a_move(turn: Turn) -> None:
+    """Main is no longer where the node was checked."""
+    if turn.moves >= _MOST_MOVES:
+        raise GddcError(
+            f"{turn.work.main} moved {turn.moves} times while the node was checked. "
+            "The next run tries again."
+        )
+    turn.moves += 1
+
 
 def enter(turn: Turn) -> None:
     """Whoever enters first after a kill clears up the move that it cut short."""

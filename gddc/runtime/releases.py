@@ -86,7 +86,7 @@ def _carry_out(turn: Turn, started: ev.ReleaseStarted) -> None:
             started.version
             and turn.repo.commit_of(f"refs/tags/{started.version}") != started.commit
         ):
-            turn.repo.git.raw("update-ref", f"refs/tags/{started.version}", started.commit, "")
+            turn.repo.set_ref(f"refs/tags/{started.version}", started.commit, old="")
         _end(turn, started, ev.Released(started.version))
         turn.say("release", f"Released {started.version or started.commit[:10]}")
     elif (failed := read_log(turn).failed_observation) and (

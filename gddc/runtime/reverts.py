@@ -1,7 +1,6 @@
 """Takes a blocked or rolled-back node's work off main, through the merge queue."""
 
 from gddc.host import trees
-from gddc.model.errors import GddcError
 from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.model.text import indented, markdown, one_line, some
@@ -29,7 +28,7 @@ def open_on_main(turn: Turn) -> list[Standing]:
     same = [
         n
         for n, repo in zip(nodes, repos, strict=True)
-        if getattr(repo, "subject", "") == turn.work.subject
+        if repo and repo.subject == turn.work.subject
     ]
     standings = (look(turn.project, node) for node in same)
     return [each for each in standings if each.history.on_main or each.history.moving_main]
@@ -78,12 +77,8 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
         turn.ledger.append(key, ev.Reverted(pull_requests.merge(turn, pull, message)))
     elif queue.move_main(turn, key, ev.Reverting(commit), main, now.recorded):
         turn.run.say(f"{key}:{gate}", f"reverted on {turn.work.main} as {commit[:10]}")
-    elif (moves := turn.moves) >= 3:
-        raise GddcError(
-            f"{turn.work.main} keeps moving under the revert. The next run tries again."
-        )
     else:
-        turn.moves = moves + 1
+        queue.count_a_move(turn)
 
 
 def _first_red(turn: Turn, s: Situation, head: ev.Head) -> ev.Checked | None:

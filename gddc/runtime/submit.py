@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gddc.executors.packet import copy_artifact
-from gddc.host import locks
-from gddc.host.files import remove
+from gddc.host.files import copy_if_plain, remove
 from gddc.model.errors import GddcError, UsageError
 from gddc.model.plan import PlannedNode
 from gddc.model.text import some
 from gddc.runtime.heads import persons_round
 from gddc.runtime.run import Run
-from gddc.runtime.turn import Turn
+from gddc.runtime.turn import Turn, take_turn
 from gddc.runtime.workspace import set_aside
 from gddc.state import answers
 from gddc.state import events as ev
@@ -27,13 +25,11 @@ def submit(
         raise GddcError(f"{node.key} is {what}, which takes no submission")
     if len({path.name for path in artifacts}) < len(artifacts):
         raise UsageError("two artifacts have the same name. Rename one.")
-    lock = locks.take(project.layout.lock("nodes", node.subject))
-    if lock is None:
-        raise GddcError(
-            f"{node.key} is being built. Wait, or stop it with `gddc park {node.key} REASON`."
-        )
-    with lock:
-        turn = Turn(Run(project), node)
+    with take_turn(Run(project), node) as turn:
+        if turn is None:
+            raise GddcError(
+                f"{node.key} is being built. Wait, or stop it with `gddc park {node.key} REASON`."
+            )
         standing = answers.open_standing(project, node)
         s = standing.situation
         _refuse_out_of_turn(s)
@@ -47,7 +43,7 @@ def submit(
         job = turn.job(f"submission-{s.history.length:04}")
         remove(job)
         for path in artifacts:
-            copy_artifact(path.resolve(), job / "out" / path.name)
+            copy_if_plain(path.resolve(), job / "out" / path.name)
         submitted = ev.Submitted(
             node.contract, by, note, job.name, tuple(path.name for path in artifacts)
         )

@@ -1,6 +1,7 @@
 """One node's turn in a run."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -87,3 +88,18 @@ class Turn:
         self.leave_queue()
         self._slots.close()
         self.slots = []
+
+
+@contextmanager
+def take_turn(run: Run, node: PlannedNode) -> Iterator[Turn | None]:
+    """None if another process has the node."""
+    lock = locks.take(run.project.layout.lock("nodes", node.subject))
+    if lock is None:
+        yield None
+        return
+    turn = Turn(run, node)
+    with lock:
+        try:
+            yield turn
+        finally:
+            turn.release_locks()

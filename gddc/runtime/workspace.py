@@ -112,7 +112,7 @@ def rescue(turn: Turn, place: Checkout, next_tree: str = "") -> None:
 
 def set_aside(turn: Turn, commit: str) -> str:
     branch = f"kept/{turn.node.slug}-{commit[:8]}"
-    turn.repo.git.raw("update-ref", f"refs/heads/{branch}", commit)
+    turn.repo.set_ref(f"refs/heads/{branch}", commit)
     return branch
 
 

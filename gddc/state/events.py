@@ -8,10 +8,11 @@ from typing import Any, Literal, Self
 
 from gddc.host.trees import Entry
 from gddc.model.base import Frozen
-from gddc.model.plan import Gate, Role
+from gddc.model.plan import Gate, Role, is_builder
 from gddc.model.result import Result
 
 ROOT = ""
+Via = Literal["command", "program", "issue"]
 Answer = Literal["accept", "retry", "block"]
 
 
@@ -74,14 +75,14 @@ class CallStarted(Frozen):
     start: Head
     at: float
     conflicts: tuple[str, ...] = ()
-    via: Literal["command", "program", "issue"] = "command"
+    via: Via = "command"
     token: str = ""
     """Routes the pull request of an agent that works from an issue."""
     on_a_worker: bool = False
 
     @property
     def builds(self) -> bool:
-        return self.role.startswith("builder")
+        return is_builder(self.role)
 
 
 class CallEnded(Frozen):

@@ -16,13 +16,6 @@ class Project:
         self._repos: dict[tuple[object, ...], WorkRepo | str] = {}
 
     def work_repo(self, graph: str) -> WorkRepo:
-        found = self.find_work_repo(graph)
-        if isinstance(found, str):
-            raise NoRepoError(found)
-        return found
-
-    def find_work_repo(self, graph: str) -> WorkRepo | str:
-        """The repo, or why there is none."""
         planned = self.plan.graphs[graph]
         rules = planned.rules
         key = (planned.repo, rules.main_branch, rules.parallel.folder, rules.merge, rules.github)
@@ -31,7 +24,15 @@ class Project:
                 self._repos[key] = WorkRepo(self.layout, planned)
             except NoRepoError as error:
                 self._repos[key] = str(error)
-        return self._repos[key]
+        if isinstance(found := self._repos[key], str):
+            raise NoRepoError(found)
+        return found
+
+    def find_work_repo(self, graph: str) -> WorkRepo | None:
+        try:
+            return self.work_repo(graph)
+        except NoRepoError:
+            return None
 
 
 def find_node(plan: Plan, name: str) -> PlannedNode:

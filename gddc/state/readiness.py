@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from gddc.host import trees
 from gddc.host.programs import is_runnable, resolve_command
+from gddc.host.repo import NoRepoError
 from gddc.model.plan import PlannedNode, Recipe
 from gddc.model.rules import Agent, Rules
 from gddc.state.project import Project
@@ -25,8 +27,7 @@ class Readiness:
         """What keeps this step from starting. An agent's node needs all before its first step."""
         node = situation.node
         if isinstance(step, Adopt | SettleMove | Push | CloseTicket):
-            work = self._project.find_work_repo(node.graph)
-            return work if isinstance(work, str) else None
+            return self._of_repo(node.graph)
         staff, role = situation.recipe.staff, step.role if isinstance(step, Call) else None
         if not (staff.by_person or situation.history.submission):
             return self.lack_of(node)
@@ -49,10 +50,19 @@ class Readiness:
             self._known[key] = "\n".join(dict.fromkeys(lacks)) or None
         return self._known[key]
 
+    def _of_repo(self, graph: str) -> str | None:
+        try:
+            return self._project.work_repo(graph).repo.too_old
+        except NoRepoError as error:
+            return str(error)
+
     def _of_machine(self, graph: str, rules: Rules) -> Iterator[str]:
-        work = self._project.find_work_repo(graph)
-        if problem := work if isinstance(work, str) else work.repo.too_old:
+        if problem := self._of_repo(graph):
             yield problem
+        elif rules.workers.scheduler:
+            work = self._project.work_repo(graph)
+            if (main := work.find_main_tip()) and trees.entry(work.repo, main, ".gitmodules"):
+                yield "workers cannot fill submodules. Delete [workers] from the rules."
         if rules.sandbox.mode == "on" and not rules.workers.scheduler:
             from gddc.host.sandbox import choice  # ctypes, which an idle run does not need
 

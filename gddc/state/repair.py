@@ -1,6 +1,6 @@
 """The loop that the checking gates share: evidence, one round, and a park when tries run out."""
 
-from gddc.model.plan import Gate, Role
+from gddc.model.plan import Gate, Role, is_builder
 from gddc.model.text import plural
 from gddc.state.events import Checked, Parked
 from gddc.state.situation import Situation
@@ -77,7 +77,7 @@ def first_round(s: Situation, gate: Gate, role: Role | None, tries: int, allowed
     history = s.history
     last = history.calls[-1] if history.calls else None
     evidence = evidence_of(history.last_red) if history.replan and history.last_red else None
-    if tries and last and last.role.startswith("builder") and last.how == "exited" and last.code:
+    if tries and last and is_builder(last.role) and last.how == "exited" and last.code:
         evidence = Evidence(gate, f"the last round exited with {last.code}", output=last.tail)
     if tries < allowed:
         return call(s, gate, role, evidence)

@@ -1,5 +1,7 @@
 """The ledger's table, and the views that people query."""
 
+from datetime import UTC, datetime
+
 
 def _json(*paths: str) -> str:
     return ", ".join(f"json_extract(data, '$.{p}') AS \"{p.rpartition('.')[2]}\"" for p in paths)
@@ -52,3 +54,8 @@ SELECT at, day, graph, node, kind = 'Reverted' AS reverted, {_json("commit")}
 FROM node_events WHERE kind IN ('Landed', 'Reverted');
 PRAGMA journal_mode = WAL;
 """
+
+
+def timestamp(moment: datetime) -> str:
+    """A time in the form that compares with the column `at`."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S")

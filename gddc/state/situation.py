@@ -110,6 +110,10 @@ class Standing(Frozen, gc=True):
         return isinstance(self.step, Stop) and self.step.state == "closed"
 
     @property
+    def awaits_answer(self) -> bool:
+        return isinstance(self.step, Stop) and self.step.awaits_answer
+
+    @property
     def can_move(self) -> bool:
         has_news = any(not isinstance(event, Opened) for event in self.unrecorded)
         return has_news or not isinstance(self.step, Stop)

@@ -1,5 +1,6 @@
 """Reads the ledger and the branches at one moment, and gives the standing of nodes."""
 
+from collections.abc import Collection
 from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
@@ -22,6 +23,7 @@ class Survey:
         """A survey of `only` one node reads no more than that node needs."""
         self._project, self._plan, self._only = project, project.plan, only
         self._branches: dict[WorkRepo, dict[str, str]] = {}
+        self._on_main: dict[str, frozenset[str]] = {}
         self._closed: dict[str, bool] = {}
         self._standings: dict[str, Standing] = {}
         self._outage = cache(partial(outage, project.ledger))
@@ -38,12 +40,13 @@ class Survey:
     def _standing(self, node: PlannedNode) -> Standing:
         if not node.variant and self.is_closed(node):
             return Standing(Situation(self._plan, node, _NOTHING), CLOSED)
+        tip = self._tip(node)
         has_rows = self._only or node.subject in self._with_rows
         situation = Situation(
             self._plan,
             node,
             History(self._project.ledger.events(node.subject) if has_rows else ()),
-            self._branches_of(node.graph).get(node.branch),
+            tip,
             self.open_dependencies(node),
             self.zones_answer(self._plan.recipe(node).zones),
             tuple(map(self.standing, node.each_variant())),
@@ -62,8 +65,12 @@ class Survey:
             return replace(standing, step=wait(step.gate, why, "doit"))
         return standing
 
-    def all(self) -> dict[str, Standing]:
-        return {key: self.standing(node) for key, node in self._plan.nodes.items()}
+    def standings(self, graphs: Collection[str] = ()) -> list[Standing]:
+        """Of the nodes of these graphs, or of all. In plan order."""
+        return [self.standing(node) for node in self._plan.nodes_of(graphs)]
+
+    def open_standings(self, graphs: Collection[str] = ()) -> list[Standing]:
+        return [self.standing(n) for n in self._plan.nodes_of(graphs) if not self.is_closed(n)]
 
     def is_closed(self, node: PlannedNode) -> bool:
         key = node.key
@@ -95,21 +102,19 @@ class Survey:
         return bool(History(self._project.ledger.events(node.key)).on_main)
 
     def _landed(self, graph: str) -> frozenset[str]:
-        work = self._project.find_work_repo(graph)
-        tip = None if isinstance(work, str) else self._branches_of(graph).get(work.main)
-        return work.landed(tip) if tip and not isinstance(work, str) else frozenset()
+        if graph not in self._on_main:
+            work = self._project.find_work_repo(graph)
+            tip = work and work.find_main_tip()
+            self._on_main[graph] = work.landed(tip) if work and tip else frozenset()
+        return self._on_main[graph]
 
-    def _branches_of(self, graph: str) -> dict[str, str]:
-        work = self._project.find_work_repo(graph)
-        if isinstance(work, str):
-            return {}
+    def _tip(self, node: PlannedNode) -> str | None:
+        work = self._project.find_work_repo(node.graph)
+        if work is None or self._only:
+            return work.repo.tip(node.branch) if work else None
         if work not in self._branches:
-            only = self._only
-            if only and only.depends_on and self._plan.rules(only).review.build_ahead:
-                only = None
-            names = [node.branch for node in (only, *only.each_variant())] if only else ["change/"]
-            self._branches[work] = work.tips(*names)
-        return self._branches[work]
+            self._branches[work] = work.repo.branches("change/")
+        return self._branches[work].get(node.branch)
 
     @cached_property
     def _closed_rows(self) -> set[str]:

@@ -40,9 +40,7 @@ class WorkRepo:
 
     @cached_property
     def remote(self) -> str:
-        return (
-            self._remote or self.repo.git.answer("config", f"branch.{self.main}.remote") or "origin"
-        )
+        return self._remote or self.repo.remote_of(self.main)
 
     @property
     def remote_main(self) -> str:
@@ -53,17 +51,11 @@ class WorkRepo:
         """With pull requests, main is the remote's."""
         return self.remote_main if self.by_pull_request else f"refs/heads/{self.main}"
 
-    def tips(self, *branches: str) -> dict[str, str]:
-        """Of main and these branches, in one call."""
-        refs = self.repo.refs(self.main_ref, *(f"refs/heads/{name}" for name in branches))
-        return {
-            self.main if ref == self.main_ref else ref.removeprefix("refs/heads/"): tip
-            for ref, tip in refs.items()
-        }
+    def find_main_tip(self) -> str | None:
+        return self.repo.ref(self.main_ref)
 
     def main_tip(self) -> str:
-        tip = self.tips().get(self.main)
-        if tip is None:
+        if (tip := self.find_main_tip()) is None:
             raise NoRepoError(f"{self.repo.top} has no {self.main_ref}")
         return tip
 

@@ -38,10 +38,7 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
 
     Scenarios and plans are listed even while their node's dependencies are open.
     """
-    survey = Survey(project)
-    standings = [
-        survey.standing(node) for node in project.plan.nodes.values() if not survey.is_closed(node)
-    ]
+    standings = Survey(project).open_standings()
     behind = _open_descendants(standings)
     items, zoned = [], defaultdict(list)
     for standing in standings:

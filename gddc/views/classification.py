@@ -52,7 +52,7 @@ def classification(project: Project, node: PlannedNode) -> dict[str, object]:
 
 def _touched(project: Project, node: PlannedNode) -> list[str]:
     work = project.find_work_repo(node.graph)
-    if isinstance(work, str):
+    if work is None:
         return []
     paths: set[str] = set()
     for each in (node, *node.each_variant()):

@@ -11,7 +11,7 @@ from gddc.host.files import read_if_there
 from gddc.host.plan_store import contract_of
 from gddc.host.shipped import render
 from gddc.model.node import Check, Contract
-from gddc.model.plan import Gate
+from gddc.model.plan import Gate, is_builder
 from gddc.model.result import Judgement, Result
 from gddc.model.text import decode, plural, printable, unmentioning
 from gddc.state.activity import condition
@@ -78,7 +78,7 @@ def receipt_of(project: Project, standing: Standing) -> Receipt:
     s, history, node = standing.situation, standing.history, standing.node
     stop, review = condition(project.layout, standing), current_review(s)
     folder, contract = project.layout.folder(node.key), contract_of(project.layout, node)
-    builders = [call.executor for call in history.calls if call.role.startswith("builder")]
+    builders = [call.executor for call in history.calls if is_builder(call.role)]
     by = [*builders, *([history.submission.by] if history.submission else [])]
     is_issued = s.receipt in history.receipts[-1:] or (standing.is_closed and history.receipts)
     return Receipt(
@@ -165,7 +165,7 @@ def cost_of(calls: list[CallEnded]) -> str:
 
 
 def _heads(project: Project, s: Situation) -> list[Head]:
-    if isinstance(project.find_work_repo(s.node.graph), str):
+    if project.find_work_repo(s.node.graph) is None:
         return []
     if s.history.outside:
         return [s.history.outside.head]
@@ -238,7 +238,7 @@ def variant_line(project: Project, variant: Standing) -> str:
 def replaced_in_pre(project: Project, s: Situation) -> str | None:
     """The node that has been deployed to pre since this one was."""
     work = project.find_work_repo(s.node.graph)
-    if s.history.pre is None or isinstance(work, str):
+    if s.history.pre is None or work is None:
         return None
     latest = ReleaseLog(project.ledger, work.subject).in_pre
     return latest.node if latest and latest.node != s.node.key else None

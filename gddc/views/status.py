@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from gddc.host.layout import Layout
-from gddc.model.text import one_line, printable
+from gddc.model.text import printable, shortened
 from gddc.state.activity import condition
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
@@ -71,8 +71,7 @@ def as_text(layout: Layout, standings: Sequence[Standing]) -> str:
     for node, stop in sorted(rows, key=lambda row: row[0].graph):
         detail = stop.reason if stop.state in ("ready", "building", "deferred") else stop.gate or ""
         detail = causes[node.key] if stop.state == "pending" else detail
-        title = one_line(node.title)
-        title = title if len(title) <= 44 else f"{title[:43]}…"
+        title = shortened(node.title, 44)
         lines.append(f"{node.key:<{width}}  {stop.state:<11}  {title:<44}  {detail}".rstrip())
         if stop.state in ("waiting", "parked", "rejected", "rolled-back"):
             needs[node.key] = stop

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gddc.model.errors import GddcError
-from gddc.model.text import decode, printable
+from gddc.model.text import UnreadableError, printable, saved_text
 
 _MOST_BYTES = 100_000_000
 
@@ -42,18 +42,10 @@ class Imported:
 def read_text(path: Path) -> str:
     if path.stat().st_size > _MOST_BYTES:
         raise GddcError(f"{path} is past the limit of {_MOST_BYTES:,} bytes")
-    data = path.read_bytes()
     try:
-        text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise GddcError(
-            f"{path}:{line}: this file is not UTF-8 or UTF-16. Save it as UTF-8."
-        ) from None
-    if (marker := f"\n{text}".find("\n<<<<<<< ")) >= 0:
-        line = text.count("\n", 0, marker) + 1
-        raise GddcError(f"{path}:{line}: this file has merge-conflict markers. Keep one side.")
-    return text
+        return saved_text(path.read_bytes())
+    except UnreadableError as error:
+        raise GddcError(f"{path}:{error.line}: {error}: {error.help}") from None
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:

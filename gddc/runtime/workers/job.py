@@ -4,7 +4,6 @@ from pathlib import Path
 
 from gddc.executors.packet import Packet
 from gddc.host.files import is_plain_file, write_atomically
-from gddc.host.repo import Repo
 from gddc.model.base import Frozen
 from gddc.model.plan import Plan
 from gddc.runtime.checking import Due, Ran
@@ -68,12 +67,3 @@ def write_files(folder: Path, files: Files) -> dict[str, Path]:
     for name, (mode, data) in files.items():
         write_atomically(folder / name, data, mode=mode)
     return {name: folder / name for name in files}
-
-
-def pack(repo: Repo, wanted: list[str], known: list[str]) -> bytes:
-    lines = "".join(f"{line}\n" for line in (*wanted, *(f"^{oid}" for oid in known)))
-    return repo.git.raw("pack-objects", "--revs", "--quiet", "--stdout", stdin=lines.encode())
-
-
-def unpack(repo: Repo, data: bytes) -> None:
-    repo.git.raw("unpack-objects", "-q", stdin=data)

@@ -12,6 +12,7 @@ from gddc.executors.local import Ending
 from gddc.executors.packet import Packet
 from gddc.host import trees
 from gddc.host.jobs import Exit
+from gddc.host.packs import pack, unpack
 from gddc.host.programs import resolve_command
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
@@ -24,16 +25,11 @@ from gddc.runtime.confinement import guarded_paths
 from gddc.runtime.performing import Outcome
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.cluster import connect
-from gddc.runtime.workers.job import CallOrder, Job, Report, pack, read_files, unpack, write_files
+from gddc.runtime.workers.job import CallOrder, Job, Report, read_files, write_files
 from gddc.state.events import CallStarted, Head
 from gddc.state.survey import history_of
 
 _MOST_LOSSES = 3
-_SAME_EVERY_TIME = {
-    f"GIT_{who}_{key}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for key, value in {"NAME": "gddc", "EMAIL": "gddc@localhost", "DATE": "@0 +0000"}.items()
-}
 
 
 class Remote:
@@ -66,10 +62,9 @@ class Remote:
             outcome = report.outcome or Outcome(Ending(how, Result()))
             if work := outcome.work:
                 unpack(turn.repo, report.work)
-                if turn.hidden and (
-                    kept := trees.entry(turn.repo, started.start.tree, turn.hidden)
-                ):
-                    tree = trees.with_entry(turn.repo, work.tree, turn.hidden, kept)
+                if turn.hidden:
+                    start = started.start.tree
+                    tree = trees.with_entry_of(turn.repo, work.tree, turn.hidden, start)
                     outcome = replace(outcome, work=replace(work, tree=tree))
             yield outcome
 
@@ -126,12 +121,10 @@ class Remote:
 
     def _job(self, head: Head, executor: str, *, secret: bool) -> Job:
         turn, repo = self._turn, self._turn.repo
-        if trees.entry(repo, head.base, ".gitmodules"):
-            raise GddcError("workers cannot fill submodules. Delete [workers] from the rules.")
         if turn.hidden or (repo.git_dir / "shallow").exists():
             head = self._without_history(head, secret)
         bases = self._cluster.shared_bases(self._project)
-        assumes = [head.base] if head.base in bases else repo.known(sorted(bases))
+        assumes = [head.base] if head.base in bases else sorted(filter(repo.has, bases))
         return Job(
             self._project,
             self._plan(executor),
@@ -149,15 +142,14 @@ class Remote:
     def _without_history(self, head: Head, secret: bool) -> Head:
         repo, hidden = self._turn.repo, self._turn.hidden
 
-        def visible(tree: str) -> str:
-            return trees.with_entry(repo, tree, hidden, None) if hidden else repo.tree_of(tree)
-
-        def commit(tree: str, *parent: str) -> str:
-            return repo.git.text("commit-tree", "-m", "gddc", *parent, tree, env=_SAME_EVERY_TIME)
-
-        base = commit(visible(head.base))
-        tree, landing = (t if secret else visible(t) for t in (head.tree, head.landing))
-        return replace(head, base=base, commit=commit(tree, "-p", base), tree=tree, landing=landing)
+        base = repo.scaffold(trees.without(repo, head.base, hidden))
+        tree, landing = (
+            trees.without(repo, each, "" if secret else hidden)
+            for each in (head.tree, head.landing)
+        )
+        return replace(
+            head, base=base, commit=repo.scaffold(tree, base), tree=tree, landing=landing
+        )
 
     def _plan(self, executor: str) -> Plan:
         turn, rules, node = self._turn, self._turn.rules, self._turn.node

@@ -4,6 +4,7 @@ import os
 import socket
 import tempfile
 import threading
+from contextlib import closing
 from importlib import metadata
 from pathlib import Path
 
@@ -16,12 +17,13 @@ from gddc.host.files import remove, write_atomically
 from gddc.host.git import Git
 from gddc.host.layout import Layout
 from gddc.host.locks import InterruptedRunError
+from gddc.host.packs import pack, unpack
 from gddc.model.errors import GddcError
 from gddc.runtime import checking, performing, workspace
 from gddc.runtime.confinement import private_temp
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn
-from gddc.runtime.workers.job import CallOrder, Job, Report, pack, read_files, unpack, write_files
+from gddc.runtime.workers.job import CallOrder, Job, Report, read_files, write_files
 from gddc.state.project import Project
 
 _PATIENCE_SECONDS, _POLL_SECONDS = 60, 0.5
@@ -51,7 +53,8 @@ def perform(version: str, key: str, data: bytes) -> bytes:
     try:
         turn = _turn(job, home, root, worker)
         threading.Thread(target=_watch, args=(stop, done, turn.run), daemon=True).start()
-        report = _do(turn, job)
+        with closing(turn.repo):
+            report = _do(turn, job)
     except InterruptedRunError:
         report = Report()
     except (GddcError, OSError) as error:

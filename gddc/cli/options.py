@@ -1,4 +1,4 @@
-"""What the commands share: the root, the plan, who is asking, and how to print."""
+"""The options and arguments that several commands take."""
 
 import getpass
 import os
@@ -7,15 +7,11 @@ from datetime import timedelta
 from pathlib import Path
 
 import click
-import msgspec
 
-from gddc.host import plan_store
 from gddc.host.layout import Layout
-from gddc.model.errors import GddcError, StalePlanError, UsageError
-from gddc.model.plan import Plan, PlannedNode
+from gddc.model.errors import GddcError
 from gddc.model.sources import is_graph
-from gddc.model.text import printable, some
-from gddc.state.project import Project, find_node
+from gddc.model.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 by_option = click.option("--by", metavar="NAME", help="Who answers. The default is your login.")
@@ -39,45 +35,6 @@ receipt_option = click.option(
 )
 
 
-def start_folder() -> Path:
-    folder: Path = click.get_current_context().obj
-    return folder
-
-
-def find_layout() -> Layout:
-    return Layout.find(start_folder())
-
-
-def open_project() -> Project:
-    """The project, compiled first if its sources have changed."""
-    layout = find_layout()
-    try:
-        plan: Plan = plan_store.load(layout).plan
-    except StalePlanError:
-        from gddc.cli.compiling import compile_and_write
-
-        plan = compile_and_write(layout, quiet=True)
-    return Project(layout, plan)
-
-
-def read_project() -> Project:
-    """The same, for a command that writes nothing."""
-    layout = find_layout()
-    try:
-        return Project(layout, plan_store.load(layout).plan)
-    except StalePlanError:
-        from gddc.cli.compiling import plan_only
-
-        return Project(layout, plan_only(layout))
-
-
-def require_graphs(plan: Plan, names: tuple[str, ...]) -> None:
-    if unknown := [name for name in names if name not in plan.graphs]:
-        raise UsageError(
-            f"there is no graph `{unknown[0]}`. The graphs are {some(list(plan.graphs))}."
-        )
-
-
 def complete_node(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
     """From the files' names, which needs no compile."""
     try:
@@ -87,11 +44,6 @@ def complete_node(context: click.Context, _parameter: click.Parameter, typed: st
     files = [path for path in root.glob("graphs/*/nodes/*.y*ml") if is_graph(path.parts[-3])]
     names = {f"{path.parts[-3]}/{path.stem}" if "/" in typed else path.stem for path in files}
     return sorted(name for name in names if name.startswith(typed))
-
-
-def open_node(name: str) -> tuple[Project, PlannedNode]:
-    project = open_project()
-    return project, find_node(project.plan, name)
 
 
 def person(by: str | None = None) -> str:
@@ -116,11 +68,3 @@ def duration(text: str) -> timedelta | None:
 def typed(*words: str) -> str:
     """Words from the command line, as text that can be stored."""
     return printable(" ".join(words)).strip()
-
-
-def echo(text: str, *, err: bool = False) -> None:
-    click.echo(printable(text).rstrip("\n"), err=err)
-
-
-def echo_json(value: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2))
