@@ -47,8 +47,10 @@ def worked(world):
 @pytest.mark.parametrize("who", ["agent", "check"])
 def test_it_writes_only_its_own_folders_and_reads_no_secret(confined, who):
     root, home = confined.root, confined.home
-    for name in (".ssh/id", ".netrc", "private/key", "notes.txt"):
-        (home / name).parent.mkdir(exist_ok=True)
+    moved = ("g/.gemini/oauth_creds.json", "data/opencode/auth.json", ".codex/auth.json")
+    confined.env |= {"GEMINI_CLI_HOME": f"{home}/g", "XDG_DATA_HOME": f"{home}/data"}
+    for name in (".ssh/id", ".netrc", "private/key", "notes.txt", *moved):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text("text")
     confined.env |= {"API_TOKEN": "hunter2", "SHARED": "yes"}
     confined.env |= {"PIP_INDEX_URL": "http://index.example", "GOPROXY": "http://me:pw@go.example"}
@@ -74,6 +76,7 @@ def test_it_writes_only_its_own_folders_and_reads_no_secret(confined, who):
         "a ref": f"git -C {root} branch forged",
         "another worktree": f"mkdir {confined.folder}/project.worktrees/b",
         "the home folder": f"touch {home}/.profile",
+        **{f"the login {name}": f"cat {home}/{name}" for name in moved},
         "a key": f"cat {home}/.ssh/id",
         "a credentials file": f"grep -q text {home}/.netrc",
         "a hidden folder": f"cat {home}/private/key",

@@ -15,25 +15,21 @@ from gddc.model.node import slug
 from gddc.model.text import one_line, plural
 
 IMPORTERS = {
-    "beads": r".*\.jsonl",
-    "task_master": r".*tasks.*\.json",
-    "spec_kit": r".*tasks.*\.md",
-    "gdd": r"change\.json|(rules|commands|zones|models|project)\.toml",
+    "beads": (r".*\.jsonl", "Beads' issues.jsonl"),
+    "task_master": (r".*tasks.*\.json", "Task Master's tasks.json"),
+    "spec_kit": (r".*tasks.*\.md", "Spec Kit's tasks.md"),
+    "gdd": (r"change\.json|(rules|commands|zones|models|project)\.toml", "gdd's gdd/rules.toml"),
 }
-"""Each module of `importers`, with the names of the files that it reads."""
+"""Each module of `importers`, with the names of the files that it reads, and an example."""
 
 
 def import_plan(layout: Layout, path: Path, graph: str) -> list[str]:
     """Gives the lines to tell its user."""
-    tool = next(
-        (tool for tool, names in IMPORTERS.items() if re.fullmatch(names, path.name.lower())), None
-    )
+    name = path.name.lower()
+    tool = next((tool for tool, (names, _) in IMPORTERS.items() if re.fullmatch(names, name)), None)
     if tool is None:
-        raise UsageError(
-            f"the name `{path.name}` says no format. Give Beads' issues.jsonl, Task Master's "
-            "tasks.json, "
-            "Spec Kit's tasks.md, or a gdd project's gdd/rules.toml."
-        )
+        examples = ", ".join(example for _, example in IMPORTERS.values())
+        raise UsageError(f"the name `{path.name}` says no format. Give one of: {examples}.")
     graph = graph or slug(tool)
     require_graph_name(graph)
     if any((layout.root / "graphs" / graph).glob("nodes/*")):

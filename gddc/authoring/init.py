@@ -11,11 +11,10 @@ from gddc.host.programs import is_runnable
 from gddc.host.repo import NoRepoError, Repo
 from gddc.host.shipped import render
 from gddc.model.errors import GddcError
+from gddc.model.rules import PROGRAMS
 from gddc.model.sources import RULES
 from gddc.model.text import one_line, quoted
 
-# opencode is left out: it needs a model, which only its owner can choose.
-_PROGRAMS = ("claude", "codex", "gemini")
 _RISKY = {
     "Sign-in and secrets": r"auth(?:n|z|entication|orization)?|login|security|crypto|secrets?",
     "Money": r"billing|payments?|checkout",
@@ -50,7 +49,8 @@ def init(start: Path) -> list[str]:
 def _write_rules(layout: Layout, repo: Repo) -> list[str]:
     found = toolchains(repo.top)
     checks = {name: command for each in found for name, command in each.checks.items()}
-    agents = [name for name in _PROGRAMS if is_runnable(name)]
+    installed = [name for name in PROGRAMS if is_runnable(name)]
+    agents = [name for name in installed if PROGRAMS[name]]  # only its owner can choose a model
     branches, current = (
         repo.branches("main", "master"),
         repo.current_branch(),
@@ -78,7 +78,7 @@ def _write_rules(layout: Layout, repo: Repo) -> list[str]:
             f"  {agents[0]} builds and reviews, so same_family_accepted is set. A Reviewer of "
             "another family catches more.",
         ]
-    other = "opencode needs a model" if is_runnable("opencode") else "It found no agent program"
+    other = f"{installed[0]} needs a model" if installed else "It found no agent program"
     return [*said, f"  {other}. Fill in [builder] and [reviewer]."]
 
 

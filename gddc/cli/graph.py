@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -15,11 +16,11 @@ from gddc.state.project import find_node
 from gddc.state.survey import Survey
 from gddc.views.drawing import MOST_NODES, drawing_of
 
-FORMATS: dict[str, Callable[[Picture], bytes]] = {
-    "dot": lambda picture: render_dot(picture).encode(),
-    "svg": lambda picture: draw(picture, "svg"),
-    "png": lambda picture: draw(picture, "png"),
-    "mermaid": lambda picture: render_mermaid(picture, legend=True).encode(),
+FORMATS: dict[str, Callable[[Picture], str | bytes]] = {
+    "dot": render_dot,
+    "svg": partial(draw, kind="svg"),
+    "png": partial(draw, kind="png"),
+    "mermaid": partial(render_mermaid, legend=True),
 }
 _ENDINGS = {f".{name}": name for name in FORMATS} | {
     ".gv": "dot",
@@ -78,7 +79,8 @@ def command(
     if kind != "dot":
         _refuse_too_many(len(nodes))
     picture = drawing_of(project, [survey.standing(node) for node in nodes], with_gates=gates)
-    data = FORMATS[kind](picture)
+    drawn = FORMATS[kind](picture)
+    data = drawn.encode() if isinstance(drawn, str) else drawn
     if output and output.suffix.lower() == ".md":
         data = b"```mermaid\n" + data + b"```\n"
     if output:

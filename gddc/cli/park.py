@@ -4,7 +4,7 @@ from gddc.cli.opening import open_node
 from gddc.cli.options import complete_node, person, typed
 from gddc.cli.output import echo
 from gddc.state.activity import condition
-from gddc.state.answers import park
+from gddc.state.parking import park
 from gddc.state.survey import look
 from gddc.views.outcome import outcome
 

@@ -7,7 +7,7 @@ from gddc.cli.options import duration, json_option
 from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
 from gddc.state.ledger import Ledger
-from gddc.state.schema import timestamp
+from gddc.state.ledger_schema import timestamp
 from gddc.views import report
 
 

@@ -20,6 +20,7 @@ from gddc.state.activity import condition
 from gddc.state.answers import Reply, decide
 from gddc.state.events import Answer
 from gddc.state.project import Project
+from gddc.state.release_log import replaced_in_pre
 from gddc.state.survey import look, with_history
 from gddc.views import receipt as receipts
 from gddc.views.inbox import save_inbox
@@ -71,7 +72,7 @@ def command(
 
 
 def answer_receipt(project: Project, node: PlannedNode, reply: Reply) -> None:
-    other = receipts.replaced_in_pre(project, look(project, node).situation)
+    other = replaced_in_pre(project, look(project, node).situation)
     decide(project, node, reply)
     if other:
         echo(f"warning: {other} had replaced {node.key} in pre.", err=True)

@@ -15,7 +15,7 @@ from gddc.state.project import Project, find_node
 from gddc.state.survey import look
 from gddc.views.agenda import Item, agenda, page_of
 from gddc.views.inbox import save_inbox
-from gddc.views.receipt import patch_of
+from gddc.views.work import patch_of
 
 # The second key of each answer is gdd's: OK, polish and KO.
 _AT_A_RECEIPT: dict[str, Answer] = {

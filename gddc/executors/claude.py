@@ -76,6 +76,7 @@ def _read(events: Events, code: int) -> Transcript:
 
 PROGRAM = Program(
     own_folder=_own_folder,
+    private=lambda: (Path.home() / ".claude", Path.home() / ".claude.json"),
     logins=(".credentials.json",),
     variables=("ANTHROPIC_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_MAX_"),
     project_settings=(".claude", ".mcp.json"),

@@ -65,6 +65,7 @@ def _read(events: Events, code: int) -> Transcript:
 
 PROGRAM = Program(
     own_folder=_own_folder,
+    private=lambda: (Path.home() / ".codex",),
     logins=("auth.json",),
     variables=("OPENAI_", "CODEX_API_KEY"),
     project_settings=(".codex",),

@@ -90,6 +90,7 @@ def _read(events: Events, code: int) -> Transcript:
 
 PROGRAM = Program(
     own_folder=_own_folder,
+    private=lambda: (Path.home() / ".gemini",),
     logins=("oauth_creds.json", "gemini-credentials.json"),
     variables=(
         "GEMINI_API_",

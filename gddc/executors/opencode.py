@@ -92,6 +92,11 @@ def _read(events: Events, code: int) -> Transcript:
 
 PROGRAM = Program(
     own_folder=lambda: _xdg("XDG_DATA_HOME", ".local/share"),
+    private=lambda: (
+        Path.home() / ".local/share/opencode",
+        Path.home() / ".config/opencode",
+        _xdg("XDG_CONFIG_HOME", ".config"),
+    ),
     logins=("auth.json",),
     variables=("OPENCODE_API_KEY", "OPENCODE_DISABLE_"),
     project_settings=(".opencode", "opencode.json", "opencode.jsonc"),

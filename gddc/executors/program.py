@@ -51,6 +51,8 @@ class Transcript(Frozen):
 class Program(Frozen):
     own_folder: Callable[[], Path]
     """Where it keeps the user's login."""
+    private: Callable[[], tuple[Path, ...]]
+    """Where else it may have kept a login. The sandbox hides these, and its own folder."""
     logins: tuple[str, ...]
     """Files there that it rewrites when it renews a login."""
     variables: tuple[str, ...]

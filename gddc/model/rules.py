@@ -23,15 +23,9 @@ USUAL_TESTS = (
     "**/test_*.*", "**/*_test.*", "**/*.test.*", "**/*_spec.*", "**/*.spec.*",
 )  # fmt: skip
 
-BUILT_IN_FAMILIES = {
-    "claude": "anthropic",
-    "codex": "openai",
-    "gemini": "google",
-    "opencode": "",
-    "jules": "google",
-    "human": "human",
-}
-"""The built-in executors. One that is a program has a module of its name in `gddc.executors`."""
+PROGRAMS = {"claude": "anthropic", "codex": "openai", "gemini": "google", "opencode": ""}
+"""Each has a module of its name in `gddc.executors`. One with no family has that of its model."""
+BUILT_IN_FAMILIES = PROGRAMS | {"jules": "google", "human": "human"}
 _MAKERS = {"claude": "anthropic", "gpt": "openai", "codex": "openai", "gemini": "google"}
 
 

@@ -6,18 +6,9 @@ from typing import assert_never
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, StalePlanError
 from gddc.model.plan import Gate, PlannedNode, is_builder
-from gddc.runtime import (
-    calls,
-    checks,
-    heads,
-    issue_agents,
-    landing,
-    queue,
-    releases,
-    reverts,
-    workspace,
-)
+from gddc.runtime import calls, checks, heads, landing, queue, releases, reverts, workspace
 from gddc.runtime.g0 import LackError
+from gddc.runtime.github import issue_agents
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state import events as ev

@@ -12,7 +12,7 @@ from gddc.model.rules import Rules
 from gddc.runtime.turn import Turn
 from gddc.state.events import CallEnded, CallStarted
 from gddc.state.history import History
-from gddc.state.schema import timestamp
+from gddc.state.ledger_schema import timestamp
 
 
 def priced(result: Result, rules: Rules, *models: str) -> Result:

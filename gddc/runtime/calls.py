@@ -10,12 +10,13 @@ from gddc.executors.result_file import artifacts_in
 from gddc.host.files import read_if_there, remove, write_atomically
 from gddc.host.jobs import Exit, exit_of, log_tail
 from gddc.host.locks import InterruptedRunError
+from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError
 from gddc.model.result import Result
 from gddc.model.text import shortened
-from gddc.runtime import budget, g0, performing, tampering
+from gddc.runtime import budget, call_job, g0, tampering
 from gddc.runtime.briefing import packet_for
-from gddc.runtime.confinement import cut_short, private_temp
+from gddc.runtime.confinement import cut_short
 from gddc.runtime.rounds import round_from
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers import remote_of
@@ -56,7 +57,7 @@ def make(turn: Turn, s: Situation, step: Call) -> None:
     begin = (
         remote.set_up(started, packet, artifacts)
         if remote
-        else performing.set_up(turn, started, packet, artifacts)
+        else call_job.set_up(turn, started, packet, artifacts)
     )
     _keep_brief(turn, started)
     turn.confirm()
@@ -108,11 +109,11 @@ def _finish(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
 
 
 def _finish_here(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
-    outcome = performing.collect(turn, started)
+    outcome = call_job.collect(turn, started)
     if outcome.ending.exit.how != "unstarted" and not outcome.trespass:
         outcome = replace(outcome, trespass=tampering.found(turn, turn.job(started.job)) or "")
     made = _settle(turn, s, started, outcome)
-    place = performing.place_of(turn, started.builds)
+    place = call_job.place_of(turn, started.builds)
     if not started.builds:
         place.delete()
     elif outcome.work:
@@ -122,7 +123,7 @@ def _finish_here(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
 
 
 def _settle(
-    turn: Turn, s: Situation, started: ev.CallStarted, outcome: performing.Outcome
+    turn: Turn, s: Situation, started: ev.CallStarted, outcome: call_job.Outcome
 ) -> ev.Round | None:
     folder, ending, trespass = CallFolder(turn.job(started.job)), outcome.ending, outcome.trespass
     ended, result = ending.exit, ending.result

@@ -4,7 +4,7 @@ from gddc.host.jobs import log_tail
 from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.model.text import plural
-from gddc.runtime.checking import SETUP, Due, Ran, execute
+from gddc.runtime.check_job import SETUP, Due, Ran, execute
 from gddc.runtime.scope import objections
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers import remote_of

@@ -12,7 +12,7 @@ from gddc.model.errors import GddcError
 from gddc.model.node import Check
 from gddc.model.text import indented
 from gddc.runtime import workspace
-from gddc.runtime.checking import SETUP, Due, Ran, execute
+from gddc.runtime.check_job import SETUP, Due, Ran, execute
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers import remote_of
 from gddc.state.events import Head, Probed

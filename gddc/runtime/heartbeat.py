@@ -100,7 +100,7 @@ def tick(project: Project, graphs: Sequence[str]) -> bool:
     else:
         run = Run(project)
         run.say = lambda task, text: print(f"{task}  {printable(text)}")
-        from gddc.runtime.polling import refresh
+        from gddc.runtime.github.polling import refresh
 
         refresh(run)
         print("An earlier tick is still running.")

@@ -4,7 +4,8 @@ from gddc.host import trees
 from gddc.host.shipped import render
 from gddc.model.base import Frozen
 from gddc.model.text import one_line
-from gddc.runtime import heads, hosting, pull_requests, queue, workspace
+from gddc.runtime import heads, queue, workspace
+from gddc.runtime.github import hosting, pull_requests
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
 from gddc.state.checks import checks_of
@@ -13,7 +14,7 @@ from gddc.state.gates.agent_review import current_review
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Merge
 from gddc.state.work_repo import LANDS
-from gddc.views.receipt import pull_request_body
+from gddc.views.pull_request import pull_request_body
 
 
 class _Candidate(Frozen):

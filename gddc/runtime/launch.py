@@ -12,18 +12,18 @@ from gddc.model.errors import GddcError
 from gddc.model.patterns import matches, overlaps
 from gddc.model.plan import PlannedNode, own_files
 from gddc.model.text import one_line, some
-from gddc.runtime.doit_tasks import Tasks
+from gddc.runtime.doit.tasks import Tasks
 from gddc.runtime.run import Run
 from gddc.state import approvals
 from gddc.state import events as ev
-from gddc.state.answers import relaunch_rows
 from gddc.state.gate import approvals_among, definition
 from gddc.state.outages import recover
+from gddc.state.parking import relaunch_rows
 from gddc.state.project import Project
+from gddc.state.release_log import replaced_in_pre
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop, wait
 from gddc.state.survey import Survey, look
-from gddc.views.receipt import replaced_in_pre
 
 
 def refuse_uncommitted(project: Project, nodes: Sequence[PlannedNode]) -> None:

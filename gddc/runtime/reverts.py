@@ -4,8 +4,9 @@ from gddc.host import trees
 from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.model.text import indented, markdown, one_line, some
-from gddc.runtime import changelog, pull_requests, queue
+from gddc.runtime import changelog, queue
 from gddc.runtime.checks import run_check
+from gddc.runtime.github import pull_requests
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
 from gddc.state.checks import check_key

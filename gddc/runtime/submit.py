@@ -15,6 +15,7 @@ from gddc.state import answers
 from gddc.state import events as ev
 from gddc.state.project import Project
 from gddc.state.situation import Situation
+from gddc.state.survey import open_standing
 
 
 def submit(
@@ -30,7 +31,7 @@ def submit(
             raise GddcError(
                 f"{node.key} is being built. Wait, or stop it with `gddc park {node.key} REASON`."
             )
-        standing = answers.open_standing(project, node)
+        standing = open_standing(project, node)
         s = standing.situation
         _refuse_out_of_turn(s)
         work = _work(turn, s, ref)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from gddc.host.jobs import Jobs
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError, UsageError
 from gddc.model.plan import NODE_GATES, Gate, PlannedNode
@@ -10,10 +9,11 @@ from gddc.state import events as ev
 from gddc.state.gate import approvals_among
 from gddc.state.gates.human_review import replaced_unanswered
 from gddc.state.ledger import OvertakenError
+from gddc.state.parking import relaunch_rows
 from gddc.state.project import Project
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
-from gddc.state.survey import look
+from gddc.state.survey import look, open_standing
 
 
 class Reply(Frozen):
@@ -58,13 +58,6 @@ def decide(project: Project, node: PlannedNode | None, reply: Reply) -> None:
     record(project, standing, rows)
 
 
-def open_standing(project: Project, node: PlannedNode) -> Standing:
-    standing = look(project, node)
-    if standing.is_closed:
-        raise GddcError(f"{node.key} is closed. Write a new node for more work.")
-    return standing
-
-
 def record(project: Project, standing: Standing, rows: list[tuple[str, ev.Event]]) -> None:
     """Appends a person's rows unless the node has moved, and then what follows from them."""
     key = standing.node.key
@@ -74,27 +67,6 @@ def record(project: Project, standing: Standing, rows: list[tuple[str, ev.Event]
     if now.unrecorded:
         with suppress(OvertakenError):  # a run got there first
             project.ledger.append(key, *now.unrecorded, after=now.recorded)
-
-
-def park(project: Project, node: PlannedNode, reason: str) -> None:
-    standing = open_standing(project, node)
-    gate = standing.step.gate or next(iter(standing.situation.gates), "build")
-    units = [standing, *(variant for variant in standing.situation.variants if variant.can_move)]
-    rows: list[tuple[str, ev.Event]] = []
-    for unit in units:
-        rows += [(unit.node.subject, ev.Opened(node.contract, node.ask))] * (
-            not unit.history.contract
-        )
-        rows += [(unit.node.subject, e) for e in unit.unrecorded if isinstance(e, ev.Opened)]
-        rows.append((unit.node.subject, ev.Parked(gate, reason)))
-    project.ledger.append_all(rows)
-    for unit in units:
-        Jobs(project.layout).end(unit.node.subject)
-
-
-def relaunch_rows(standing: Standing, by: str) -> list[tuple[str, ev.Event]]:
-    units = (standing, *standing.situation.variants)
-    return [(unit.node.subject, ev.Relaunched(by)) for unit in units if unit.history.parked]
 
 
 def _require_seen(reply: Reply, current: str) -> None:

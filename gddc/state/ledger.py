@@ -15,7 +15,7 @@ from gddc.host.layout import Layout
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.state.events import Event
-from gddc.state.schema import FORMAT, SCHEMA
+from gddc.state.ledger_schema import FORMAT, SCHEMA
 
 E = TypeVar("E", bound=Event)
 

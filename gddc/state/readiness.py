@@ -9,13 +9,13 @@ from gddc.host import trees
 from gddc.host.programs import is_runnable, resolve_command
 from gddc.host.repo import NoRepoError
 from gddc.model.plan import PlannedNode, Recipe
-from gddc.model.rules import Agent, Rules
+from gddc.model.rules import PROGRAMS, Agent, Rules
 from gddc.state.project import Project
 from gddc.state.situation import Situation
 from gddc.state.steps import Adopt, Call, CloseTicket, Push, SettleMove, Work
 
 _SAFE_SCHEDULER = r"tls://\S+|(tcp://)?(localhost|127(\.\d{1,3}){3}|\[::1\]):\d{1,5}"
-_OTHERS = "or another of claude, codex, gemini and opencode, or one of your [executors]"
+_OTHERS = f"or another of {', '.join(PROGRAMS)}, or one of your [executors]"
 
 
 class Readiness:
@@ -108,8 +108,8 @@ class Readiness:
         elif name not in rules.executors:
             if not (rules.workers.scheduler or is_runnable(name)):
                 yield f"the program `{name}` is not on PATH. Install it, and log in."
-            if name == "opencode" and "/" not in agent.model:
-                yield 'opencode has the family of its model. Name one: model = "PROVIDER/MODEL"'
+            if not PROGRAMS.get(name, name) and "/" not in agent.model:
+                yield f'{name} has the family of its model. Name one: model = "PROVIDER/MODEL"'
         elif not rules.workers.scheduler:
             program = resolve_command(
                 self._project.layout.root, rules.executors[name].command or ()

@@ -2,6 +2,8 @@
 
 from gddc.state import events as ev
 from gddc.state.ledger import Ledger
+from gddc.state.project import Project
+from gddc.state.situation import Situation
 
 PRE_STEPS = ("build", "deploy_pre", "tests_pre", "demo")
 
@@ -40,3 +42,12 @@ class ReleaseLog:
 
     def _forget(self, names: tuple[str, ...]) -> None:
         self.passed = {name: step for name, step in self.passed.items() if name not in names}
+
+
+def replaced_in_pre(project: Project, s: Situation) -> str | None:
+    """The node that has been deployed to pre since this one was."""
+    work = project.find_work_repo(s.node.graph)
+    if s.history.pre is None or work is None:
+        return None
+    latest = ReleaseLog(project.ledger, work.subject).in_pre
+    return latest.node if latest and latest.node != s.node.key else None

@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
+from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode
 from gddc.state import ahead
 from gddc.state import events as ev
@@ -157,3 +158,10 @@ def with_history(project: Project, standing: Standing) -> Standing:
 
 def history_of(project: Project, subject: str) -> History:
     return History(project.ledger.events(subject))
+
+
+def open_standing(project: Project, node: PlannedNode) -> Standing:
+    standing = look(project, node)
+    if standing.is_closed:
+        raise GddcError(f"{node.key} is closed. Write a new node for more work.")
+    return standing

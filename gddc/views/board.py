@@ -14,7 +14,8 @@ from gddc.state.steps import Stop
 from gddc.state.survey import with_history
 from gddc.views import report
 from gddc.views.drawing import MOST_NODES, drawing_of
-from gddc.views.receipt import patch_of, receipt_of
+from gddc.views.receipt import receipt_of
+from gddc.views.work import patch_of
 
 Phase = Literal["Discover", "Build", "Release", "Done"]
 

@@ -9,7 +9,8 @@ from gddc.state.probes import red_on_main
 from gddc.state.project import Project
 from gddc.state.situation import Standing
 from gddc.state.survey import with_history
-from gddc.views.receipt import cost_of, variant_line
+from gddc.views.cost import cost_of
+from gddc.views.work import variant_line
 
 
 def inbox_of(project: Project, standing: Standing) -> str:

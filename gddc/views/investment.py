@@ -3,7 +3,7 @@
 from gddc.model.text import plural
 from gddc.state.history import History
 from gddc.state.ledger import Ledger
-from gddc.views.receipt import cost_of
+from gddc.views.cost import cost_of
 
 
 def investment(ledger: Ledger, key: str) -> str:

@@ -4,8 +4,8 @@ from gddc.state.project import Project
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
 from gddc.views.inbox import inbox_file, save_inbox
-from gddc.views.receipt import decisions_of, variant_line
 from gddc.views.summary import entry
+from gddc.views.work import decisions_of, variant_line
 
 
 def outcome(project: Project, standing: Standing, stop: Stop) -> str:

@@ -6,8 +6,8 @@ from gddc.executors.packet import Packet
 from gddc.host.files import is_plain_file, write_atomically
 from gddc.model.base import Frozen
 from gddc.model.plan import Plan
-from gddc.runtime.checking import Due, Ran
-from gddc.runtime.performing import Outcome
+from gddc.runtime.call_job import Outcome
+from gddc.runtime.check_job import Due, Ran
 from gddc.state.events import CallStarted, Head
 
 Files = dict[str, tuple[int, bytes]]

@@ -20,9 +20,9 @@ from gddc.model.plan import Plan
 from gddc.model.result import Result
 from gddc.model.rules import Rules
 from gddc.model.sources import OWN_TEMPLATES
-from gddc.runtime.checking import Due, Ran, is_secret
-from gddc.runtime.confinement import guarded_paths
-from gddc.runtime.performing import Outcome
+from gddc.runtime.call_job import Outcome
+from gddc.runtime.check_job import Due, Ran, is_secret
+from gddc.runtime.file_access import guarded_paths
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.cluster import connect
 from gddc.runtime.workers.job import CallOrder, Job, Report, read_files, write_files

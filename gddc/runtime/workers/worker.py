@@ -18,9 +18,9 @@ from gddc.host.git import Git
 from gddc.host.layout import Layout
 from gddc.host.locks import InterruptedRunError
 from gddc.host.packs import pack, unpack
+from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError
-from gddc.runtime import checking, performing, workspace
-from gddc.runtime.confinement import private_temp
+from gddc.runtime import call_job, check_job, workspace
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.job import CallOrder, Job, Report, read_files, write_files
@@ -110,7 +110,7 @@ def _turn(job: Job, home: Path, root: Path, worker: distributed.Worker) -> Turn:
 
 def _do(turn: Turn, job: Job) -> Report:
     place = (
-        performing.place_of(turn, job.call.started.builds)
+        call_job.place_of(turn, job.call.started.builds)
         if job.call
         else workspace.checks_checkout(turn)
     )
@@ -126,9 +126,9 @@ def _do(turn: Turn, job: Job) -> Report:
 
 def _call(turn: Turn, order: CallOrder) -> Report:
     artifacts = write_files(turn.job("artifacts"), order.artifacts)
-    performing.set_up(turn, order.started, order.packet, artifacts)()
+    call_job.set_up(turn, order.started, order.packet, artifacts)()
     turn.run.jobs.stop.clear()  # the edits of an interrupted call are sent back too
-    outcome = performing.collect(turn, order.started)
+    outcome = call_job.collect(turn, order.started)
     work = pack(turn.repo, [outcome.work.tree], [order.started.start.tree]) if outcome.work else b""
     return Report(outcome, work=work)
 
@@ -136,7 +136,7 @@ def _call(turn: Turn, order: CallOrder) -> Report:
 def _checks(turn: Turn, job: Job) -> Report:
     ran = []
     for due in job.checks:
-        ran.append(checking.execute(turn, due, job.head))
-        if not ran[-1].exit.ok and (job.stops_at_red or ran[-1].job == checking.SETUP):
+        ran.append(check_job.execute(turn, due, job.head))
+        if not ran[-1].exit.ok and (job.stops_at_red or ran[-1].job == check_job.SETUP):
             break
     return Report(ran=tuple(ran))

@@ -13,10 +13,11 @@ from gddc.host.checkout import Checkout, Mark, Snapshot
 from gddc.host.files import copy_if_plain, is_plain_file, remove
 from gddc.host.jobs import Exit, exit_of
 from gddc.host.programs import is_runnable
+from gddc.host.temp import private_temp
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.runtime import workspace
-from gddc.runtime.confinement import private_temp, run_confined
+from gddc.runtime.confinement import run_confined
 from gddc.runtime.turn import Turn
 from gddc.state.events import CallStarted, Head
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gddc.model.plan import Plan
-from gddc.runtime.doit_request import Request
+from gddc.runtime.doit.request import Request
 from gddc.state.approvals import is_accepted
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop

@@ -6,7 +6,7 @@ from gddc.host.files import write_if_changed
 from gddc.host.layout import STAMPS, contract_file, stamp_file
 from gddc.model.base import digest
 from gddc.model.plan import Gate, PlannedNode
-from gddc.runtime.doit_db import file_digest
+from gddc.runtime.doit.database import file_digest
 from gddc.state.events import Stamped
 from gddc.state.project import Project
 from gddc.state.survey import history_of

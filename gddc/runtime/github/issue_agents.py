@@ -15,9 +15,10 @@ from gddc.model.node import RECEIPT_ARTIFACTS
 from gddc.model.plan import is_builder
 from gddc.model.result import Result
 from gddc.model.text import decode, markdown, one_line, printable, some, unmentioning
-from gddc.runtime import budget, hosting, queue
+from gddc.runtime import budget, queue
 from gddc.runtime.briefing import packet_for
 from gddc.runtime.calls import intent_for
+from gddc.runtime.github import hosting
 from gddc.runtime.heads import head_at
 from gddc.runtime.scope import judged
 from gddc.runtime.turn import Turn

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gddc.model.errors import GddcError
-from gddc.runtime import hosting, issue_agents, pull_requests
+from gddc.runtime.github import hosting, issue_agents, pull_requests
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state import events as ev

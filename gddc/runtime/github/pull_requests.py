@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from gddc.host import trees
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line
-from gddc.runtime import changelog, hosting
+from gddc.runtime import changelog
+from gddc.runtime.github import hosting
 from gddc.runtime.heads import persons_round
 from gddc.runtime.turn import Turn
 from gddc.runtime.workspace import set_aside

@@ -14,7 +14,7 @@ from gddc.model.text import printable
 from gddc.runtime.run import Run
 
 if TYPE_CHECKING:
-    from gddc.runtime.live import Footer
+    from gddc.runtime.doit.footer import Footer
 
 _WIDEST_TASK = 44
 
@@ -45,7 +45,7 @@ class Reporter(ZeroReporter):  # type: ignore[misc]
         if self.outstream.isatty() and any(
             task.subtask_of and task.targets for task in tasks.values()
         ):
-            from gddc.runtime.live import Footer
+            from gddc.runtime.doit.footer import Footer
 
             self._footer = Footer(self.run, self.outstream)
         for task, text in self.run.unsaid:

@@ -3,28 +3,23 @@
 from collections.abc import Sequence
 from fnmatch import fnmatch
 
+from doit.cmd_base import DodoTaskLoader
+from doit.cmd_list import List
+from doit.cmd_run import Run
+from doit.doit_cmd import DoitMain
+
 from gddc.host.layout import STAMPS
 from gddc.model.base import Frozen
 from gddc.model.plan import Plan
 
-_COMMANDS = (
-    "run",
-    "list",
-    "info",
-    "clean",
-    "forget",
-    "ignore",
-    "reset-dep",
-    "help",
-    "strace",
-    "tabcompletion",
-    "dumpdb",
-)
-_TAKE_A_VALUE = (
-    "-f", "--file", "-d", "--dir", "-o", "--output-file", "-r", "--reporter", "-n", "--process",
-    "-P", "--parallel-type", "-v", "--verbosity", "--failure-verbosity", "--db-file", "--backend",
-    "--check_file_uptodate", "--template", "--sort",
-)  # fmt: skip
+_COMMANDS = {command.get_name() for command in DoitMain.DOIT_CMDS}
+_OPTIONS = (*DodoTaskLoader.cmd_options, *Run.base_options, *Run.cmd_options, *List.cmd_options)
+_TAKE_A_VALUE = {
+    dashes + option[form]
+    for option in _OPTIONS
+    for form, dashes in (("short", "-"), ("long", "--"))
+    if option["type"] is not bool and option.get(form)
+}
 
 
 class Request(Frozen):

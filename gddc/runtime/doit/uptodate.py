@@ -4,7 +4,7 @@ from gddc.host.layout import stamp_file
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
-from gddc.runtime import stamps
+from gddc.runtime.doit import stamps
 from gddc.state.project import Project
 from gddc.state.steps import Stop
 from gddc.state.survey import look

@@ -18,11 +18,11 @@ from gddc.host.layout import STATE, Layout, rules_file, stamp_file
 from gddc.model.errors import GddcError, StalePlanError
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
-from gddc.runtime import doit_selection, stamps
-from gddc.runtime.doit_db import FOR_GOOD, ContentChecker, LedgerView
-from gddc.runtime.doit_reporter import Reporter
-from gddc.runtime.doit_request import read_request
-from gddc.runtime.doit_uptodate import Passed
+from gddc.runtime.doit import selection, stamps
+from gddc.runtime.doit.database import FOR_GOOD, ContentChecker, LedgerView
+from gddc.runtime.doit.reporter import Reporter
+from gddc.runtime.doit.request import read_request
+from gddc.runtime.doit.uptodate import Passed
 from gddc.runtime.run import Run
 from gddc.state.events import Asked
 from gddc.state.project import Project
@@ -31,7 +31,7 @@ from gddc.state.survey import Survey, history_of, look
 from gddc.views.summary import summary
 
 if TYPE_CHECKING:
-    from gddc.runtime.follower import Follower
+    from gddc.runtime.doit.follower import Follower
 
 _NO_CAPTURE = {"capture": False}  # doit's capture swaps sys.stdout, which all threads share
 
@@ -95,16 +95,16 @@ class Tasks:
             signal.signal(number, self._interrupt)
         uses_github = any(graph.rules.merge.via != "local" for graph in self._plan.graphs.values())
         if uses_github or self._project.ledger.subjects(Asked):
-            from gddc.runtime.polling import refresh
+            from gddc.runtime.github.polling import refresh
 
             refresh(self.run)
         since = self._project.ledger.last_id()
-        wanted = doit_selection.wanted(self._plan, request, self._survey)
+        wanted = selection.wanted(self._plan, request, self._survey)
         self._standings = {key: self._survey.standing(nodes[key]) for key in wanted}
-        moving = doit_selection.movable(self._standings.values())
+        moving = selection.movable(self._standings.values())
         built = {*moving, *request.nodes}
         if moving:
-            from gddc.runtime.follower import Follower
+            from gddc.runtime.doit.follower import Follower
 
             followed = [key for key in wanted if key not in request.cut_short]
             self._follower = Follower(self.run, followed, built, since, self._slots)
@@ -214,7 +214,7 @@ class Tasks:
         return True
 
     def _settle_graph(self, graph: str, gate: str) -> bool | TaskFailed:
-        from gddc.runtime.graph_gates import lacks
+        from gddc.runtime.doit.graph_gates import lacks
 
         found = lacks(self.run, graph, gate)
         self.run.say(f"{graph}:{gate}", "\n".join(found) or "passed")

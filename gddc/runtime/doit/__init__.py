@@ -1,0 +1,1 @@
+"""gddc as doit sees it: tasks, a database and a reporter."""

@@ -1,0 +1,38 @@
+"""The variables that a confined command gets."""
+
+import os
+from pathlib import Path
+
+from gddc.model.rules import Grants
+
+_USUAL = (
+    "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TZ", "LANG", "LANGUAGE",
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
+)  # fmt: skip
+# Where packages come from. One with an `@` has a login in it, and needs `pass`.
+_ROUTES = (
+    "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",
+    "PIP_TRUSTED_HOST", "PIP_CERT", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY",
+    "GOPROXY",
+)  # fmt: skip
+_CACHES = {
+    "XDG_CACHE_HOME": "xdg",
+    "PIP_CACHE_DIR": "pip",
+    "UV_CACHE_DIR": "uv",
+    "npm_config_cache": "npm",
+    "YARN_CACHE_FOLDER": "yarn",
+    "npm_config_store_dir": "pnpm",
+    "GOCACHE": "go-build",
+    "GOMODCACHE": "go-mod",
+    "CARGO_HOME": "cargo",
+    "GRADLE_USER_HOME": "gradle",
+}
+
+
+def minimal_environment(grants: list[Grants], cache: Path) -> dict[str, str]:
+    names = {*_USUAL, *(name for each in grants for name in each.variables)}
+    return {name: str(cache / folder) for name, folder in _CACHES.items()} | {
+        name: value
+        for name, value in os.environ.items()
+        if name in names or name.startswith("LC_") or (name.upper() in _ROUTES and "@" not in value)
+    }

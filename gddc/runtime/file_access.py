@@ -1,0 +1,52 @@
+"""The files that a confined command may read and write."""
+
+from pathlib import Path
+
+from gddc.host.sandbox.policy import Access, Policy
+from gddc.host.temp import temp_parent
+from gddc.model.plan import own_files
+from gddc.model.rules import Grants
+from gddc.runtime.credentials import usual_secrets
+from gddc.runtime.turn import Turn
+
+
+def policy_for(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Policy:
+    """Later lines win over earlier ones, so the rules cannot open what gddc must guard."""
+    root, repo = turn.layout.root, turn.repo
+    access: dict[Path, Access] = {root: "read", repo.top: "read"}
+    access |= dict.fromkeys(usual_secrets({root, repo.top}), "hide")
+    for each in grants:
+        lists: dict[Access, tuple[str, ...]] = {
+            "read": each.read,
+            "write": each.write,
+            "hide": each.hide,
+        }
+        for level, names in lists.items():
+            access |= {root / Path(name).expanduser(): level for name in names}
+    access = {path.resolve(): level for path, level in access.items()}
+    guarded = guarded_paths(turn)
+    access = {p: level for p, level in access.items() if not any(map(p.is_relative_to, guarded))}
+    own = {path.resolve(): level for path, level in own.items()}
+    return Policy(access | guarded | own, _sealed(turn))
+
+
+def guarded_paths(turn: Turn) -> dict[Path, Access]:
+    root, repo = turn.layout.root, turn.repo
+    guarded: dict[Path, Access] = {
+        root / name.removesuffix("/**"): "read" for name in own_files("")
+    }
+    guarded |= dict.fromkeys(
+        (turn.layout.state, turn.work.folder, temp_parent(), repo.git_dir), "hide"
+    )
+    if hidden := turn.hidden:
+        guarded |= {folder / hidden.split("/")[0]: "hide" for folder in _sealed(turn)}
+        guarded |= dict.fromkeys(repo.local_remotes(), "hide")
+    else:
+        guarded[repo.git_dir / "objects"] = "read"
+    return {path.resolve(): level for path, level in guarded.items()}
+
+
+def _sealed(turn: Turn) -> tuple[Path, ...]:
+    """The checkouts in which hidden examples may appear."""
+    folders = turn.repo.checkouts() if turn.hidden else ()
+    return tuple(folder.resolve() for folder in folders if folder.is_dir())

@@ -1,0 +1,1 @@
+"""Reviews in pull requests, and agents that work from issues."""

@@ -1,0 +1,29 @@
+"""A person's park of a node, and its end."""
+
+from gddc.host.jobs import Jobs
+from gddc.model.plan import PlannedNode
+from gddc.state import events as ev
+from gddc.state.project import Project
+from gddc.state.situation import Standing
+from gddc.state.survey import open_standing
+
+
+def park(project: Project, node: PlannedNode, reason: str) -> None:
+    standing = open_standing(project, node)
+    gate = standing.step.gate or next(iter(standing.situation.gates), "build")
+    units = [standing, *(variant for variant in standing.situation.variants if variant.can_move)]
+    rows: list[tuple[str, ev.Event]] = []
+    for unit in units:
+        rows += [(unit.node.subject, ev.Opened(node.contract, node.ask))] * (
+            not unit.history.contract
+        )
+        rows += [(unit.node.subject, e) for e in unit.unrecorded if isinstance(e, ev.Opened)]
+        rows.append((unit.node.subject, ev.Parked(gate, reason)))
+    project.ledger.append_all(rows)
+    for unit in units:
+        Jobs(project.layout).end(unit.node.subject)
+
+
+def relaunch_rows(standing: Standing, by: str) -> list[tuple[str, ev.Event]]:
+    units = (standing, *standing.situation.variants)
+    return [(unit.node.subject, ev.Relaunched(by)) for unit in units if unit.history.parked]

@@ -1,0 +1,33 @@
+"""The receipt as the body of a pull request."""
+
+from pathlib import Path
+
+from gddc.host.files import read_if_there
+from gddc.host.shipped import render
+from gddc.model.text import decode, unmentioning
+from gddc.state.project import Project
+from gddc.state.situation import Standing
+from gddc.views.receipt import receipt_of
+
+_LONGEST_BODY = 60_000
+
+
+def pull_request_body(project: Project, standing: Standing) -> str:
+    receipt, s = receipt_of(project, standing), standing.situation
+    paths = {
+        name: Path(receipt.artifacts[name])
+        for name in s.node.receipt_artifacts
+        if name in receipt.artifacts
+    }
+    texts = {
+        name: decode(read_if_there(path, 10_000) or b"", "replace") for name, path in paths.items()
+    }
+    body = render(
+        "pull_request.md", r=receipt, c=receipt.contract, receipt=s.receipt, artifacts=texts
+    )
+    body = unmentioning(body)
+    return (
+        body
+        if len(body) <= _LONGEST_BODY
+        else f"{body[:_LONGEST_BODY]}\n\n(Cut. `gddc review {receipt.node}` has it all.)"
+    )

@@ -1,0 +1,87 @@
+"""A node's work as a person reads it: its diff, and a Spike's decisions and variants."""
+
+import shlex
+import textwrap
+
+import msgspec
+
+from gddc.host import trees
+from gddc.model.text import plural, printable
+from gddc.state.decisions import decision_records
+from gddc.state.events import Head
+from gddc.state.project import Project
+from gddc.state.situation import Situation, Standing
+from gddc.state.steps import Stop
+from gddc.views.cost import cost_of
+
+
+class Diff(msgspec.Struct, frozen=True):
+    base: str
+    commit: str
+    stat: str
+    show: str
+    """The command that prints the diff."""
+
+
+def heads_of(project: Project, s: Situation) -> list[Head]:
+    if project.find_work_repo(s.node.graph) is None:
+        return []
+    if s.history.outside:
+        return [s.history.outside.head]
+    heads = [landing.head for landing in s.history.on_main if not s.variants]
+    head = s.history.head
+    return (
+        [*heads, head] if head and head.commit != head.base and not s.history.landed_work else heads
+    )
+
+
+def diff_of(project: Project, s: Situation, head: Head) -> Diff:
+    repo = project.work_repo(s.node.graph).repo
+    stat = trees.patch(repo, head.base, head.commit, "--stat=88", "--stat-count=40")
+    place = project.layout.shown(repo.top)
+    where = "" if place == "." else f"-C {shlex.quote(place)} "
+    show = f"git {where}diff {head.base[:10]} {head.commit[:10]}"
+    return Diff(head.base, head.commit, textwrap.dedent(stat.decode(errors="replace")), show)
+
+
+def patch_of(project: Project, s: Situation, longest: int) -> str:
+    """The node's own diff. Of a Spike, only what could land: the ADRs, a variant at a time."""
+    parts = []
+    for each in (s, *(variant.situation for variant in s.variants)):
+        for head in heads_of(project, each):
+            repo, under = (
+                project.work_repo(s.node.graph).repo,
+                ["docs/adr"] * (s.node.kind == "Spike"),
+            )
+            parts += [f"Variant {each.node.variant}\n".encode()] if each.node.variant else []
+            parts.append(trees.patch(repo, head.base, head.commit, "-p", under=under))
+    data = b"".join(parts)
+    cut = f"\n[{len(data) - longest:,} more bytes are not shown]" if len(data) > longest else ""
+    return printable(data[:longest].decode(errors="replace")) + cut
+
+
+def decisions_of(project: Project, s: Situation) -> list[str]:
+    heads = heads_of(project, s) if s.node.kind == "Spike" else []
+    records = (
+        r for head in heads for r in decision_records(project.work_repo(s.node.graph).repo, head)
+    )
+    return [f"{record.path}: {record.decision}" for record in records]
+
+
+def variant_line(project: Project, variant: Standing) -> str:
+    node, history, step = variant.node, variant.history, variant.step
+    parts = [f"Variant {node.variant}", node.variants[node.variant - 1]]
+    if variant.is_closed:
+        parts.append("ready")
+    else:
+        parts.append(f"{step.state}: {step.reason}" if isinstance(step, Stop) else "not built yet")
+    for head in heads_of(project, variant.situation):
+        repo = project.work_repo(node.graph).repo
+        if records := decision_records(repo, head):
+            parts += [
+                f"ADR: {', '.join(r.path for r in records)}",
+                f"decision: {records[0].decision}",
+            ]
+        parts.append(plural(len(trees.changes(repo, head.base, head.commit)), "file"))
+    minutes = sum(call.seconds for call in history.calls) / 60
+    return " · ".join(filter(None, [*parts, f"{minutes:.1f} min", cost_of(history.calls)]))
