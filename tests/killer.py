@@ -38,11 +38,11 @@ def append_all(ledger, rows, after=None, append=Ledger.append_all):
 def communicate(process, data=None, timeout=None, finish=subprocess.Popen.communicate):
     words = [str(word) for word in process.args[1:]]
     name = next((word for word in words if word[0] != "-" and "=" not in word), "")
+    name = "supervisor" if "supervisor" in name else name
     if name in READS:
         return finish(process, data, timeout)
-    name = os.path.basename(name)
     step(f"{name} is started")
-    if process.stdin and data and name == "supervisor.py":
+    if process.stdin and data and name == "supervisor":
         process.stdin.write(data)
         process.stdin.close()
         process.stdin = data = None

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from gddc import __version__
+from gddc.host import collector
 from gddc.model.errors import GddcError, UsageError
 from gddc.model.text import printable
 
@@ -63,6 +64,7 @@ def gddc(context: click.Context, folder: Path) -> None:
 
 
 def main() -> None:
+    collector.relax()
     try:
         gddc(prog_name="gddc")
     except (GddcError, OSError) as error:

@@ -1,6 +1,5 @@
 """The compiler's passes, in order."""
 
-import gc
 from collections import defaultdict
 
 import msgspec
@@ -39,20 +38,12 @@ ReadNodes = dict[str, tuple[str, NodeSource]]
 
 
 def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilation:
-    gc.disable()  # the passes make millions of objects and no garbage cycles
-    try:
-        return _compile(sources, {} if read is None else read)
-    finally:
-        gc.enable()
-
-
-def _compile(sources: Sources, read: ReadNodes) -> Compilation:
     report = Report()
     files, digests = sources.files, sources.digests()
     root = read_rules(RULES, files[RULES], report) if RULES in files else None
     names = sorted({path.split("/")[1] for path in files if path != RULES})
     settings = {name: read_settings(name, sources, root, report) for name in names}
-    nodes, unread = _read_nodes(sources, digests, read, report)
+    nodes, unread = _read_nodes(sources, digests, {} if read is None else read, report)
     dag = link(nodes, unread, report)
     classifiers = {name: Classifier(each, report) for name, each in settings.items()}
     classes = {key: classifiers[s.node.graph].classify(s) for key, s in dag.sources.items()}

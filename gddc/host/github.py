@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -71,6 +71,10 @@ class GitHub:
             _token(host), base_url=url, timeout=30, auto_retry=False, http_cache=False
         )
         self._slug = f"{owner}/{name}"
+
+    def connection(self) -> AbstractContextManager[object]:
+        """Outside of it, each request loads the certificates and connects anew."""
+        return self._client
 
     def pull(self, number: int) -> PullRequest:
         pull = _pull(self._one(self._client.rest.pulls.get, number))

@@ -19,7 +19,9 @@ from gddc.host.layout import Layout
 from gddc.model.base import Frozen
 from gddc.model.text import printable
 
-_SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
+# As a script it would be compiled anew for every job.
+_START = "import sys; sys.path.append(sys.argv[1]); import supervisor; supervisor.main()"
+_SUPERVISOR = (sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parent))
 
 
 class Launch(Frozen):
@@ -96,7 +98,7 @@ class Jobs:
             orders = (str(job), command, (seconds, int(launch.gentle), launch.wrapped), private)
             with (job / "supervisor.log").open("wb") as errors:
                 process = subprocess.Popen(
-                    [sys.executable, "-I", "-S", _SUPERVISOR],
+                    _SUPERVISOR,
                     stdin=subprocess.PIPE,
                     stdout=errors,
                     stderr=errors,

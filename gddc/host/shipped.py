@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gddc import __version__
+from gddc.host.temp import temp_parent
 from gddc.model import text
 from gddc.model.errors import GddcError
 
@@ -35,9 +37,11 @@ def render(template: str, overrides: Path | None = None, /, **values: object) ->
 def _environment(overrides: Path | None) -> "jinja2.Environment":
     import jinja2
 
+    versions = f"{__version__}-{jinja2.__version__}"
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*filter(None, [overrides]), SHIPPED / "templates"]),
         autoescape=lambda name: bool(name and name.endswith(".html.j2")),
+        bytecode_cache=jinja2.FileSystemBytecodeCache(str(temp_parent()), f"{versions}-%s.j2c"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -9,9 +9,14 @@ import ctypes
 import marshal
 import os
 import select
-import signal
 import sys
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # the same without enums, which would take a third of the start
 
 LOG_HALF = 512 * 1024
 GRACE_SECONDS = 2.0
@@ -189,7 +194,3 @@ def main() -> None:
     log.close()
     took = time.monotonic() - began
     _record(f"{folder}/exit.json", f'{{"how": "{how}", "code": {code}, "seconds": {took:.3f}}}')
-
-
-if __name__ == "__main__":
-    main()

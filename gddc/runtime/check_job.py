@@ -55,7 +55,8 @@ def _prepare(turn: Turn, head: Head, secret: bool) -> Exit | None:
     if tree != head.tree:
         commit = turn.repo.commit(tree, [commit], "Add the changelog line")
     place = workspace.checks_checkout(turn, with_hidden=secret)
-    if not (secret and place.holds(tree)):
+    is_used = place.holds(tree)
+    if not (secret and is_used):
         # Setup shares a package cache, so it runs before the hidden examples are put in.
         plain = workspace.checks_checkout(turn)
         if failed := workspace.prepare(
@@ -64,6 +65,7 @@ def _prepare(turn: Turn, head: Head, secret: bool) -> Exit | None:
             return failed
         if secret and (mark := plain.mark):
             place.set_mark(replace(mark, hidden=""))
-    place.restore(tree)
+    if is_used or secret:
+        place.restore(tree)
     place.link(commit, turn.work.main, head.base)
     return None

@@ -1,5 +1,6 @@
 """The append-only record of everything that happened. All state is derived from it."""
 
+import atexit
 import os
 import sqlite3
 import threading
@@ -36,7 +37,6 @@ class Ledger:
         self._layout, self._path = layout, layout.ledger
         self._turn = threading.RLock()
         self._connection: sqlite3.Connection | None = None
-        os.register_at_fork(before=self.close)  # `doit -P process` forks
 
     def events(self, subject: str) -> list[Event]:
         rows = self._query("SELECT kind, data FROM events WHERE subject = ? ORDER BY id", subject)
@@ -160,6 +160,8 @@ class Ledger:
         if version < 1:
             raise self._unusable("is damaged (it has no format version)")
         connection.executescript("PRAGMA trusted_schema = ON; PRAGMA synchronous = FULL")
+        os.register_at_fork(before=self.close)  # `doit -P process` forks
+        atexit.register(self.close)  # which folds the write-ahead log into the one file
         return connection
 
     def _create(self) -> None:

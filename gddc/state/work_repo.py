@@ -93,9 +93,8 @@ def subject_of(layout: Layout, repo: Repo) -> str:
 
 def find_main(repo: Repo, named: str) -> str:
     candidates = (named,) if named else ("main", "master")
-    found = repo.branches(*candidates)
     for name in candidates:
-        if name in found:
+        if repo.tip(name):
             return name
     if not repo.branches():
         raise NoRepoError(f"{repo.top} has no commit yet. Make one with `git commit`.")

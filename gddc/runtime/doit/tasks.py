@@ -13,7 +13,7 @@ from doit.globals import Globals
 from doit.task import Task
 
 from gddc.backends.dodo import DEPENDENCIES, Table
-from gddc.host import plan_store
+from gddc.host import collector, plan_store
 from gddc.host.layout import STATE, Layout, rules_file, stamp_file
 from gddc.model.errors import GddcError, StalePlanError
 from gddc.model.plan import Gate, PlannedNode
@@ -61,6 +61,7 @@ class Tasks:
 
     @classmethod
     def for_dodo(cls, dodo: str, nodes: Table, table: str) -> Self:
+        collector.relax()
         layout = Layout(Path(dodo).resolve().parent)
         try:
             index = plan_store.load(layout)

@@ -49,7 +49,9 @@ def github(turn: Turn) -> Iterator["GitHub"]:
     from gddc.host.github import GitHub, GitHubError  # an extra, and slow to import
 
     try:
-        yield GitHub(*_address(turn))
+        client = GitHub(*_address(turn))
+        with client.connection():
+            yield client
     except GitHubError as error:
         if error.status in (401, 429) or error.status >= 500:
             outages.back_off(turn.ledger, SERVICE, str(error), error.retry_after)
