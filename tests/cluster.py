@@ -1,9 +1,14 @@
 """A real Dask scheduler and its workers on loopback, each with a folder and a home of its own."""
 
+import contextlib
 import json
 import os
 import signal
+import socket
+import socketserver
 import subprocess
+import threading
+import time
 
 from world import wait_until
 
@@ -46,3 +51,28 @@ class Cluster:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+class SlowLink(socketserver.ThreadingTCPServer):
+    """A way to the scheduler on which whatever holds `marker` is a second late."""
+
+    daemon_threads = True
+
+    def __init__(self, cluster, marker):
+        super().__init__(("127.0.0.1", 0), None)
+        self.port, self.marker, self.delays = int(cluster.address.rpartition(":")[2]), marker, 0
+        self.address = f"tcp://127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def finish_request(self, near, _address):
+        with socket.create_connection(("127.0.0.1", self.port)) as far:
+            threading.Thread(target=self.carry, args=(far, near), daemon=True).start()
+            self.carry(near, far)
+
+    def carry(self, source, target):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 20):
+                if self.marker in data:
+                    self.delays += 1
+                    time.sleep(1)
+                target.sendall(data)

@@ -5,7 +5,7 @@ import signal
 import socket
 
 import pytest
-from cluster import Cluster
+from cluster import Cluster, SlowLink
 from world import needs_sandbox, require, wait_until
 
 
@@ -45,6 +45,18 @@ def test_nodes_are_built_and_checked_on_workers_and_land_here(world, cluster):
     assert (len(world.calls()), set(where(world)) <= {"one", "two"}) == (10, True)
     assert "decision.md" in world.gddc("review", "a")
     assert list(world.folder.glob("*/dask-scratch-space/*/gddc/*/jobs/*")) == []
+
+
+def test_a_report_that_is_slow_to_travel_arrives(world, cluster):
+    cluster.workers("one")
+    link = SlowLink(cluster, b"a long report")
+    world.quick(workers={"scheduler": link.address})
+    world.node("a")
+    world.script("builder-build", 'usual; result "summary: a long report"')
+    output = world.go()
+    link.shutdown()
+    link.server_close()
+    assert (world.states(), link.delays) == ({"a": "human-review"}, 1), output
 
 
 def test_the_job_of_a_dead_worker_runs_again_and_spends_no_try(world, cluster):

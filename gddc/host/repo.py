@@ -93,8 +93,9 @@ class Repo:
     def any_branch_has(self, folder: str) -> bool:
         return any(self._has_folder(tip, folder) for tip in set(self.branches().values()))
 
-    def has(self, commit: str) -> bool:
-        return self._lookup.oid(commit) is not None
+    def has(self, name: str) -> bool:
+        """Of an object's id, or of `ID:PATH`."""
+        return self._lookup.oid(name) is not None
 
     def commit_of(self, revision: str) -> str | None:
         return self.git.answer(

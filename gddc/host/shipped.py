@@ -1,6 +1,6 @@
 """The templates and the example, which ship in the wheel."""
 
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,7 +33,7 @@ def render(template: str, overrides: Path | None = None, /, **values: object) ->
         ) from None
 
 
-@cache
+@lru_cache(maxsize=4)  # on a worker, each job has a root of its own
 def _environment(overrides: Path | None) -> "jinja2.Environment":
     import jinja2
 

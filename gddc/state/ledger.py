@@ -20,7 +20,7 @@ from gddc.state.ledger_schema import FORMAT, SCHEMA
 
 E = TypeVar("E", bound=Event)
 
-_DECODERS = {kind.__name__: msgspec.json.Decoder(kind) for kind in get_args(Event)}
+_KINDS = {kind.__name__: kind for kind in get_args(Event)}
 
 
 class LedgerError(GddcError):
@@ -130,7 +130,7 @@ class Ledger:
 
     def _decode(self, kind: str, data: str) -> Any:
         try:
-            return _DECODERS[kind].decode(data)
+            return msgspec.json.decode(data, type=_KINDS[kind])
         except (KeyError, msgspec.DecodeError) as error:
             raise self._unusable(
                 f"has a `{kind}` row that this gddc cannot read ({error})"

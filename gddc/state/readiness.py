@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from gddc.host import trees
 from gddc.host.programs import is_runnable, resolve_command
 from gddc.host.repo import NoRepoError
 from gddc.model.plan import PlannedNode, Recipe
@@ -61,7 +60,7 @@ class Readiness:
             yield problem
         elif rules.workers.scheduler:
             work = self._project.work_repo(graph)
-            if (main := work.find_main_tip()) and trees.entry(work.repo, main, ".gitmodules"):
+            if (main := work.find_main_tip()) and work.repo.has(f"{main}:.gitmodules"):
                 yield "workers cannot fill submodules. Delete [workers] from the rules."
         if rules.sandbox.mode == "on" and not rules.workers.scheduler:
             from gddc.host.sandbox import choice  # ctypes, which an idle run does not need

@@ -1,5 +1,6 @@
 """The connection to the scheduler. A job is published there, so it outlives a killed run."""
 
+import asyncio
 import contextlib
 import logging
 import threading
@@ -51,10 +52,12 @@ class Cluster:
     def wait(self, name: str, should_stop: Callable[[], bool]) -> Report:
         future = self._client.get_dataset(name)
         self._event(future, "go").set()
+        # A time-out in Dask's own `result` would cancel a slow transfer, and every later one.
+        report = asyncio.run_coroutine_threadsafe(_result(future), self._client.loop.asyncio_loop)
         deadline, is_stopping = time.monotonic() + _PATIENCE_SECONDS, False
         while time.monotonic() < deadline:
             try:
-                return msgspec.json.decode(future.result(_POLL_SECONDS), type=Report)
+                return msgspec.json.decode(report.result(_POLL_SECONDS), type=Report)
             except distributed.KilledWorker:
                 return Report(is_lost=True)
             except GddcError as error:
@@ -77,6 +80,11 @@ class Cluster:
 
     def _event(self, future: distributed.Future, name: str) -> distributed.Event:
         return distributed.Event(f"{future.key!s}-{name}", self._client)
+
+
+async def _result(future: distributed.Future) -> bytes:
+    data: bytes = await future
+    return data
 
 
 def connect(address: str) -> Cluster:
