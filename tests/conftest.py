@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -6,6 +7,11 @@ from world import CHECKOUT, Shell, World, require
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a lock, a disk or a time limit, so a core can take two."""
+    return min(2 * os.cpu_count(), 16)
 
 
 @pytest.fixture

@@ -125,3 +125,18 @@ def test_it_stops_before_any_call_in(world, shape, remedy):
     world.node("a")
     assert remedy in world.go()
     assert (world.code > 0, world.calls()) == (True, [])
+
+
+def test_workers_refuse_a_submodule_before_the_scheduler_is_asked(world):
+    submodule(world)
+    world.rules(workers={"scheduler": "tcp://127.0.0.1:1"})
+    world.node("a")
+    assert "workers cannot fill submodules" in world.gddc("status")
+
+
+def test_an_id_that_ends_like_the_output_of_git_describe_gets_its_own_branch(world):
+    world.quick(review={"always": False})
+    name = f"fix-g{world.git('rev-parse', '--short', 'main')}"
+    world.node(name)
+    world.go()
+    assert world.landed() == [name]

@@ -21,35 +21,13 @@ LONG = bool(os.environ.get("LONG"))
 """`make test-long` runs the kill, model and crowd tests at full size."""
 SANDBOXES = {"bubblewrap": bubblewrap.works(), "landlock": landlock.works()}
 HAS_SANDBOX = any(SANDBOXES.values()) or seatbelt.works()
-TOOLS = [
-    "git",
-    "sh",
-    "cat",
-    "cp",
-    "mv",
-    "rm",
-    "ln",
-    "ls",
-    "mkdir",
-    "mkfifo",
-    "touch",
-    "chmod",
-    "grep",
-    "sed",
-    "head",
-    "tail",
-    "tr",
-    "wc",
-    "sleep",
-    "yes",
-    "env",
-    "true",
-    "false",
-    "test",
-    "find",
-    "dirname",
-    "setsid",
-]
+TOOLS = (
+    "git", "sh", "cat", "cp", "mv", "rm", "ln", "ls", "mkdir", "mkfifo", "touch", "chmod", "grep",
+    "sed", "head", "tail", "tr", "wc", "sleep", "yes", "env", "true", "false", "test", "find",
+    "dirname", "setsid",
+)  # fmt: skip
+COMPILED_TEMPLATES = {}
+"""What earlier tests left in their temporary folders, as on a machine where gddc has run before."""
 
 AGENT = """#!/bin/sh
 name=$GDDC_NODE${GDDC_VARIANT:+-v$GDDC_VARIANT}
@@ -115,6 +93,10 @@ class Shell:
             "GIT_CONFIG_NOSYSTEM": "1",
         }
         self.started = []
+        self._private = self.folder / f"tmp/gddc-{os.getuid()}"
+        self._private.mkdir(mode=0o700)
+        for name, data in COMPILED_TEMPLATES.items():
+            (self._private / name).write_bytes(data)
         self.offer(*TOOLS, *["bwrap"] * (not SANDBOXES["landlock"]))
 
     def offer(self, *programs):
@@ -160,6 +142,7 @@ class Shell:
             if process.poll() is None:
                 process.send_signal(signal.SIGTERM)
             process.communicate(timeout=30)
+        COMPILED_TEMPLATES.update({p.name: p.read_bytes() for p in self._private.glob("*.j2c")})
 
     def gddc(self, *args, code=0):
         return self.run("gddc", *args, code=code)

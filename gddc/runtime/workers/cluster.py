@@ -27,6 +27,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         self._address, self._version = address, metadata.version("gddc")
         self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        self._jobs: dict[str, distributed.Future] = {}
         versions = self._client.run(metadata.version, "gddc", on_error="return")
         if not versions:
             raise GddcError(f"{address} has no worker. Start one: dask worker {address}")
@@ -40,7 +41,10 @@ class Cluster:
         return set.intersection(*found) if found else set()
 
     def has(self, name: str) -> bool:
-        return name in self._client.list_datasets()
+        """It may be the job of an earlier run."""
+        if name not in self._jobs and (found := self._client.get_dataset(name, None)):
+            self._jobs[name] = found
+        return name in self._jobs
 
     def submit(self, name: str, job: Job) -> None:
         """Checks go first, since the merge queue may be waiting for them."""
@@ -48,12 +52,14 @@ class Cluster:
         given = (self._version, key, msgspec.json.encode(job))
         future = self._client.submit(worker.perform, *given, key=key, priority=len(job.checks))
         self._client.publish_dataset(future, name=name)
+        self._jobs[name] = future
 
     def wait(self, name: str, should_stop: Callable[[], bool]) -> Report:
-        future = self._client.get_dataset(name)
+        future = self._jobs[name]
         self._event(future, "go").set()
         # A time-out in Dask's own `result` would cancel a slow transfer, and every later one.
-        report = asyncio.run_coroutine_threadsafe(_result(future), self._client.loop.asyncio_loop)
+        loop = self._client.loop.asyncio_loop
+        report = asyncio.run_coroutine_threadsafe(self._result(future), loop)
         deadline, is_stopping = time.monotonic() + _PATIENCE_SECONDS, False
         while time.monotonic() < deadline:
             try:
@@ -72,19 +78,28 @@ class Cluster:
         raise GddcError(f"{self._address} has no worker left. Start one, and its job goes on.")
 
     def forget(self, name: str) -> None:
-        with contextlib.suppress(KeyError):
-            future = self._client.get_dataset(name)
-            self._client.unpublish_dataset(name)
-            for event in ("go", "begun", "stop"):
-                self._event(future, event).clear()
+        if future := self._jobs.pop(name, None):
+            self._client.sync(self._forget, name, future)
+
+    async def _forget(self, name: str, future: distributed.Future) -> None:
+        await self._client.unpublish_dataset(name)
+        await asyncio.gather(
+            *(self._event(future, each).clear() for each in ("go", "begun", "stop"))
+        )
+
+    async def _result(self, future: distributed.Future) -> bytes:
+        data: bytes = await future
+        with contextlib.suppress(Exception):  # it only saves time
+            await self._client.run_on_scheduler(_share_out)
+        return data
 
     def _event(self, future: distributed.Future, name: str) -> distributed.Event:
         return distributed.Event(f"{future.key!s}-{name}", self._client)
 
 
-async def _result(future: distributed.Future) -> bytes:
-    data: bytes = await future
-    return data
+def _share_out(dask_scheduler: distributed.Scheduler) -> None:
+    """A worker is free, and a job may be queued at a busy one. Dask looks only once a second."""
+    dask_scheduler.extensions["stealing"].balance()
 
 
 def connect(address: str) -> Cluster:
