@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-long lint bench
+.PHONY: demo test test-slow test-long lint bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/gddc demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -m 'not slow'
+
+test-slow: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -n auto -m slow
 
 # Every kill point, and the model, the crowd and the fuzzers at full size.
 test-long: $(VENV)/.installed-dev

@@ -10,8 +10,8 @@ settings.load_profile("seeded")
 
 
 def pytest_xdist_auto_num_workers():
-    """Many tests wait for a lock, a disk or a time limit, so a core can take two."""
-    return min(2 * os.cpu_count(), 16)
+    """Many tests wait for a lock, a disk or a time limit, which leaves room for one more."""
+    return os.cpu_count() + 1
 
 
 @pytest.fixture

@@ -66,6 +66,7 @@ def test_init_says_what_it_could_not_find(shell):
     assert ("no test command" in output, "no agent program" in output) == (True, True)
 
 
+@pytest.mark.slow
 def test_the_schemas_accept_real_files_and_refuse_a_slip(shell, inputs):
     node, rules = shell.json("schema"), shell.json("schema", "rules")
     assert set(node["properties"]) == KEYS

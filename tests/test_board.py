@@ -36,6 +36,7 @@ def test_the_board_goes_by_phase_and_status_names_what_holds_each_node(busy):
     assert busy.status()["last"]["reason"] == "waits for g/later; g/stuck is parked at g2"
 
 
+@pytest.mark.slow
 def test_the_page_works_in_a_browser_alone_and_runs_nothing(busy):
     require(shutil.which("chromium"), "Chromium")
     busy.gddc("board", "--html")

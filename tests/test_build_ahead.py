@@ -37,6 +37,7 @@ def test_a_chain_of_five_takes_one_run_one_sitting_and_five_rounds(world):
     assert world.git("diff", "--name-only", "main^", "main") == "src/a.txt"
 
 
+@pytest.mark.slow
 def test_it_goes_no_deeper_than_the_setting_and_goes_on_as_nodes_land(world):
     world.rules(review={"build_ahead": 1})
     chain(world, "abc")
@@ -46,6 +47,7 @@ def test_it_goes_no_deeper_than_the_setting_and_goes_on_as_nodes_land(world):
     assert world.states() == {"a": "closed", "b": "human-review", "c": "human-review"}
 
 
+@pytest.mark.slow
 def test_a_diamond_sees_both_sides_and_lands_after_them(world):
     for name, needs in {"a": "", "b": "a", "c": "a", "d": "bc"}.items():
         world.node(name, depends_on=list(needs))
@@ -59,6 +61,7 @@ def test_a_diamond_sees_both_sides_and_lands_after_them(world):
     assert (world.landed(), len(world.calls())) == (list("abcd"), 4)
 
 
+@pytest.mark.slow
 def test_a_retry_moves_its_descendants_and_only_a_red_one_gets_a_round(world):
     agrees = '[ $GDDC_NODE != c ] || [ "$(cat src/a.txt)" = "$(cat src/c.txt)" ]'
     world.rules(g2={"agrees": f"test ! -e src/c.txt || {agrees}"})
@@ -70,6 +73,7 @@ def test_a_retry_moves_its_descendants_and_only_a_red_one_gets_a_round(world):
     assert world.git("show", "change/b:src/a.txt") == "work 2"
 
 
+@pytest.mark.slow
 def test_a_block_in_the_middle_holds_all_that_was_built_on_it(world):
     chain(world, "abc")
     world.accept("a", "c")
@@ -78,6 +82,7 @@ def test_a_block_in_the_middle_holds_all_that_was_built_on_it(world):
     assert world.states() == {"a": "closed", "b": "rejected", "c": "pending"}
 
 
+@pytest.mark.slow
 def test_none_of_a_dropped_dependency_lands_even_after_a_persons_commit(world):
     world.node("a")
     world.node("b", depends_on=["a"], paths=["src/**"])

@@ -3,11 +3,13 @@
 import itertools
 import random
 
+import pytest
 from world import LONG
 
 SIZE, SLOTS = 200 if LONG else 16, 3
 
 
+@pytest.mark.slow
 def test_each_node_lands_once_and_the_cap_holds(world):
     rng, names = random.Random(6), [f"n{number}" for number in range(SIZE)]
     world.quick(review={"always": False}, parallel={"max": SLOTS})

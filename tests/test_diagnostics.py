@@ -152,6 +152,7 @@ PAST_A_LIMIT = {
 
 
 @pytest.mark.parametrize("case", PAST_A_LIMIT)
+@pytest.mark.slow
 def test_past_a_limit_it_refuses_by_name_within_a_cap_on_time_and_memory(shell, case):
     text, limit = PAST_A_LIMIT[case]
     shell.write("graphs/g/nodes/a.yaml", text)

@@ -3,6 +3,7 @@
 import re
 
 import msgspec
+import pytest
 from world import CHECKOUT
 
 from gddc.cli.main import COMMANDS
@@ -34,6 +35,7 @@ def test_every_node_key_rule_and_packet_field_is_in_its_reference():
     assert set(Packet.__struct_fields__) - named_in("executors.md") == set()
 
 
+@pytest.mark.slow
 def test_every_command_has_an_example_and_its_options_are_in_the_reference(shell):
     named = named_in("commands.md")
     for command in (name for names in COMMANDS.values() for name in names):

@@ -14,6 +14,7 @@ def chain(world):
     return world
 
 
+@pytest.mark.slow
 def test_no_flag_or_command_gets_work_past_a_gate_or_pays_twice(chain):
     chain.doit("-s", "g/b:merge")
     assert (chain.code != 0, chain.calls()) == (True, [])

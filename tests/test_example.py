@@ -20,6 +20,7 @@ def play(shell, gddc):
     return output
 
 
+@pytest.mark.slow
 def test_the_example_runs_to_its_end(shell):
     output = play(shell, "gddc")
     for shown in (
@@ -58,6 +59,7 @@ def test_the_example_runs_to_its_end(shell):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_install_runs_the_example_away_from_the_checkout(shell, source):
     clone, venv = shell.folder / "clone", shell.folder / "venv"
     for name in ("gddc", "templates", "graphs", "examples"):

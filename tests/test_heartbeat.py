@@ -67,6 +67,7 @@ def test_a_notice_that_failed_is_sent_again(unattended):
     assert times_told(unattended) == 2
 
 
+@pytest.mark.slow
 def test_an_outage_spends_no_try_holds_that_executor_and_a_later_tick_finishes(unattended):
     unattended.rules(
         review={"always": False}, limits={"builder_retries": 1, "replans": 0}, parallel={"max": 1}

@@ -71,6 +71,7 @@ def test_a_real_node_goes_out_as_an_issue_and_comes_back_to_a_receipt(gddp, hub)
     assert "One file." in hub.pulls()[-1]["body"]
 
 
+@pytest.mark.slow
 def test_a_red_gate_goes_back_as_a_comment_and_the_landing_tidies_up(remote, hub):
     remote.tick()
     lines = routing(hub.issues()[0]["body"])
@@ -88,6 +89,7 @@ def test_a_red_gate_goes_back_as_a_comment_and_the_landing_tidies_up(remote, hub
     assert [item["state"] for item in hub.items.values()] == ["closed", "closed", "open"]
 
 
+@pytest.mark.slow
 def test_a_fork_a_draft_or_a_wrong_job_is_not_taken_and_the_job_times_out(remote, hub):
     remote.tick()
     lines, branch = routing(hub.issues()[0]["body"]), push(remote, hub, {"src/a.txt": "theirs"})
@@ -104,6 +106,7 @@ def test_a_fork_a_draft_or_a_wrong_job_is_not_taken_and_the_job_times_out(remote
     assert len(hub.issues()) == 1
 
 
+@pytest.mark.slow
 def test_after_a_persons_merge_it_still_waits_for_an_answer(remote, hub):
     remote.tick()
     number = hub.add_pull(
@@ -121,6 +124,7 @@ def test_after_a_persons_merge_it_still_waits_for_an_answer(remote, hub):
     assert "src/a.txt" in remote.files("change/b")
 
 
+@pytest.mark.slow
 def test_a_kill_between_opening_the_issue_and_recording_it_opens_no_second(remote, hub):
     for _ in range(3):
         hub.add(title="An older issue", body="")
@@ -133,6 +137,7 @@ def test_a_kill_between_opening_the_issue_and_recording_it_opens_no_second(remot
     assert (len(hub.issues()), remote.states()["a"]) == (4, "building")
 
 
+@pytest.mark.slow
 def test_the_label_is_a_setting_and_open_jobs_count_against_the_cap(remote, hub):
     remote.rules(builder={"executor": "other"}, executors={"other": {"label": "robot"}})
     remote.write("graphs/g/project.yaml", "execution_policy: {max_concurrent_jobs: 1}\n")
@@ -142,6 +147,7 @@ def test_the_label_is_a_setting_and_open_jobs_count_against_the_cap(remote, hub)
     assert [issue["labels"] for issue in hub.issues()] == [["robot"]]
 
 
+@pytest.mark.slow
 def test_it_needs_a_main_that_it_can_see(remote):
     remote.rules(push_main=False)
     shutil.rmtree(remote.folder / "github.git")

@@ -51,6 +51,7 @@ def end_state(world):
 @pytest.mark.parametrize(
     ("phase", "state"), [(to_review, "human-review"), (to_main, "closed"), (off_main, "rejected")]
 )
+@pytest.mark.slow
 def test_a_killed_run_ends_as_an_undisturbed_one(world, tmp_path_factory, phase, state, share):
     phase(world)
     saved = shutil.copytree(world.folder, tmp_path_factory.mktemp("saved") / "w", symlinks=True)

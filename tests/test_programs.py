@@ -13,6 +13,8 @@ import pytest
 from mock_models import CACHED, INPUT, OUTPUT, PORT
 from world import CHECKOUT, HAS_SANDBOX, SANDBOXES, Shell, require, toml
 
+pytestmark = pytest.mark.slow
+
 INSTALLED = CHECKOUT / "tests/agents/node_modules/.bin"
 URL = f"http://127.0.0.1:{PORT}"
 MODELS = {

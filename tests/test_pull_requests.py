@@ -36,6 +36,7 @@ def commit_on(hub, world, branch, path, text):
     hub.git("fetch", "-q", clone, f"{branch}:{branch}")
 
 
+@pytest.mark.slow
 def test_out_sent_back_approved_merged_and_on_by_heartbeat_alone(team, hub):
     [pull] = hub.pulls()
     assert hub.git("rev-list", "--count", "main..gddc/a") == "1"
@@ -72,6 +73,7 @@ def test_out_sent_back_approved_merged_and_on_by_heartbeat_alone(team, hub):
     assert hub.requests == ["GET /pulls/2", "GET /pulls/2/reviews"]
 
 
+@pytest.mark.slow
 def test_a_request_for_changes_outweighs_an_approval_and_a_strangers_does_not(team, hub):
     hub.review(1, "stranger", "CHANGES_REQUESTED", "Delete everything")
     hub.review(1, "lead", "APPROVED")
@@ -80,6 +82,7 @@ def test_a_request_for_changes_outweighs_an_approval_and_a_strangers_does_not(te
     assert (landed(hub), team.packet("a")["notes"]) == ([], ["Not yet"])
 
 
+@pytest.mark.slow
 def test_on_a_main_that_has_moved_it_is_checked_again_before_the_merge(team, hub):
     commit_on(hub, team, "main", "other.txt", "theirs")
     hub.review(1, "lead", "APPROVED")
@@ -89,6 +92,7 @@ def test_on_a_main_that_has_moved_it_is_checked_again_before_the_merge(team, hub
     assert hub.git("rev-parse", "main^{tree}") == team.git("rev-parse", "change/a^{tree}")
 
 
+@pytest.mark.slow
 def test_a_refused_merge_waits_and_is_tried_again(team, hub):
     hub.review(1, "lead", "APPROVED")
     hub.protection = "Required status check ci is expected."
@@ -108,6 +112,7 @@ def test_a_persons_squash_merge_counts_as_accepted(team, hub):
     )
 
 
+@pytest.mark.slow
 def test_closing_it_blocks_the_node_and_a_retry_opens_another(team, hub):
     hub.items[1]["state"] = "closed"
     team.tick()
@@ -117,6 +122,7 @@ def test_closing_it_blocks_the_node_and_a_retry_opens_another(team, hub):
     assert [pull["state"] for pull in hub.pulls()] == ["closed", "open"]
 
 
+@pytest.mark.slow
 def test_a_push_to_it_is_a_round_that_needs_a_new_approval(team, hub):
     commit_on(hub, team, "gddc/a", "src/a.txt", "suggested")
     hub.review(1, "lead", "APPROVED")
@@ -131,6 +137,7 @@ def test_a_push_to_it_is_a_round_that_needs_a_new_approval(team, hub):
     assert hub.git("show", "main:src/a.txt") == "suggested"
 
 
+@pytest.mark.slow
 def test_a_rate_limit_keeps_every_tick_away_until_it_resets(team, hub):
     hub.limited_until = time.time() + 3_600
     assert "rate limit" in team.tick(code=1)
@@ -139,6 +146,7 @@ def test_a_rate_limit_keeps_every_tick_away_until_it_resets(team, hub):
     assert (hub.requests, team.states()["a"]) == ([], "human-review")
 
 
+@pytest.mark.slow
 def test_a_failed_observe_is_reverted_through_a_pull_request(team, hub):
     team.rules(release={"promote": "true", "observe": "false", "rollback": "true"})
     team.gddc("resume", "a", "--g4", "ok", code=1)
@@ -147,6 +155,7 @@ def test_a_failed_observe_is_reverted_through_a_pull_request(team, hub):
     assert team.states()["a"] == "rolled-back"
 
 
+@pytest.mark.slow
 def test_a_node_built_ahead_is_proposed_only_when_its_dependency_has_landed(team, hub):
     team.rules(review={"build_ahead": 1})
     team.go()

@@ -95,6 +95,7 @@ def test_the_root_is_found_upward_or_by_option(shell):
     assert "1 node" in shell.run("gddc", "-C", shell.root, "check", cwd=shell.home)
 
 
+@pytest.mark.slow
 def test_a_chain_of_ten_thousand_compiles_and_runs(shell):
     for number in range(10_000):
         edge = f"depends_on: [n{number - 1}]\n" if number else ""

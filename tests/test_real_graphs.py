@@ -1,5 +1,7 @@
 """A real GDDP config repo, unchanged."""
 
+import pytest
+
 
 def test_it_compiles_with_few_warnings(gddp):
     found = gddp.json("compile", "--json")
@@ -7,6 +9,7 @@ def test_it_compiles_with_few_warnings(gddp):
     assert [each["severity"] for each in found["diagnostics"]] == ["warning"] * 4
 
 
+@pytest.mark.slow
 def test_a_persons_graph_runs_to_the_end_with_submit_and_review(gddp):
     gddp.gddc("compile")
     gddp.write("decision.md", "Decided.")

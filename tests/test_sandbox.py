@@ -21,7 +21,7 @@ os.execvp(sys.argv[1], sys.argv[1:])
 """
 
 
-@pytest.fixture(params=SANDBOXES)
+@pytest.fixture(params=["landlock", pytest.param("bubblewrap", marks=pytest.mark.slow)])
 def confined(request, world):
     require(SANDBOXES[request.param], request.param)
     (world.tools / "bwrap").unlink(missing_ok=True)
@@ -194,6 +194,7 @@ def test_only_release_steps_get_the_release_grants(confined):
 
 
 @pytest.mark.skipif(platform.system() != "Linux", reason="it takes Landlock away with seccomp")
+@pytest.mark.slow
 def test_with_no_sandbox_g0_says_what_to_do_and_the_demo_says_that_it_is_unconfined(world):
     (world.tools / "bwrap").unlink(missing_ok=True)
     world.node("a")

@@ -57,6 +57,7 @@ def test_its_work_answers_and_costs_still_hold(stored):
 
 
 @pytest.mark.parametrize("blocks", [0, 1, 64, 200])
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_stop_and_the_next_run_goes_on(world, blocks):
     world.quick()
     world.node("a")

@@ -141,6 +141,7 @@ def test_colour_is_for_terminals_that_want_it(world, command):
     assert "\x1b" not in world.gddc(command)
 
 
+@pytest.mark.slow
 def test_one_sitting_lands_a_chain_that_was_built_ahead_and_shows_each_own_diff(world, sit):
     world.quick(review={"build_ahead": 5})
     for before, name in zip(["", *"edcb"], "edcba", strict=True):

@@ -22,6 +22,7 @@ def where(world):
     return (world.log / "where").read_text().split()
 
 
+@pytest.mark.slow
 def test_nodes_are_built_and_checked_on_workers_and_land_here(world, cluster):
     cluster.workers("one", "two")
     agent = (world.scripts / "agent").read_text()
@@ -47,6 +48,7 @@ def test_nodes_are_built_and_checked_on_workers_and_land_here(world, cluster):
     assert list(world.folder.glob("*/dask-scratch-space/*/gddc/*/jobs/*")) == []
 
 
+@pytest.mark.slow
 def test_a_report_that_is_slow_to_travel_arrives(world, cluster):
     cluster.workers("one")
     link = SlowLink(cluster, b"a long report")
@@ -74,6 +76,7 @@ def test_the_job_of_a_dead_worker_runs_again_and_spends_no_try(world, cluster):
 
 
 @pytest.mark.parametrize(("how", "calls"), [(signal.SIGKILL, 1), (signal.SIGINT, 2)])
+@pytest.mark.slow
 def test_a_killed_runs_job_is_collected_and_an_interrupted_one_ends(world, cluster, how, calls):
     cluster.workers("one")
     world.quick()
@@ -92,6 +95,7 @@ def test_a_killed_runs_job_is_collected_and_an_interrupted_one_ends(world, clust
     assert "src/1.txt" in world.files("change/a")
 
 
+@pytest.mark.slow
 def test_park_ends_a_call_on_a_worker_and_a_dead_scheduler_is_a_clear_stop(world, cluster):
     cluster.workers("one")
     world.quick()
@@ -113,6 +117,7 @@ def test_park_ends_a_call_on_a_worker_and_a_dead_scheduler_is_a_clear_stop(world
 
 
 @needs_sandbox
+@pytest.mark.slow
 def test_hidden_examples_reach_only_their_check_and_do_not_stay(world, cluster):
     cluster.workers("one")
     world.commit({"features/hidden/x.feature": "SECRET-EXAMPLE\n"})
@@ -133,6 +138,7 @@ def test_hidden_examples_reach_only_their_check_and_do_not_stay(world, cluster):
     assert ("hello" in kept, "SECRET" in kept) == (True, False)
 
 
+@pytest.mark.slow
 def test_no_worker_another_version_and_no_scheduler_are_named(world, cluster):
     world.node("a")
     assert "has no worker" in world.go()
@@ -149,6 +155,7 @@ def test_no_worker_another_version_and_no_scheduler_are_named(world, cluster):
 
 
 @needs_sandbox
+@pytest.mark.slow
 def test_it_runs_over_tls_and_no_agent_can_read_the_key(world):
     require(shutil.which("openssl"), "openssl")
     world.offer("openssl")

@@ -5,6 +5,7 @@ import os
 import shutil
 import zipfile
 
+import pytest
 from world import require
 
 
@@ -44,6 +45,7 @@ def test_a_check_sees_what_an_earlier_one_built_but_not_its_edits(world):
     assert world.calls() == ["a builder-build"]
 
 
+@pytest.mark.slow
 def test_a_python_project_with_a_venv(world):
     wheel = world.folder / "greet-1-py3-none-any.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
@@ -71,6 +73,7 @@ def test_a_python_project_with_a_venv(world):
     assert world.git("show", "main:said.txt") == "hello"
 
 
+@pytest.mark.slow
 def test_a_node_project_with_node_modules(world):
     require(shutil.which("npm"), "npm")
     for name in ("node", "npm"):
