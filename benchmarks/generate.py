@@ -6,37 +6,10 @@ import sys
 from pathlib import Path
 
 WORDS = [
-    "parse",
-    "store",
-    "render",
-    "cache",
-    "retry",
-    "index",
-    "export",
-    "token",
-    "session",
-    "queue",
-    "audit",
-    "schema",
-    "filter",
-    "report",
-    "upload",
-    "config",
-    "stream",
-    "worker",
-    "layout",
-    "search",
-    "with",
-    "from",
-    "when",
-    "must",
-    "each",
-    "the",
-    "and",
-    "a",
-    "of",
-    "to",
-]
+    "parse", "store", "render", "cache", "retry", "index", "export", "token", "session", "queue",
+    "audit", "schema", "filter", "report", "upload", "config", "stream", "worker", "layout",
+    "search", "with", "from", "when", "must", "each", "the", "and", "a", "of", "to",
+]  # fmt: skip
 
 RULES = """\
 [g2]

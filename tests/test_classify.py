@@ -5,16 +5,8 @@ ZONES = [
     {"color": "red", "paths": ["src/auth/**", "**/*.sql", "billing"], "reason": "Risky"},
 ]
 FIELDS = (
-    "color",
-    "lane",
-    "g1",
-    "tests_first",
-    "reviewer",
-    "mutation",
-    "review",
-    "g4",
-    "human_plan",
-)
+    "color", "lane", "g1", "tests_first", "reviewer", "mutation", "review", "g4", "human_plan",
+)  # fmt: skip
 CODE = ["build", "g2", "g3"]
 LANDS = ["human-review", "merge"]
 

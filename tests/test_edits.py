@@ -85,9 +85,7 @@ def test_a_node_does_not_land_on_a_plan_that_changed_during_the_run(world, edit)
     world.quick(review={"always": False})
     world.node("a")
     world.script("builder-build", "usual; pause")
-    world.gddc("compile")
-    run = world.start("doit")
-    world.until_paused()
+    run = world.paused_run()
     if edit == "defer":
         world.node("a", status="deferred")
     else:

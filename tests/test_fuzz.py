@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -20,6 +19,7 @@ from gddc.executors.result_file import read_result
 from gddc.host.layout import Layout
 from gddc.host.sources import read_sources
 from gddc.model.errors import GddcError
+from gddc.model.rules import PROGRAMS
 
 often = settings(max_examples=1500 if LONG else 60)
 ODD = [*"\n\t\0\r\ufeff\u2028\x85\x1b[]{}:,'\"#&*!|>%@`\\/?-", "<<: ", "*a", "&a ", "!!", "---\n"]
@@ -98,8 +98,10 @@ def test_an_import_compiles_or_writes_nothing(name, data):
     with tempfile.TemporaryDirectory() as folder:
         root, said = Path(folder), None
         (root / name).write_bytes(data.draw(damaged(PLANS[name])))
-        with suppress(GddcError):
+        try:
             said = import_plan(Layout(root), root / name, "g")
+        except GddcError as error:
+            assert name in str(error) or "Nothing was written" in str(error)
         if said:
             assert [d.message for d in compiled(root).diagnostics if d.severity == "error"] == []
         else:
@@ -149,7 +151,7 @@ events = st.sampled_from([*KINDS.split(), "turn.failed"]).flatmap(
 def test_any_output_of_an_agent_program_gives_a_transcript(data, code):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "out").write_bytes(data)
-        for name in ("claude", "codex", "gemini", "opencode"):
+        for name in PROGRAMS:
             said = program_named(name).read(events_in(Path(folder, "out")), code)
             assert {type(said.reply), type(said.error), type(said.model)} == {str}
             assert (said.cost_usd or 0) >= 0

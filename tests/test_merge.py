@@ -91,9 +91,7 @@ def test_a_person_may_have_the_nodes_branch_checked_out(pair):
 @needs_sandbox
 def test_a_commit_on_the_branch_during_a_round_is_kept_with_the_round(pair):
     pair.script("builder-build", "usual; pause")
-    pair.gddc("compile")
-    run = pair.start("doit", "g/a")
-    pair.until_paused()
+    run = pair.paused_run("g/a")
     pair.commit({"src/mine.txt": ""}, branch="change/a")
     pair.unpause()
     run.communicate()

@@ -16,13 +16,6 @@ def one(world):
     return world
 
 
-def paused_run(world):
-    world.gddc("compile")
-    run = world.start("doit")
-    world.until_paused()
-    return run
-
-
 def lingering(world):
     """A child that holds a pipe open, in its own session where the machine can do that."""
     os.mkfifo(world.log / "pipe")
@@ -41,7 +34,7 @@ def lingering(world):
 
 def test_a_call_outlives_a_killed_run_and_the_next_run_adopts_it(one):
     one.script("builder-build", "pause; usual")
-    paused_run(one).kill()
+    one.paused_run().kill()
     assert one.states() == {"a": "building"}
     second = one.start("doit")
     one.unpause()
@@ -52,7 +45,7 @@ def test_a_call_outlives_a_killed_run_and_the_next_run_adopts_it(one):
 def test_a_check_outlives_a_killed_run_too(one):
     wait = f"touch {one.log}/paused; until test -e {one.log}/go; do sleep 0.05; done"
     one.rules(g3={"full": one.logged("full", wait)})
-    paused_run(one).kill()
+    one.paused_run().kill()
     one.unpause()
     one.doit()
     assert (one.checks().count("a full"), one.states()) == (1, {"a": "human-review"})
@@ -61,7 +54,7 @@ def test_a_check_outlives_a_killed_run_too(one):
 def test_if_the_supervisor_is_killed_no_agent_lives_on(one):
     child, has_ended = lingering(one)
     one.script("builder-build", f"[ $N = 1 ] && {{ {child.replace('setsid', '')} pause; }}; usual")
-    run = paused_run(one)
+    run = one.paused_run()
     [started] = one.root.glob(".gddc/nodes/g/a/jobs/call-*/started")
     run.kill()
     os.kill(int(started.read_text().split()[0]), signal.SIGKILL)
@@ -78,7 +71,7 @@ def test_an_interrupt_ends_the_agent_keeps_its_edits_and_spends_no_try(one, numb
         "builder-build",
         f"[ $N = 1 ] && {{ put src/a.txt half; {child} pause; }}; echo whole >> src/a.txt",
     )
-    run = paused_run(one)
+    run = one.paused_run()
     os.killpg(run.pid, number)
     output = run.communicate(timeout=30)[0]
     assert "interrupted" in output
@@ -90,7 +83,7 @@ def test_an_interrupt_ends_the_agent_keeps_its_edits_and_spends_no_try(one, numb
 
 def test_park_ends_a_running_call(one):
     one.script("builder-build", "usual; pause")
-    run = paused_run(one)
+    run = one.paused_run()
     assert "parked: Wrong idea" in one.gddc("park", "a", "Wrong", "idea", code=1)
     run.communicate(timeout=30)
     assert one.states() == {"a": "parked"}

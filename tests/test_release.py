@@ -142,9 +142,7 @@ def test_a_failed_step_parks_until_a_launch(released, step):
 def test_after_a_kill_a_step_is_adopted_or_else_parks_in_doubt(released, supervisor):
     wait = f"touch {released.log}/paused; until test -e {released.log}/go; do sleep 0.05; done"
     released.rules(review={"always": False}, release={"promote": released.logged("promote", wait)})
-    released.gddc("compile")
-    run = released.start("doit")
-    released.until_paused()
+    run = released.paused_run()
     run.kill()
     if supervisor == "dies":
         [started] = released.root.glob(".gddc/nodes/_releases/*/*-promote/started")

@@ -47,7 +47,8 @@ def worked(world):
 @pytest.mark.parametrize("who", ["agent", "check"])
 def test_it_writes_only_its_own_folders_and_reads_no_secret(confined, who):
     root, home = confined.root, confined.home
-    moved = ("g/.gemini/oauth_creds.json", "data/opencode/auth.json", ".codex/auth.json")
+    moved = ("g/.gemini/oauth_creds.json", "data/opencode/auth.json", ".codex/auth.json", "k.pem")
+    confined.env["DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY"] = f"{home}/k.pem"
     confined.env |= {"GEMINI_CLI_HOME": f"{home}/g", "XDG_DATA_HOME": f"{home}/data"}
     for name in (".ssh/id", ".netrc", "private/key", "notes.txt", *moved):
         (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -172,9 +173,7 @@ def test_hidden_examples_that_a_person_checks_out_during_a_call_stay_hidden(conf
         "builder-build",
         "usual; pause\n" + attempts(confined, {"read": f"cat {confined.root}/{TWIN}"}),
     )
-    confined.gddc("compile")
-    run = confined.start("doit")
-    confined.until_paused()
+    run = confined.paused_run()
     confined.git("switch", "-q", "other")
     confined.unpause()
     run.communicate()

@@ -66,9 +66,7 @@ def test_the_job_of_a_dead_worker_runs_again_and_spends_no_try(world, cluster):
     world.quick(limits={"builder_retries": 1, "replans": 0})
     world.node("a")
     world.script("builder-build", 'echo "$WORKER" >> $LOG/where; [ $N != 1 ] || pause; usual')
-    world.gddc("compile")
-    run = world.start("doit")
-    world.until_paused()
+    run = world.paused_run()
     workers[where(world)[0]].kill()
     output = run.communicate(timeout=100)[0]
     assert (world.states(), sorted(where(world))) == ({"a": "human-review"}, ["one", "two"]), output
@@ -82,9 +80,7 @@ def test_a_killed_runs_job_is_collected_and_an_interrupted_one_ends(world, clust
     world.quick()
     world.node("a", paths=["src/**"])
     world.script("builder-build", 'put "src/$N.txt" begun; pause; usual; touch $LOG/ended')
-    world.gddc("compile")
-    run = world.start("doit")
-    world.until_paused()
+    run = world.paused_run()
     run.send_signal(how)
     run.wait(30)
     world.unpause()
@@ -101,9 +97,7 @@ def test_park_ends_a_call_on_a_worker_and_a_dead_scheduler_is_a_clear_stop(world
     world.quick()
     world.node("a")
     world.script("builder-build", "cat src/a.txt > $LOG/saw; usual; pause")
-    world.gddc("compile")
-    run = world.start("doit")
-    world.until_paused()
+    run = world.paused_run()
     world.gddc("park", "a", "Not now", code=1)
     run.wait(30)
     assert world.states() == {"a": "parked"}

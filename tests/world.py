@@ -297,6 +297,13 @@ class World(Shell):
     def until_paused(self):
         wait_until((self.log / "paused").exists)
 
+    def paused_run(self, *args):
+        """Starts doit, and gives its process once an agent has called `pause`."""
+        self.gddc("compile")
+        run = self.start("doit", *args)
+        self.until_paused()
+        return run
+
     def unpause(self):
         (self.log / "go").touch()
 

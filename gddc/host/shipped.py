@@ -37,11 +37,12 @@ def render(template: str, overrides: Path | None = None, /, **values: object) ->
 def _environment(overrides: Path | None) -> "jinja2.Environment":
     import jinja2
 
-    versions = f"{__version__}-{jinja2.__version__}"
+    names = f"{__version__}-{jinja2.__version__}-%s.j2c"
+    compiled = jinja2.FileSystemBytecodeCache(str(temp_parent()), names)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*filter(None, [overrides]), SHIPPED / "templates"]),
         autoescape=lambda name: bool(name and name.endswith(".html.j2")),
-        bytecode_cache=jinja2.FileSystemBytecodeCache(str(temp_parent()), f"{versions}-%s.j2c"),
+        bytecode_cache=None if overrides and overrides.is_dir() else compiled,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -16,7 +16,10 @@ _IN_HOME = (
     ".config/git/credentials", ".local/share/keyrings", "Library/Keychains",
     ".bash_history", ".zsh_history",
 )  # fmt: skip
-_MOVED_CREDENTIALS = ("GH_CONFIG_DIR", "GNUPGHOME", "KUBECONFIG")
+_NAMED_BY = (
+    *("GH_CONFIG_DIR", "GNUPGHOME", "KUBECONFIG"),
+    *(f"DASK_DISTRIBUTED__COMM__TLS__{role}__KEY" for role in ("CLIENT", "SCHEDULER", "WORKER")),
+)
 _ENV_FILE = re.compile(r"\.env(rc|\..*)?")
 _NOT_SEARCHED = (".git", ".gddc", "node_modules")
 _SOCKETS = ("/var/run/docker.sock", f"/run/user/{os.getuid()}")
@@ -26,7 +29,7 @@ def usual_secrets(checkouts: set[Path]) -> list[Path]:
     programs = [program_named(name) for name in PROGRAMS]
     paths = [Path.home() / name for name in _IN_HOME]
     paths += [path for each in programs for path in (each.own_folder(), *each.private())]
-    paths += map(Path, filter(None, (*_SOCKETS, *map(os.environ.get, _MOVED_CREDENTIALS))))
+    paths += map(Path, filter(None, (*_SOCKETS, *map(os.environ.get, _NAMED_BY))))
     env_files = (path for folder in checkouts for path in _env_files(folder))
     return [*filter(_holds_a_secret, paths), *env_files]
 

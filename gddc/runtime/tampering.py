@@ -15,15 +15,8 @@ from gddc.state.events import MainMoving
 
 _MAIN = "the main branch"
 _OWN_STATE = (
-    ".gitignore",
-    "cache",
-    "locks",
-    "nodes",
-    "plan",
-    "stamps",
-    "board.html",
-    "ledger.sqlite",
-)
+    ".gitignore", "cache", "locks", "nodes", "plan", "stamps", "board.html", "ledger.sqlite",
+)  # fmt: skip
 
 
 def remember(turn: Turn, job: Path) -> None:

@@ -9,16 +9,9 @@ from gddc.model.text import some
 from gddc.state.events import Event
 
 State = Literal[
-    "pending",
-    "ready",
-    "building",
-    "waiting",
-    "parked",
-    "rejected",
-    "rolled-back",
-    "closed",
+    "pending", "ready", "building", "waiting", "parked", "rejected", "rolled-back", "closed",
     "deferred",
-]
+]  # fmt: skip
 
 
 class Stop(Frozen):

@@ -18,19 +18,9 @@ from gddc.model.errors import GddcError
 _STATUSES = {"closed": "complete", "deferred": "deferred", "pinned": "deferred"}
 _PRIORITIES = {"0": "critical", "1": "high", "2": "medium", "3": "low", "4": "low"}
 _USED = (
-    "id",
-    "title",
-    "description",
-    "design",
-    "notes",
-    "acceptance_criteria",
-    "status",
-    "priority",
-    "issue_type",
-    "dependencies",
-    "close_reason",
-    "_type",
-)
+    "id", "title", "description", "design", "notes", "acceptance_criteria", "status", "priority",
+    "issue_type", "dependencies", "close_reason", "_type",
+)  # fmt: skip
 
 
 def read(path: Path) -> Imported:

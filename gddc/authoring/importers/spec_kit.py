@@ -21,17 +21,9 @@ _FILE = re.compile(
     r"\.(py|[jt]sx?|[cm]js|go|rs|rb|java|kt|swift|cs|c|cpp|h|php|sh|sql|md|json|ya?ml|toml|txt|html|s?css|vue|cfg|ini)$"
 )
 _FOLDERS = (
-    "src/",
-    "lib/",
-    "app/",
-    "test/",
-    "tests/",
-    "docs/",
-    "scripts/",
-    "packages/",
-    "backend/",
+    "src/", "lib/", "app/", "test/", "tests/", "docs/", "scripts/", "packages/", "backend/",
     "frontend/",
-)
+)  # fmt: skip
 _ONLY_READ = re.compile(
     r"\b(per|from|see|scan|following|against|using|according to)\s+`?$", re.IGNORECASE
 )

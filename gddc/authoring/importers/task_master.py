@@ -23,18 +23,9 @@ _STATUSES = {
     "cancelled": "deferred",
 }
 _USED = (
-    "id",
-    "title",
-    "description",
-    "details",
-    "testStrategy",
-    "status",
-    "priority",
-    "dependencies",
-    "subtasks",
-    "parentTaskId",
-    "parentId",
-)
+    "id", "title", "description", "details", "testStrategy", "status", "priority", "dependencies",
+    "subtasks", "parentTaskId", "parentId",
+)  # fmt: skip
 
 
 def read(path: Path) -> Imported:
