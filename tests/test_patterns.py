@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gddc.model.patterns import PatternError, contains, matches, normalize, overlaps
+from gddc.model.patterns import PatternError, PatternIndex, contains, matches, normalize, overlaps
 
 # `c` stands for the letters that no pattern names. Four tokens never need a longer witness.
 PATHS = [
@@ -61,6 +61,11 @@ def test_overlap_agrees_with_brute_force(first, second):
 @settings(max_examples=200)
 def test_containment_in_a_union_agrees_with_brute_force(outers, inner):
     assert contains(outers, inner) == (language(inner) <= set().union(*map(language, outers)))
+
+
+@given(st.lists(PATTERNS, max_size=8), PATTERNS)
+def test_the_index_finds_what_comparing_each_pattern_finds(texts, text):
+    assert PatternIndex(texts).overlapping(text) == [each for each in texts if overlaps(each, text)]
 
 
 @given(st.text(max_size=30), st.text(max_size=30))

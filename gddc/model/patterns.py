@@ -5,6 +5,7 @@ folders, none included. Nothing backtracks, so no pattern can make a match slow.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
@@ -170,6 +171,25 @@ def contains(outers: Iterable[str], inner: str) -> bool:
     if any(p is narrow or (p.is_subtree and narrow.prefix.startswith(p.prefix)) for p in wide):
         return True
     return bool(wide) and not _some_path(narrow, wide, matched=False)
+
+
+class PatternIndex:
+    """Many patterns, of which only those that start like a given one need be compared with it."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._rows = sorted((pattern(text).prefix, n, text) for n, text in enumerate(texts))
+        self._lengths = {len(prefix) for prefix, _, _ in self._rows}
+
+    def overlapping(self, text: str) -> list[str]:
+        """In the order that they were given."""
+        own = pattern(text).prefix
+        rows = self._between(own, f"{own}\U0010ffff")
+        for shorter in (own[:length] for length in self._lengths if length < len(own)):
+            rows += self._between(shorter, f"{shorter}\0")
+        return [each for _, each in sorted(row[1:] for row in rows) if overlaps(each, text)]
+
+    def _between(self, low: str, high: str) -> list[tuple[str, int, str]]:
+        return self._rows[bisect_left(self._rows, (low,)) : bisect_left(self._rows, (high,))]
 
 
 def _some_path(walked: Pattern, others: Sequence[Pattern], *, matched: bool) -> bool:

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -178,15 +179,17 @@ class Tasks:
         return [stamp_file(key, gate) for gate in list(self._table[key][0])[-1:]]
 
     def _for_graphs(self, built: Sequence[str], left: Sequence[str] = ()) -> Iterator[Task]:
+        members = defaultdict(list)
+        for key in built:
+            members[self._plan.nodes[key].graph].append(key)
+        held = {self._plan.nodes[key].graph for key in left}
         for name, graph in self._plan.graphs.items():
-            members = [key for key in built if self._plan.nodes[key].graph == name]
-            is_held = any(self._plan.nodes[key].graph == name for key in left)
             actions = (
                 [partial(self._failure, f"nodes of {name} wait. See `gddc status`.")]
-                if is_held
+                if name in held
                 else None
             )
-            yield Task(name, actions, task_dep=members, doc="every node of this graph")
+            yield Task(name, actions, task_dep=members[name], doc="every node of this graph")
             for gate in ("g0", *["zones"] * bool(graph.rules.red_zones)):
                 yield Task(
                     f"{name}:{gate}",
