@@ -61,6 +61,21 @@ def test_a_report_that_is_slow_to_travel_arrives(world, cluster):
     assert (world.states(), link.delays) == ({"a": "human-review"}, 1), output
 
 
+@pytest.mark.slow
+def test_a_folder_that_the_executor_names_travels_without_its_secrets(world, cluster):
+    cluster.workers("one")
+    world.quick(executors={"maker": {"command": ["sh", "kit/agent.sh", "./kit"]}})
+    world.write("kit/agent.sh", 'mkdir src; cd "$1"; find . -type f > "$OLDPWD/src/a.txt"')
+    for name in ("deep/data", ".env"):
+        world.write(f"kit/{name}", "x")
+    world.write("kit/large", bytes(20_000_000))
+    world.node("a")
+    assert "past the limit of 20,000,000 bytes" in world.go()
+    (world.root / "kit/large").unlink()
+    world.doit()
+    assert sorted(world.git("show", "change/a:src/a.txt").split()) == ["./agent.sh", "./deep/data"]
+
+
 def test_the_job_of_a_dead_worker_runs_again_and_spends_no_try(world, cluster):
     workers = cluster.workers("one", "two")
     world.quick(limits={"builder_retries": 1, "replans": 0})

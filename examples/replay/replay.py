@@ -1,4 +1,4 @@
-"""A stand-in for a coding agent, which calls no model: it replays the edits in the folders here.
+"""A stand-in for a coding agent, which calls no model: it replays the edits in a given folder.
 
 It is also the smallest example of a `command` executor.
 """
@@ -6,6 +6,7 @@ It is also the smallest example of a `command` executor.
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 packet = json.loads(Path(os.environ["GDDC_PACKET"]).read_text())
@@ -17,7 +18,7 @@ elif role == "orchestrator":
     result = {"next": "human", "summary": "The replay has no more prepared edits."}
 else:
     step = "repair" if packet["evidence"] else role.removeprefix("builder-")
-    edits = Path(__file__).parent / packet["node"] / f"{step}{packet['variant'] or ''}"
+    edits = Path(sys.argv[1]) / packet["node"] / f"{step}{packet['variant'] or ''}"
     if edits.is_dir():
         shutil.copytree(
             edits, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__")

@@ -63,7 +63,7 @@ def _land(turn: Turn, s: Situation, candidate: _Candidate) -> None:
     intent = ev.Landing(commit, head, s.history.rounds, final, candidate.variant)
     if queue.move_main(turn, s.node.key, intent, main, s.history.length):
         turn.say("merge", f"landed on {turn.work.main} as {commit[:10]}")
-        workspace.clear(turn)
+        _tidy_up(turn)
 
 
 def _land_on_github(turn: Turn, s: Situation, candidate: _Candidate) -> None:
@@ -71,7 +71,13 @@ def _land_on_github(turn: Turn, s: Situation, candidate: _Candidate) -> None:
     now = turn.look()
     if isinstance(now.step, Merge) and now.situation.receipt == s.receipt:
         pull_requests.record_landing(turn, s, pull_requests.merge(turn, pull, candidate.message))
-        workspace.clear(turn)
+        _tidy_up(turn)
+
+
+def _tidy_up(turn: Turn) -> None:
+    """In a large repo this takes long, and the next node need not wait for it."""
+    turn.leave_queue()
+    workspace.clear(turn)
 
 
 def _candidate(turn: Turn, s: Situation, base: str) -> _Candidate | None:

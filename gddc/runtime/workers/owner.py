@@ -13,18 +13,17 @@ from gddc.executors.packet import Packet
 from gddc.host import trees
 from gddc.host.jobs import Exit
 from gddc.host.packs import pack, unpack
-from gddc.host.programs import resolve_command
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.plan import Plan
 from gddc.model.result import Result
 from gddc.model.rules import Rules
-from gddc.model.sources import OWN_TEMPLATES
 from gddc.runtime.call_job import Outcome
 from gddc.runtime.check_job import Due, Ran, is_secret
 from gddc.runtime.file_access import guarded_paths
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.cluster import connect
+from gddc.runtime.workers.executor_files import executor_files
 from gddc.runtime.workers.job import CallOrder, Job, Report, read_files, write_files
 from gddc.state.events import CallStarted, Head
 from gddc.state.survey import history_of
@@ -135,7 +134,7 @@ class Remote:
             tuple(assumes),
             b"" if head.base in bases else pack(repo, [head.base], assumes),
             pack(repo, [head.commit, head.landing, *head.originals], [head.base]),
-            read_files(turn.layout.root, self._from_the_root(executor)),
+            executor_files(turn, executor) if executor else {},
             is_secret=secret,
         )
 
@@ -163,9 +162,3 @@ class Remote:
         )
         graphs = {node.graph: replace(turn.plan.graphs[node.graph], rules=needed)}
         return Plan(graphs, {node.key: replace(node, recipe=0)}, (turn.recipe,), {}, Rules())
-
-    def _from_the_root(self, executor: str) -> list[Path]:
-        root, defined = self._turn.layout.root, self._turn.rules.executors.get(executor)
-        words = resolve_command(root, defined.command) if defined and defined.command else []
-        named = [Path(word) for word in words if Path(word).is_relative_to(root)]
-        return [*named, *(root / OWN_TEMPLATES).rglob("*.j2")] if executor else []

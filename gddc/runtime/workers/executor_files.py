@@ -1,0 +1,41 @@
+"""The files of the root that an executor needs on a worker."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gddc.host.programs import resolve_command
+from gddc.host.sandbox.policy import Policy
+from gddc.model.errors import GddcError
+from gddc.model.sources import OWN_TEMPLATES
+from gddc.runtime.file_access import policy_for
+from gddc.runtime.turn import Turn
+from gddc.runtime.workers.job import Files, read_files
+
+_MOST_BYTES = 20_000_000
+
+
+def executor_files(turn: Turn, executor: str) -> Files:
+    """What its command names, and the project's own briefs. What the sandbox hides stays here."""
+    root, defined = turn.layout.root, turn.rules.executors.get(executor)
+    words = resolve_command(root, defined.command) if defined and defined.command else []
+    named = [path for path in map(Path, words) if path.is_relative_to(root)]
+    policy, size, paths = policy_for(turn, [turn.rules.sandbox], {}), 0, []
+    for start in (*named, root / OWN_TEMPLATES):
+        for path in _files_under(start, policy):
+            if (size := size + path.stat().st_size) > _MOST_BYTES:
+                raise GddcError(
+                    f"with {start}, the files of `{executor}` are past the limit of "
+                    f"{_MOST_BYTES:,} bytes for a job. Install it on the workers, or name less."
+                )
+            paths.append(path)
+    return read_files(root, paths)
+
+
+def _files_under(path: Path, policy: Policy) -> Iterator[Path]:
+    if path.is_symlink() or path.name == ".git" or policy.of(path.resolve()) == "hide":
+        return
+    if path.is_dir():
+        for child in path.iterdir():
+            yield from _files_under(child, policy)
+    elif path.is_file():
+        yield path
