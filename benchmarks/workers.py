@@ -9,16 +9,27 @@ from benchmarks.measure import BIN, heading, measure, row
 from benchmarks.runs import RULES, project
 
 SIZE = 32
+ONE_CALL = RULES.format(slots=8)
+EVERY_GATE = ONE_CALL.replace("tests_first = false, reviewer = false", "") + (
+    'reviewer.executor = "critic"\n'
+    """executors.critic.command = ["sh", "-c", 'sleep 2; echo verdict: ok >$GDDC_OUT/result.yaml']"""
+    "\n"
+)
+CASES = {
+    "Three calls each, to main": EVERY_GATE,
+    "One call each, to main": ONE_CALL,
+    "One call each, to their receipts": ONE_CALL.replace("always = false", "always = true"),
+}
 
 
 def run(scratch: Path) -> None:
     heading("32 nodes", "One worker", "Four workers", "Ratio")
-    for goal, reviewed in (("to their receipts", True), ("to main", False)):
-        one, four = (_seconds(scratch / f"workers-{n}-{reviewed}", n, reviewed) for n in (1, 4))
-        row(goal, f"{one:.1f} s", f"{four:.1f} s", f"{one / four:.1f}x")
+    for number, (case, rules) in enumerate(CASES.items()):
+        one, four = (_seconds(scratch / f"workers-{number}-{n}", n, rules) for n in (1, 4))
+        row(case, f"{one:.1f} s", f"{four:.1f} s", f"{one / four:.1f}x")
 
 
-def _seconds(folder: Path, workers: int, reviewed: bool) -> float:
+def _seconds(folder: Path, workers: int, rules: str) -> float:
     def start(name: str, ready: str, *words: str) -> None:
         here = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         with (folder / name).open("w") as log:
@@ -35,7 +46,7 @@ def _seconds(folder: Path, workers: int, reviewed: bool) -> float:
         for number in range(workers):
             own = ("--no-nanny", "--nthreads=1", f"--local-directory=worker-{number}")
             start(f"log-{number}", "Registered to", "worker", address, *own)
-        rules = RULES.format(slots=8).replace("always = false", f"always = {json.dumps(reviewed)}")
+        reviewed = "always = true" in rules
         rules += f'workers.scheduler = "{address}"\n'
         root = project(folder / "project", [2] * SIZE, [[]] * SIZE, rules)
         seconds = measure(["doit"], root, (1, 2) if reviewed else (0,), runs=1).seconds

@@ -76,6 +76,22 @@ def test_a_folder_that_the_executor_names_travels_without_its_secrets(world, clu
     assert sorted(world.git("show", "change/a:src/a.txt").split()) == ["./agent.sh", "./deep/data"]
 
 
+@pytest.mark.slow
+def test_a_call_that_waits_for_a_thread_is_not_begun_and_a_kill_costs_nothing(world, cluster):
+    cluster.workers("one")
+    world.quick()
+    for name in "ab":
+        world.node(name)
+    world.script("builder-build", "pause; usual; result 'cost_usd: 1'")
+    run = world.paused_run()
+    run.kill()
+    assert run.communicate()[0].count("maker builds") == 1
+    world.unpause()
+    world.doit()
+    total = world.json("report", "--json")["total"]
+    assert (total["calls"], total["cost_usd"], len(world.calls())) == (2, 2, 2)
+
+
 def test_the_job_of_a_dead_worker_runs_again_and_spends_no_try(world, cluster):
     workers = cluster.workers("one", "two")
     world.quick(limits={"builder_retries": 1, "replans": 0})

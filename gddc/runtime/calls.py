@@ -1,6 +1,8 @@
 """Makes an agent call, and settles it: its result, and for a Builder its round."""
 
 import time
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -24,6 +26,9 @@ from gddc.state import events as ev
 from gddc.state import outages
 from gddc.state.situation import Situation
 from gddc.state.steps import Call
+
+if TYPE_CHECKING:
+    from gddc.runtime.workers.owner import Remote
 
 
 def intent_for(turn: Turn, s: Situation, step: Call) -> ev.CallStarted:
@@ -52,6 +57,14 @@ def make(turn: Turn, s: Situation, step: Call) -> None:
     started = replace(started, via=via, on_a_worker=remote is not None)
     if step.gate == "merge" and (conflict := history.conflict):
         started = replace(started, start=conflict.marked, conflicts=conflict.files)
+    with remote.thread_for(started) if remote else nullcontext():
+        _make(turn, s, step, started, remote)
+
+
+def _make(
+    turn: Turn, s: Situation, step: Call, started: ev.CallStarted, remote: "Remote | None"
+) -> None:
+    history = s.history
     job, packet = turn.job(started.job), packet_for(turn, s, step)
     artifacts = {name: turn.job(each) / "out" / name for name, each in history.artifacts.items()}
     begin = (

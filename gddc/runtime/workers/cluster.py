@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import logging
+import math
 import threading
 import time
 import uuid
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 
 import distributed
@@ -28,6 +29,9 @@ class Cluster:
         self._address, self._version = address, metadata.version("gddc")
         self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         self._jobs: dict[str, distributed.Future] = {}
+        self._busy: set[str] = set()
+        """The jobs that have a worker's thread, or are next for one."""
+        self._freed = threading.Condition()
         versions = self._client.run(metadata.version, "gddc", on_error="return")
         if not versions:
             raise GddcError(f"{address} has no worker. Start one: dask worker {address}")
@@ -39,6 +43,27 @@ class Cluster:
     def shared_bases(self, project: str) -> set[str]:
         found = list(self._client.run(worker.bases, project, on_error="ignore").values())
         return set.intersection(*found) if found else set()
+
+    def reserve(self, name: str, should_stop: Callable[[], bool]) -> None:
+        """Waits for a free thread. A call that was queued at a worker instead would start there
+        ahead of the checks that are queued at others.
+        """
+        while not should_stop():
+            threads = sum(self._client.nthreads().values()) or math.inf
+            with self._freed:
+                if self._freed.wait_for(partial(self._take, name, threads), _POLL_SECONDS):
+                    return
+        raise InterruptedRunError
+
+    def _take(self, name: str, threads: float) -> bool:
+        if len(self._busy) < threads:
+            self._busy.add(name)
+        return name in self._busy
+
+    def release(self, name: str) -> None:
+        with self._freed:
+            self._busy.discard(name)
+            self._freed.notify_all()
 
     def has(self, name: str) -> bool:
         """It may be the job of an earlier run."""
@@ -55,7 +80,13 @@ class Cluster:
         self._jobs[name] = future
 
     def wait(self, name: str, should_stop: Callable[[], bool]) -> Report:
-        future = self._jobs[name]
+        self._busy.add(name)
+        try:
+            return self._wait(self._jobs[name], should_stop)
+        finally:
+            self.release(name)
+
+    def _wait(self, future: distributed.Future, should_stop: Callable[[], bool]) -> Report:
         self._event(future, "go").set()
         # A time-out in Dask's own `result` would cancel a slow transfer, and every later one.
         loop = self._client.loop.asyncio_loop

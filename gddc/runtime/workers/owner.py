@@ -12,6 +12,7 @@ from gddc.executors.local import Ending
 from gddc.executors.packet import Packet
 from gddc.host import trees
 from gddc.host.jobs import Exit
+from gddc.host.locks import InterruptedRunError
 from gddc.host.packs import pack, unpack
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
@@ -36,6 +37,15 @@ class Remote:
         self._turn = turn
         self._cluster = connect(turn.rules.workers.scheduler)
         self._project = digest(socket.gethostname(), str(turn.layout.root), turn.work.subject)
+
+    @contextmanager
+    def thread_for(self, started: CallStarted) -> Iterator[None]:
+        try:
+            with self._talking():
+                self._cluster.reserve(self._name(started), self._stops)
+            yield
+        finally:
+            self._cluster.release(self._name(started))
 
     def set_up(
         self, started: CallStarted, packet: Packet, artifacts: dict[str, Path]
@@ -103,7 +113,7 @@ class Remote:
     def _talking(self) -> Iterator[None]:
         try:
             yield
-        except GddcError:
+        except (GddcError, InterruptedRunError):
             raise
         except (Exception, CancelledError) as error:  # noqa: BLE001 - Dask's are of any class
             scheduler = self._turn.rules.workers.scheduler
