@@ -10,11 +10,9 @@ from benchmarks.runs import RULES, project
 
 SIZE = 32
 ONE_CALL = RULES.format(slots=8)
-EVERY_GATE = ONE_CALL.replace("tests_first = false, reviewer = false", "") + (
-    'reviewer.executor = "critic"\n'
-    """executors.critic.command = ["sh", "-c", 'sleep 2; echo verdict: ok >$GDDC_OUT/result.yaml']"""
-    "\n"
-)
+CRITIC = ["sh", "-c", "sleep 2; echo verdict: ok > $GDDC_OUT/result.yaml"]
+EVERY_GATE = ONE_CALL.replace("tests_first = false, reviewer = false", "")
+EVERY_GATE += f'reviewer.executor = "critic"\nexecutors.critic.command = {json.dumps(CRITIC)}\n'
 CASES = {
     "Three calls each, to main": EVERY_GATE,
     "One call each, to main": ONE_CALL,

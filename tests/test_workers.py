@@ -101,6 +101,8 @@ def test_the_job_of_a_dead_worker_runs_again_and_spends_no_try(world, cluster):
     workers[where(world)[0]].kill()
     output = run.communicate(timeout=100)[0]
     assert (world.states(), sorted(where(world))) == ({"a": "human-review"}, ["one", "two"]), output
+    ended = f"{where(world)[0]}/**/call-*/exit.json"
+    wait_until(lambda: any("interrupted" in path.read_text() for path in world.folder.glob(ended)))
     assert "2 calls" in world.json("review", "a", "--json")["cost"]
 
 

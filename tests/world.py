@@ -46,7 +46,7 @@ Use $name." ;;
     reviewer) result "verdict: ok" ;;
     esac
 }
-pause() { touch "$LOG/paused"; while [ ! -e "$LOG/go" ]; do sleep 0.05; done; }
+pause() { touch "$LOG/paused"; while [ -d "$LOG" -a ! -e "$LOG/go" ]; do sleep 0.05; done; }
 for script in "$SCRIPTS/$name.$GDDC_ROLE" "$SCRIPTS/$GDDC_ROLE"; do
     if [ -e "$script" ]; then . "$script"; exit 0; fi
 done

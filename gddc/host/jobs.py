@@ -72,6 +72,8 @@ class Jobs:
 
     def __init__(self, layout: Layout) -> None:
         self.stop = threading.Event()
+        self.outlive = True
+        """Whether a job goes on if this process is killed. Only Linux can say no."""
         self._layout = layout
         self._running: set[subprocess.Popen[bytes]] = set()
 
@@ -95,7 +97,8 @@ class Jobs:
             private += [launch.ruleset] if launch.ruleset >= 0 else []
             streams = (str(stdin), str(launch.stdout or ""))
             command = (launch.argv, str(launch.cwd), launch.env, streams, launch.ruleset)
-            orders = (str(job), command, (seconds, int(launch.gentle), launch.wrapped), private)
+            limits = (seconds, int(launch.gentle), launch.wrapped)
+            orders = (str(job), command, limits, private, self.outlive)
             with (job / "supervisor.log").open("wb") as errors:
                 process = subprocess.Popen(
                     _SUPERVISOR,

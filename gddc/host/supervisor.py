@@ -172,7 +172,9 @@ def main() -> None:
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
-    folder, command, limits, held = marshal.load(sys.stdin.buffer)
+    folder, command, limits, held, outlives = marshal.load(sys.stdin.buffer)
+    if not outlives:
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
     for descriptor in held:
         os.set_inheritable(descriptor, False)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)

@@ -21,6 +21,9 @@ from gddc.runtime.confinement import run_confined
 from gddc.runtime.turn import Turn
 from gddc.state.events import CallStarted, Head
 
+SetUp = Callable[[Packet, dict[str, Path]], Callable[[], Exit | None]]
+"""Takes a call's packet and artifacts. What it gives makes the call, or sends it to a worker."""
+
 
 class Outcome(Frozen):
     ending: local.Ending

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -18,6 +18,7 @@ from gddc.model.result import Result
 from gddc.model.text import shortened
 from gddc.runtime import budget, call_job, g0, tampering
 from gddc.runtime.briefing import packet_for
+from gddc.runtime.call_job import SetUp
 from gddc.runtime.confinement import cut_short
 from gddc.runtime.rounds import round_from
 from gddc.runtime.turn import Turn
@@ -26,9 +27,6 @@ from gddc.state import events as ev
 from gddc.state import outages
 from gddc.state.situation import Situation
 from gddc.state.steps import Call
-
-if TYPE_CHECKING:
-    from gddc.runtime.workers.owner import Remote
 
 
 def intent_for(turn: Turn, s: Situation, step: Call) -> ev.CallStarted:
@@ -57,26 +55,20 @@ def make(turn: Turn, s: Situation, step: Call) -> None:
     started = replace(started, via=via, on_a_worker=remote is not None)
     if step.gate == "merge" and (conflict := history.conflict):
         started = replace(started, start=conflict.marked, conflicts=conflict.files)
-    with remote.thread_for(started) if remote else nullcontext():
-        _make(turn, s, step, started, remote)
+    here: SetUp = partial(call_job.set_up, turn, started)
+    with remote.place_for(started) if remote else nullcontext(here) as set_up:
+        _make(turn, s, step, started, set_up)
 
 
-def _make(
-    turn: Turn, s: Situation, step: Call, started: ev.CallStarted, remote: "Remote | None"
-) -> None:
-    history = s.history
-    job, packet = turn.job(started.job), packet_for(turn, s, step)
+def _make(turn: Turn, s: Situation, step: Call, started: ev.CallStarted, set_up: SetUp) -> None:
+    history, job = s.history, turn.job(started.job)
     artifacts = {name: turn.job(each) / "out" / name for name, each in history.artifacts.items()}
-    begin = (
-        remote.set_up(started, packet, artifacts)
-        if remote
-        else call_job.set_up(turn, started, packet, artifacts)
-    )
+    begin = set_up(packet_for(turn, s, step), artifacts)
     _keep_brief(turn, started)
     turn.confirm()
     with budget.room_for_a_call(turn):
         turn.record(started, after=history.length)
-    if not remote:
+    if not started.on_a_worker:
         tampering.remember(turn, job)
     turn.say(step.gate, _announcement(step, history.rounds + 1, started.executor))
     ended = begin()

@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ from gddc.model.errors import GddcError
 from gddc.model.plan import Plan
 from gddc.model.result import Result
 from gddc.model.rules import Rules
-from gddc.runtime.call_job import Outcome
+from gddc.runtime.call_job import Outcome, SetUp
 from gddc.runtime.check_job import Due, Ran, is_secret
 from gddc.runtime.file_access import guarded_paths
 from gddc.runtime.turn import Turn
@@ -39,28 +40,26 @@ class Remote:
         self._project = digest(socket.gethostname(), str(turn.layout.root), turn.work.subject)
 
     @contextmanager
-    def thread_for(self, started: CallStarted) -> Iterator[None]:
+    def place_for(self, started: CallStarted) -> Iterator[SetUp]:
+        """Packs the work, and waits for a free thread."""
+        name = self._name(started)
+
+        def set_up(packet: Packet, artifacts: dict[str, Path]) -> Callable[[], None]:
+            given = {n: f for n, p in artifacts.items() for f in read_files(p.parent, [p]).values()}
+            order = CallOrder(replace(started, start=job.head), packet, given)
+            return partial(self._submit, name, replace(job, call=order))
+
         try:
             with self._talking():
-                self._cluster.reserve(self._name(started), self._stops)
-            yield
+                job = self._job(started.start, started.executor, secret=False)
+                self._cluster.reserve(name, self._stops)
+            yield set_up
         finally:
-            self._cluster.release(self._name(started))
+            self._cluster.release(name)
 
-    def set_up(
-        self, started: CallStarted, packet: Packet, artifacts: dict[str, Path]
-    ) -> Callable[[], None]:
-        """Packs the call. What it gives sends it."""
-        given = {n: f for n, p in artifacts.items() for f in read_files(p.parent, [p]).values()}
+    def _submit(self, name: str, job: Job) -> None:
         with self._talking():
-            job = self._job(started.start, started.executor, secret=False)
-        job = replace(job, call=CallOrder(replace(started, start=job.head), packet, given))
-
-        def send() -> None:
-            with self._talking():
-                self._cluster.submit(self._name(started), job)
-
-        return send
+            self._cluster.submit(name, job)
 
     @contextmanager
     def outcome(self, started: CallStarted) -> Iterator[Outcome]:
