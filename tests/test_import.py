@@ -2,6 +2,12 @@ import json
 
 import pytest
 import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from gddc.authoring.importing import import_plan
+from gddc.host.layout import Layout
+from gddc.model.errors import GddcError
 
 BEADS = (
     "\n".join(
@@ -229,3 +235,54 @@ def test_a_bad_file_gets_a_located_error_and_writes_nothing(shell, name, text, p
     shell.write(shell.home / name, text)
     assert place in shell.gddc("import", shell.home / name, code=None)
     assert (shell.code != 0, list(shell.root.iterdir())) == (True, [])
+
+
+KEYS = st.sampled_from(
+    [
+        "id",
+        "title",
+        "status",
+        "tasks",
+        "subtasks",
+        "dependencies",
+        "depends_on_id",
+        "type",
+        "priority",
+        "description",
+    ]
+)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 3) | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=5),
+    max_leaves=12,
+)
+RECORDS = st.lists(
+    st.builds(
+        lambda base, more: base | more,
+        st.fixed_dictionaries({"id": st.integers(1, 3), "title": st.text(min_size=1)}),
+        st.dictionaries(KEYS, JSON, max_size=3),
+    ),
+    max_size=3,
+)
+MARKDOWN = st.lists(
+    st.sampled_from(["- [ ] T1 ", "- [x] T2 [P] ", "\n", "## ", "../a/", "*", "a/b.py ", "\\"])
+    | st.text(max_size=4)
+).map("".join)
+
+
+@given(RECORDS, MARKDOWN)
+@settings(max_examples=60, suppress_health_check=list(HealthCheck))
+def test_any_file_is_imported_or_refused_with_a_message(tmp_path_factory, found, markdown):
+    texts = {
+        "issues.jsonl": "\n".join(map(json.dumps, found)),
+        "tasks.json": json.dumps({"tasks": found}),
+        "tasks.md": markdown,
+    }
+    for name, text in texts.items():
+        root = tmp_path_factory.mktemp("fuzz")
+        (root / name).write_text(text)
+        try:
+            import_plan(Layout(root), root / name, "g")
+        except GddcError as error:
+            assert str(root / name) in str(error)
+            assert not (root / "graphs").exists()

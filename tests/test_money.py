@@ -5,8 +5,11 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from world import CHECKOUT
 
+from gddc.executors.program import program_named
 from gddc.executors.reply import read_reply
 
 
@@ -118,3 +121,47 @@ def test_a_criterion_that_the_reviewer_finds_unmet_is_a_ko(world):
 )
 def test_only_one_clear_object_in_a_reply_is_a_verdict(reply, verdict):
     assert read_reply(reply).verdict == verdict
+
+
+WORDS = st.sampled_from(
+    [
+        "type",
+        "result",
+        "item",
+        "usage",
+        "part",
+        "stats",
+        "models",
+        "error",
+        "tokens",
+        "cost",
+        "modelUsage",
+        "text",
+        "step_finish",
+        "turn.completed",
+        "message",
+    ]
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | WORDS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=4),
+    max_leaves=8,
+)
+
+
+@given(
+    st.sampled_from(["claude", "codex", "gemini", "opencode"]),
+    st.lists(
+        st.fixed_dictionaries(
+            {"type": WORDS},
+            optional=dict.fromkeys(
+                ["usage", "part", "stats", "error", "item", "modelUsage", "total_cost_usd"], VALUES
+            ),
+        ),
+        max_size=3,
+    ),
+)
+def test_output_of_any_shape_gives_no_crash_and_no_negative_cost(program, events):
+    said = program_named(program).read(iter(events), 0)
+    assert (said.cost_usd or 0) >= 0
+    assert read_reply(said.reply).verdict is None
