@@ -14,8 +14,8 @@ from world import wait_until
 
 
 class Cluster:
-    def __init__(self, world, *options, env=()):
-        self.world, self.processes, self.env = world, [], dict(env)
+    def __init__(self, world, *options):
+        self.world, self.processes = world, []
         self.quiet = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         file = world.folder / "scheduler.json"
         self.start("scheduler", "scheduler", "--port", "0", "--scheduler-file", file, *options)
@@ -30,7 +30,7 @@ class Cluster:
             process = subprocess.Popen(
                 ["dask", *map(str, words), *self.quiet],
                 cwd=home,
-                env=self.world.env | self.env | {"HOME": str(home), "WORKER": name, **dict(env)},
+                env=self.world.env | {"HOME": str(home), "WORKER": name, **dict(env)},
                 stdout=log,
                 stderr=log,
                 start_new_session=True,

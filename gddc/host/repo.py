@@ -119,9 +119,9 @@ class Repo:
         options = ["-S"] if for_main and self.signs else []
         return self._commit(tree, parents, message, options, self._identity)
 
-    def scaffold(self, tree: str, *parents: str, message: str = "gddc") -> str:
+    def scaffold(self, tree: str, *parents: str) -> str:
         """A commit that no branch will have. It is the same whenever and wherever it is made."""
-        return self._commit(tree, parents, message, [], _NOBODY | _LONG_AGO)
+        return self._commit(tree, parents, "gddc", [], _NOBODY | _LONG_AGO)
 
     def _commit(
         self, tree: str, parents: Sequence[str], message: str, more: list[str], env: dict[str, str]

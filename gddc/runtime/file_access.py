@@ -24,13 +24,15 @@ def policy_for(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Pol
         for level, names in lists.items():
             access |= {root / Path(name).expanduser(): level for name in names}
     access = {path.resolve(): level for path, level in access.items()}
-    guarded = guarded_paths(turn)
+    guards = guards_of(turn)
+    guarded = guards.access
     access = {p: level for p, level in access.items() if not any(map(p.is_relative_to, guarded))}
     own = {path.resolve(): level for path, level in own.items()}
-    return Policy(access | guarded | own, _sealed(turn))
+    return Policy(access | guarded | own, guards.sealed)
 
 
-def guarded_paths(turn: Turn) -> dict[Path, Access]:
+def guards_of(turn: Turn) -> Policy:
+    """The part of the policy that no rule changes."""
     root, repo = turn.layout.root, turn.repo
     guarded: dict[Path, Access] = {
         root / name.removesuffix("/**"): "read" for name in own_files("")
@@ -38,15 +40,11 @@ def guarded_paths(turn: Turn) -> dict[Path, Access]:
     guarded |= dict.fromkeys(
         (turn.layout.state, turn.work.folder, temp_parent(), repo.git_dir), "hide"
     )
+    sealed: tuple[Path, ...] = ()
     if hidden := turn.hidden:
-        guarded |= {folder / hidden.split("/")[0]: "hide" for folder in _sealed(turn)}
+        sealed = tuple(folder.resolve() for folder in repo.checkouts() if folder.is_dir())
+        guarded |= {folder / hidden.split("/")[0]: "hide" for folder in sealed}
         guarded |= dict.fromkeys(repo.local_remotes(), "hide")
     else:
         guarded[repo.git_dir / "objects"] = "read"
-    return {path.resolve(): level for path, level in guarded.items()}
-
-
-def _sealed(turn: Turn) -> tuple[Path, ...]:
-    """The checkouts in which hidden examples may appear."""
-    folders = turn.repo.checkouts() if turn.hidden else ()
-    return tuple(folder.resolve() for folder in folders if folder.is_dir())
+    return Policy({path.resolve(): level for path, level in guarded.items()}, sealed)

@@ -68,9 +68,9 @@ def take_main(turn: Turn, s: Situation, gate: Gate) -> None:
     main = turn.work.main_tip()
     if history.behind:
         _refuse_folders_as_files(turn, main)
-    onto = f"the work of {some(s.open_dependencies)}" if s.ahead_of else ""
-    onto = onto or f"{turn.work.main} at {main[:10]}"
-    main = _with_open_work(turn, s, main)
+    onto = f"{turn.work.main} at {main[:10]}"
+    if s.ahead_of:
+        onto, main = f"the work of {some(s.open_dependencies)}", _with_open_work(turn, s, main)
     if head is None:
         turn.record(ev.Moved(head_at(turn, s, main, main), None, took_main=True))
         return
@@ -112,8 +112,6 @@ def _with_open_work(turn: Turn, s: Situation, main: str) -> str:
                 f"it cannot be built ahead: {key} conflicts with {turn.work.main} or with another "
                 f"dependency in {some(conflicts)}. It goes on once they have landed."
             )
-    if not s.ahead_of:
-        return main
     base = turn.repo.commit(tree, [main], f"{s.node.id}: the work of its open dependencies")
     turn.record(ev.Stacked(base, s.footing))
     return base

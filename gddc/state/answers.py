@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError, UsageError
-from gddc.model.plan import NODE_GATES, Gate, PlannedNode
+from gddc.model.plan import Gate, PlannedNode
 from gddc.state import events as ev
-from gddc.state.gate import approvals_among
+from gddc.state.gate import approval_of
 from gddc.state.gates.human_review import replaced_unanswered
 from gddc.state.ledger import OvertakenError
 from gddc.state.parking import relaunch_rows
@@ -51,8 +51,7 @@ def decide(project: Project, node: PlannedNode | None, reply: Reply) -> None:
     if reply.gate == "human-review":
         rows = _review(standing, reply)
     else:
-        approval = approvals_among(NODE_GATES)[reply.gate]
-        subject = approval.subject(project, standing.situation)
+        subject = approval_of(reply.gate).subject(project, standing.situation)
         _require_seen(reply, subject)
         rows = [(node.key, reply.about(subject))]
     record(project, standing, rows)

@@ -15,7 +15,7 @@ def zones(s: Situation) -> Stop | None:
 def unless_approved(gate: Gate, answer: Answered | None, what: str, command: str) -> Stop | None:
     if answer is None:
         return wait(gate, f"a person must approve {what}", command)
-    if answer.answer != "accept":
+    if not is_accepted(answer):
         note = f": {answer.note}" if answer.note else ""
         return wait(gate, f"{answer.by} asked for changes to {what}{note}", command)
     return None

@@ -52,3 +52,9 @@ def definition(gate: Gate) -> Definition:
 
 def approvals_among(gates: Iterable[Gate]) -> dict[Gate, Approval]:
     return {gate: found for gate in gates if (found := definition(gate).approval)}
+
+
+def approval_of(gate: Gate) -> Approval:
+    found = definition(gate).approval
+    assert found, "only a gate that a person opens is asked for its approval"
+    return found

@@ -73,11 +73,10 @@ class Ledger:
     def last_id(self) -> int:
         return max(self._query("SELECT coalesce(max(id), 0) FROM events"), default=(0,))[0]
 
-    def subjects_between(self, after: int, last: int, *kinds: type[Event]) -> set[str]:
-        """Those with a row of one of these kinds, whose id is above `after` and at most `last`."""
-        names = {kind.__name__ for kind in kinds}
+    def between(self, after: int, last: int) -> list[tuple[str, type[Event] | None]]:
+        """The subject and the kind of each row whose id is above `after` and at most `last`."""
         rows = self._query("SELECT subject, kind FROM events WHERE id > ? AND id <= ?", after, last)
-        return {subject for subject, kind in rows if kind in names}
+        return [(subject, _KINDS.get(kind)) for subject, kind in rows]
 
     def append(self, subject: str, *events: Event, after: int | None = None) -> None:
         """With `after`, only if the subject still has just that many rows."""

@@ -64,8 +64,8 @@ def _held(s: Situation) -> Stop | None:
 
 def _first_open_gate(s: Situation) -> Decision:
     if s.history.final:
-        after = definition("release").decide if "release" in s.gates else None
-        return definition("merge").decide(s) or (after(s) if after else None)
+        step = definition("merge").decide(s)
+        return step or (definition("release").decide(s) if "release" in s.gates else None)
     if "g2" in s.gates and (unapproved := approvals.zones(s)):
         return unapproved
     in_step_with_branch = False

@@ -8,10 +8,9 @@ from gddc.model.errors import GddcError
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
 from gddc.state.approvals import is_accepted
-from gddc.state.gate import approvals_among
+from gddc.state.gate import approval_of, approvals_among
 from gddc.state.project import Project
 from gddc.state.situation import Situation, Standing
-from gddc.state.steps import Stop
 from gddc.state.survey import Survey
 from gddc.views import receipt
 
@@ -30,7 +29,7 @@ class Item(Frozen, gc=True):
     @property
     def heading(self) -> str:
         own: dict[Gate, str] = {"zones": "Red zones", "human-review": "Receipt"}
-        return own.get(self.gate) or approvals_among([self.gate])[self.gate].heading
+        return own.get(self.gate) or approval_of(self.gate).heading
 
 
 def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
@@ -42,14 +41,14 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
     behind = _open_descendants(standings)
     items, zoned = [], defaultdict(list)
     for standing in standings:
-        s, step, count = standing.situation, standing.step, behind[standing.node.key]
+        s, count = standing.situation, behind[standing.node.key]
         if (only and s.node.key != only.key) or s.node.status == "deferred" or s.history.final:
             continue
         if "g2" in s.gates and s.recipe.zones and not is_accepted(s.zones):
             zoned[s.recipe.zones].append(standing)
         items += [Item(gate, standing, seen, count) for gate, seen in _unapproved(project, s)]
-        if isinstance(step, Stop) and step.awaits_answer:
-            items.append(Item("human-review", standing, step.receipt, count))
+        if standing.awaits_answer:
+            items.append(Item("human-review", standing, s.receipt, count))
     held = [
         Item("zones", nodes[0], zones, max(len(nodes), *(behind[n.node.key] + 1 for n in nodes)))
         for zones, nodes in zoned.items()
@@ -91,4 +90,4 @@ def page_of(project: Project, item: Item) -> str:
             ["Work in these paths needs an approved plan, and gets the deepest checks:", *zones]
         )
     title = f"{node.key} · {one_line(node.title)}\nScope: {one_line(', '.join(node.patterns))}\n"
-    return f"{title}\n{approvals_among(s.gates)[item.gate].page(project, s)}"
+    return f"{title}\n{approval_of(item.gate).page(project, s)}"

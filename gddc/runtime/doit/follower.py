@@ -81,8 +81,9 @@ class Follower:
                 self._run.troubles[key] = repr(error)
         ledger, since = self._run.project.ledger, self._since
         self._since = ledger.last_id()
-        own = ledger.subjects_between(since, self._since, *_FOR_THE_NODE)
-        moved = ledger.subjects_between(since, self._since, *_FOR_ITS_DEPENDENTS)
+        news = ledger.between(since, self._since)
+        own = {subject for subject, kind in news if kind in _FOR_THE_NODE}
+        moved = {subject for subject, kind in news if kind in _FOR_ITS_DEPENDENTS}
         with self._turn:
             self._due.update(self._place if ev.ROOT in own else own & self._place.keys())
             self._due.update(each for key in (*ended, *moved) for each in self._dependents[key])

@@ -39,6 +39,6 @@ def movable(standings: Iterable[Standing]) -> list[str]:
         )
         if standing.can_move or is_next:
             found.append(s.node.key)
-            if "human-review" not in s.gates or s.history.final or (is_accepted(s.answer)):
+            if "human-review" not in s.gates or s.history.final or is_accepted(s.answer):
                 may_close.add(s.node.key)
     return found

@@ -22,7 +22,7 @@ from gddc.model.result import Result
 from gddc.model.rules import Rules
 from gddc.runtime.call_job import Outcome, SetUp
 from gddc.runtime.check_job import Due, Ran, is_secret
-from gddc.runtime.file_access import guarded_paths
+from gddc.runtime.file_access import guards_of
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.cluster import connect
 from gddc.runtime.workers.executor_files import executor_files
@@ -137,7 +137,7 @@ class Remote:
             self._project,
             self._plan(executor),
             turn.hidden,
-            {str(path): level for path, level in guarded_paths(turn).items()},
+            {str(path): level for path, level in guards_of(turn).access.items()},
             repo.object_format,
             head,
             tuple(assumes),
