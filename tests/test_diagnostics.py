@@ -202,3 +202,20 @@ def test_compile_writes_through_no_link(shell, link):
     shell.gddc("compile", code=None)
     assert sorted(path.name for path in shell.home.iterdir()) == [".gitconfig", "precious"]
     assert precious.read_text() == "mine"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("key", "code"), [("depends_on", 1), ("required_artifacts", 0)])
+def test_the_longest_list_that_fits_in_a_file_gets_an_answer(shell, key, code):
+    names = ",".join(f"q{number}" for number in range(100_000))
+    shell.write("graphs/g/nodes/a.yaml", f"title: A\n{key}: [{names}]\n")
+    assert shell.gddc("check", code=code).count("error[unknown-dependency]") == 100_000 * code
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "../pipe.yaml"])
+def test_a_pipe_in_a_nodes_place_is_named_and_not_read(shell, name):
+    shell.write("graphs/g/nodes/b.yaml", "title: B\n")
+    shell.run("mkfifo", f"graphs/g/nodes/{name}")
+    if name != "a.yaml":
+        (shell.root / "graphs/g/nodes/a.yaml").symlink_to(name)
+    assert "graphs/g/nodes/a.yaml is not a plain file" in shell.gddc("check", code=1)

@@ -126,7 +126,7 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
         resolution=fields.text("resolution"),
         modes=tuple(mode.text for mode in fields.names("allowed_execution_modes")),
     )
-    in_repo = node.repo_artifacts
+    in_repo = set(node.repo_artifacts)
     return NodeSource(
         node=node,
         span=span,

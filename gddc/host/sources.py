@@ -68,6 +68,8 @@ def _node_paths(root: Path, folder: str) -> Iterator[str]:
             if is_graph(entry.name):
                 yield from _node_paths(root, path)
         elif is_node_file(entry.name):
+            if not (entry.is_file() or (entry.is_symlink() and not os.path.exists(entry))):
+                raise GddcError(f"{path} is not a plain file. Delete it, or rename it.")
             yield _checked(root, path) if entry.is_symlink() else path
 
 

@@ -48,13 +48,11 @@ def as_text(diagnostics: Sequence[Diagnostic], sources: Sources) -> str:
         lines, gutter = lines_of(span.file), " " * margin
         source = lines[span.line - 1] if span.line <= len(lines) else ""
         skipped = max(span.column - _WIDEST_LINE + 40, 0)
+        start = span.column - 1
+        end = start + min(span.width, _WIDEST_LINE)
         before, marked, after = (
             printable(part).replace("\t", " ")
-            for part in (
-                source[skipped : span.column - 1],
-                source[span.column - 1 : span.column - 1 + span.width],
-                source[span.column - 1 + span.width :],
-            )
+            for part in (source[skipped:start], source[start:end], source[end : end + _WIDEST_LINE])
         )
         carets = "^" * max(min(len(marked), _WIDEST_LINE - len(before)), 1)
         return [
