@@ -168,3 +168,20 @@ def test_simulated_steps_say_so_and_tags_are_pushed_with_main(world):
     world.node("a")
     assert "promote was simulated" in world.go()
     assert world.git("-C", remote, "rev-parse", "v1.10.0") == world.git("rev-parse", "main")
+
+
+@pytest.mark.parametrize("top", ["## Unreleased\n\n### Added\n\n", ""])
+@pytest.mark.parametrize("owner_deletes_it", [False, True])
+def test_an_older_changelog_line_that_reads_the_same_is_left_alone(world, top, owner_deletes_it):
+    before = f"# Changes\n\n{top}## 1.0\n\n- Make a\n"
+    world.commit({"CHANGELOG.md": before})
+    world.quick(versions={"changelog": "CHANGELOG.md"}, review={"after_merge": True})
+    world.node("a")
+    world.go()
+    assert world.git("show", "main:CHANGELOG.md").count("- Make a") == 2
+    if owner_deletes_it:
+        world.commit({"CHANGELOG.md": before})
+    world.gddc("review", "a", "block")
+    world.doit()
+    assert "src/a.txt" not in world.files()
+    assert world.git("show", "main:CHANGELOG.md").split() == before.split()

@@ -57,7 +57,7 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
             reason = f"its revert conflicts with {turn.work.main} in {some(conflicts)}"
             turn.ledger.append(key, ev.Parked(gate, reason, by_hand))
             return
-        tree = changelog.without_line(repo, tree, landing.head.changelog)
+        tree = changelog.without_line(repo, tree, landing.head)
     if tree == repo.tree_of(main):
         turn.ledger.append(key, ev.Reverted(""))
         return
