@@ -120,6 +120,7 @@ class Shell:
         self.code, self.stdout = done.returncode, done.stdout
         output = done.stdout + done.stderr
         assert "Traceback (most recent call last)" not in output, output
+        assert "[Errno" not in output, output
         assert code in (None, done.returncode), f"{argv} exited with {done.returncode}:\n{output}"
         return output
 

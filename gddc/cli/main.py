@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from gddc import __version__
-from gddc.host import collector
-from gddc.model.errors import GddcError, UsageError
+from gddc.host import collector, streams
+from gddc.model.errors import GddcError, UsageError, explained
 from gddc.model.text import printable
 
 # Each lives in the module of its name, which is imported only when it is asked for.
@@ -65,8 +65,9 @@ def gddc(context: click.Context, folder: Path) -> None:
 
 def main() -> None:
     collector.relax()
+    streams.make_safe()
     try:
         gddc(prog_name="gddc")
     except (GddcError, OSError) as error:
-        click.echo(f"error: {printable(str(error))}", err=True)
+        click.echo(f"error: {printable(explained(error))}", err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -12,3 +12,12 @@ class UsageError(GddcError):
 class StalePlanError(GddcError):
     def __init__(self, cause: str) -> None:
         super().__init__(f"{cause}. Run `gddc compile`.")
+
+
+def explained(error: GddcError | OSError) -> str:
+    """The message for a person. That of the system gets its place and a remedy."""
+    if isinstance(error, GddcError):
+        return str(error)
+    cause = error.strerror or str(error)
+    place = f"cannot use {error.filename}" if error.filename else "the system refused"
+    return f"{place}: {cause[:1].lower()}{cause[1:]}. Mend that, then run again."

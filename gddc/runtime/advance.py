@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import assert_never
 
 from gddc.host.locks import InterruptedRunError
-from gddc.model.errors import GddcError, StalePlanError
+from gddc.model.errors import GddcError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode, is_builder
 from gddc.runtime import calls, checks, heads, landing, queue, releases, reverts, workspace
 from gddc.runtime.g0 import LackError
@@ -38,7 +38,7 @@ def advance(run: Run, node: PlannedNode, gate: Gate) -> bool:
         except InterruptedRunError:
             run.troubles[node.key] = "the run was interrupted"
         except (GddcError, OSError) as error:
-            run.troubles[node.key] = str(error)
+            run.troubles[node.key] = explained(error)
         return False
 
 
@@ -60,7 +60,7 @@ def _take_steps(turn: Turn, gate: Gate) -> Standing:
             raise
         except (GddcError, OSError) as error:
             return _wait(
-                turn, "g0" if isinstance(error, LackError) else step.gate or gate, str(error)
+                turn, "g0" if isinstance(error, LackError) else step.gate or gate, explained(error)
             )
 
 

@@ -15,7 +15,11 @@ FOR_GOOD = "closed"
 
 
 def file_digest(path: str) -> str:
-    return blake2b(Path(path).read_bytes(), digest_size=16).hexdigest()
+    """Empty if the file is gone, as after a compile that dropped its node."""
+    try:
+        return blake2b(Path(path).read_bytes(), digest_size=16).hexdigest()
+    except FileNotFoundError:
+        return ""
 
 
 class ContentChecker(FileChangedChecker):  # type: ignore[misc]

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, explained
 from gddc.model.plan import dependents_among
 from gddc.runtime.advance import advance
 from gddc.runtime.run import Run
@@ -68,7 +68,7 @@ class Follower:
                     self._take_in_news()
                     self._begin_what_can_move()
                 except (GddcError, OSError) as error:
-                    self._run.say("doit", f"news will wait for the next run: {error}")
+                    self._run.say("doit", f"news will wait for the next run: {explained(error)}")
                     return
                 if is_last and not self._moving and self._due <= self._with_doit:
                     return

@@ -4,7 +4,7 @@ No node's task depends on them: each node asks for its own share, so that a lack
 """
 
 from gddc.host import locks
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, explained
 from gddc.runtime import g0
 from gddc.runtime.run import Run
 from gddc.runtime.turn import take_turn
@@ -29,8 +29,8 @@ def lacks(run: Run, graph: str, gate: str) -> list[str]:
                 continue
             try:
                 g0.probe(turn)
-            except GddcError as error:
-                found.append(str(error))
+            except (GddcError, OSError) as error:
+                found.append(explained(error))
             except locks.InterruptedRunError:
                 found.append("the run was interrupted")
             break

@@ -9,7 +9,7 @@ from doit.exceptions import BaseFail, TaskFailed, UnmetDependency
 from doit.reporter import ZeroReporter
 from doit.task import Task
 
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, explained
 from gddc.model.text import printable
 from gddc.runtime.run import Run
 
@@ -61,8 +61,8 @@ class Reporter(ZeroReporter):  # type: ignore[misc]
             self._footer = None
         try:
             text, is_done = type(self).summary(), type(self).is_done()
-        except GddcError as error:
-            text, is_done = f"error: {error}", False
+        except (GddcError, OSError) as error:
+            text, is_done = f"error: {explained(error)}", False
         if text:
             self._write(f"\n{text}\n" if self._has_spoken else f"{text}\n")
         if is_done:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gddc.host.files import write_if_changed
 from gddc.host.layout import STAMPS, contract_file, stamp_file
 from gddc.model.base import digest
+from gddc.model.errors import StalePlanError
 from gddc.model.plan import Gate, PlannedNode
 from gddc.runtime.doit.database import file_digest
 from gddc.state.events import Stamped
@@ -27,6 +28,8 @@ def stamp(project: Project, node: PlannedNode, gate: Gate, file_dep: Sequence[st
     """Records a pass. The contract's digest is the plan's, which is from before the work."""
     restore(project, file_dep)
     inputs = {path: file_digest(str(project.layout.root / path)) for path in file_dep}
+    if gone := [path for path, found in inputs.items() if not found]:
+        raise StalePlanError(f"{gone[0]} went away during the run")
     inputs[contract_file(node.key)] = node.contract
     history = history_of(project, node.key)
     row = Stamped(gate, inputs, digest(inputs, history.head and history.head.commit))

@@ -14,9 +14,9 @@ from doit.globals import Globals
 from doit.task import Task
 
 from gddc.backends.dodo import DEPENDENCIES, Table
-from gddc.host import collector, plan_store
+from gddc.host import collector, plan_store, streams
 from gddc.host.layout import STATE, Layout, rules_file, stamp_file
-from gddc.model.errors import GddcError, StalePlanError
+from gddc.model.errors import GddcError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
 from gddc.runtime.doit import selection, stamps
@@ -55,6 +55,7 @@ class Tasks:
             "dep_file": str(project.layout.root / STATE / "cache" / "doit"),  # for other backends
             "check_file_uptodate": ContentChecker,
             "reporter": Reporter.of(self.run, self._summary if sums_up else str, self._is_done),
+            "outfile": sys.stdout,  # doit's default is from before a closed one was replaced
             "continue": True,
             "num_process": self._slots,
             "par_type": "thread",
@@ -63,13 +64,14 @@ class Tasks:
     @classmethod
     def for_dodo(cls, dodo: str, nodes: Table, table: str) -> Self:
         collector.relax()
+        streams.make_safe()
         layout = Layout(Path(dodo).resolve().parent)
         try:
             index = plan_store.load(layout)
             if index.table != table:
                 raise StalePlanError("dodo.py is not that of the compiled plan")
         except (GddcError, OSError) as error:
-            raise InvalidDodoFile(str(error)) from None
+            raise InvalidDodoFile(explained(error)) from None
         os.chdir(layout.root)  # `file_dep` is relative to the root, whatever `--dir` says
         return cls(Project(layout, index.plan), nodes, sys.argv[1:])
 
@@ -89,7 +91,7 @@ class Tasks:
                 yield from self._for_nodes(keys)
                 yield from self._for_graphs(keys)
         except (GddcError, OSError) as error:
-            raise InvalidDodoFile(str(error)) from None
+            raise InvalidDodoFile(explained(error)) from None
 
     def _for_a_run(self) -> Iterator[Task]:
         request, nodes = self._request, self._plan.nodes
@@ -213,8 +215,8 @@ class Tasks:
         try:
             stamps.stamp(self._project, node, gate, file_dep)
         except (GddcError, OSError) as error:
-            self.run.troubles[node.key] = str(error)
-            return self._failure(str(error))
+            self.run.troubles[node.key] = explained(error)
+            return self._failure(explained(error))
         return True
 
     def _settle_graph(self, graph: str, gate: str) -> bool | TaskFailed:

@@ -1,7 +1,7 @@
 """doit's `uptodate`: what the ledger and the branch's tip say of a gate."""
 
 from gddc.host.layout import stamp_file
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, explained
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
 from gddc.runtime.doit import stamps
@@ -30,7 +30,7 @@ class Passed:
                 return False
             stamps.restore(self._project, [*self._file_dep, stamp_file(self._node.key, self._gate)])
         except (GddcError, OSError) as error:
-            self._why = str(error)
+            self._why = explained(error)
             return False
         return True
 

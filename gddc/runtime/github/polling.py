@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, explained
 from gddc.runtime.github import hosting, issue_agents, pull_requests
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
@@ -27,8 +27,8 @@ def refresh(run: Run) -> None:
         try:
             if work:
                 hosting.fetch(project, work)
-        except GddcError as error:
-            run.say(f"{graph}:g0", str(error))
+        except (GddcError, OSError) as error:
+            run.say(f"{graph}:g0", explained(error))
     ledger, survey = project.ledger, Survey(project)
     keys = (ledger.subjects(ev.Proposed) | ledger.subjects(ev.Asked)) - ledger.subjects(ev.Closed)
     standings = [survey.standing(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
@@ -45,7 +45,7 @@ def refresh(run: Run) -> None:
             except OvertakenError:
                 continue
             except (GddcError, OSError) as error:
-                run.troubles[node.key] = str(error)
+                run.troubles[node.key] = explained(error)
 
 
 def _poll(turn: Turn, since: float, listings: _Listings) -> None:

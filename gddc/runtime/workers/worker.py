@@ -19,7 +19,7 @@ from gddc.host.layout import Layout
 from gddc.host.locks import InterruptedRunError
 from gddc.host.packs import pack, unpack
 from gddc.host.temp import private_temp
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, explained
 from gddc.runtime import call_job, check_job, workspace
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn
@@ -58,7 +58,7 @@ def perform(version: str, key: str, data: bytes) -> bytes:
     except InterruptedRunError:
         report = Report()
     except (GddcError, OSError) as error:
-        report = Report(error=f"on the worker {socket.gethostname()}: {error}")
+        report = Report(error=f"on the worker {socket.gethostname()}: {explained(error)}")
     finally:
         done.set()
         remove(root)
