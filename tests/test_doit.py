@@ -124,3 +124,37 @@ def test_the_most_urgent_node_starts_first(world):
     world.node("c", priority="high")
     world.go()
     assert [call.split()[0] for call in world.calls()] == ["c", "b", "a"]
+
+
+@pytest.mark.parametrize(
+    "line", ["doit", "cd ..; doit -f project/dodo.py -d project", "python -m gddc launch a"]
+)
+def test_no_module_in_the_root_is_imported(world, line):
+    world.quick()
+    world.node("a")
+    world.gddc("compile")
+    for name in ("gddc/__init__", "secrets", "msgspec", "jinja2", "sqlite3", "ctypes", "tomllib"):
+        world.write(f"{name}.py", "raise SystemExit('It ran')")
+    if line.startswith("python"):  # Python itself looks for `gddc` there
+        shutil.rmtree(world.root / "gddc")
+    assert "It ran" not in world.run("sh", "-c", line, code=None)
+    assert world.states() == {"a": "human-review"}
+
+
+def test_no_node_may_change_what_doit_loads(world):
+    world.quick(limits={"builder_retries": 1, "replans": 0})
+    world.commit({"pyproject.toml": "[project]\n"})
+    world.node("a", paths=None)
+    world.node("fine", paths=None)
+    world.script("fine.builder-build", "echo 'name = \"x\"' >> pyproject.toml; put dodo/x.py ''")
+    world.script(
+        "a.builder-build",
+        "put dodo/__init__.py ''; put doit.cfg ''; put dodo.abi3.so ''\n"
+        "printf '[tool.doit]\\ndodoFile = \"mine.py\"' >> pyproject.toml",
+    )
+    world.go()
+    assert world.states() == {"a": "parked", "fine": "human-review"}
+    inbox = world.gddc("inbox", "a")
+    for name in ("dodo/__init__.py", "doit.cfg", "dodo.abi3.so"):
+        assert f"{name} would be loaded by doit" in inbox
+    assert "[tool.doit] as it was" in inbox

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gddc.host import plan_store
+from gddc.host import imports, plan_store
 from gddc.host.layout import Layout
 from gddc.model.errors import StalePlanError, UsageError
 from gddc.model.plan import Plan, PlannedNode
@@ -18,7 +18,9 @@ def start_folder() -> Path:
 
 
 def find_layout() -> Layout:
-    return Layout.find(start_folder())
+    layout = Layout.find(start_folder())
+    imports.shut_out(layout.root)
+    return layout
 
 
 def open_project() -> Project:

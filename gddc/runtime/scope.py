@@ -11,6 +11,7 @@ from gddc.host.sources import prefix_in
 from gddc.model.patterns import matches, with_folders
 from gddc.model.plan import Role, Scope, own_files
 from gddc.model.text import one_line
+from gddc.runtime.doit import hijack
 from gddc.runtime.turn import Turn
 from gddc.state.decisions import decision_records
 from gddc.state.events import Breach, Head
@@ -34,8 +35,10 @@ def objections(turn: Turn, s: Situation) -> list[str]:
     head, node, scope = s.head, s.node, scope_of(turn)
     work = trees.changes(turn.repo, head.base, head.commit)
     found = [*head.faults, *(breach.objection for breach in head.breaches)]
+    prefix = prefix_in(turn.repo.top, turn.layout.root)
     for change in work:
-        if why := scope.objection(change.path) or _foreign(turn, change):
+        why = scope.objection(change.path) or _foreign(turn, change)
+        if why := why or hijack.objection(turn.repo, change, prefix):
             remedy = f"restore it from {turn.work.main}" if change.old else "delete it"
             found.append(f"{change.path} {why}: {remedy}")
     if not s.history.on_main:

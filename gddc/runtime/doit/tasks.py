@@ -14,7 +14,7 @@ from doit.globals import Globals
 from doit.task import Task
 
 from gddc.backends.dodo import DEPENDENCIES, Table
-from gddc.host import collector, plan_store, streams
+from gddc.host import collector, imports, plan_store, streams
 from gddc.host.layout import STATE, Layout, rules_file, stamp_file
 from gddc.model.errors import GddcError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode
@@ -66,6 +66,7 @@ class Tasks:
         collector.relax()
         streams.make_safe()
         layout = Layout(Path(dodo).resolve().parent)
+        imports.shut_out(layout.root)
         try:
             index = plan_store.load(layout)
             if index.table != table:
