@@ -10,7 +10,7 @@ from gddc.cli import node_cache
 from gddc.compiler.pipeline import Compilation, ReadNodes, compile_sources
 from gddc.host import locks, plan_store
 from gddc.host.files import read_if_there, write_if_changed
-from gddc.host.layout import DODO, STATE, Layout
+from gddc.host.layout import DODO, Layout
 from gddc.host.sources import read_sources
 from gddc.model.errors import GddcError
 from gddc.model.plan import Plan
@@ -66,10 +66,8 @@ def write(
             f"{dodo} was not written by gddc, and nothing was written. Move it away, or use "
             "`gddc launch`."
         )
-    for folder in ("cache", "locks/root"):
-        layout.make_folder(f"{STATE}/{folder}")
+    layout.make_state()
     text, table = render_dodo(plan)
-    write_if_changed(layout.state / ".gitignore", b"*\n")
     with locks.wait_for([layout.lock("root", "compile")]):
         plan_store.save(layout, plan, contracts, table)
         if read:

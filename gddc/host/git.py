@@ -14,12 +14,26 @@ _SETTINGS = (
     "submodule.recurse=false", "gc.auto=0", "maintenance.auto=false", "log.showSignature=false",
     "http.lowSpeedLimit=1", "http.lowSpeedTime=60",
 )  # fmt: skip
-_OPTIONS = [word for setting in _SETTINGS for word in ("-c", setting)]
+# What gddc reads from git must not depend on how its user likes git to behave.
+_PINNED = (
+    "i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8", "color.ui=false",
+    "core.bigFileThreshold=512m", "core.useReplaceRefs=false",
+    "diff.algorithm=myers", "diff.autoRefreshIndex=true", "diff.relative=false",
+    "diff.suppressBlankEmpty=false", "merge.default=text", "merge.conflictStyle=merge",
+    "merge.renames=true", "merge.directoryRenames=conflict", "merge.renormalize=false",
+)  # fmt: skip
+_OPTIONS = [word for setting in (*_SETTINGS, *_PINNED) for word in ("-c", setting)]
 _LOCATING = frozenset((
     "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
     "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE",
 ))  # fmt: skip
-_FIXED = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+_FIXED = {
+    "LC_ALL": "C",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_DIFF_OPTS": "",
+    "GIT_LITERAL_PATHSPECS": "1",
+    **{f"GIT_{kind}_PATHSPECS": "0" for kind in ("GLOB", "NOGLOB", "ICASE")},
+}
 
 
 class GitError(GddcError):

@@ -1,7 +1,11 @@
 """Where gddc keeps its files under a root."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
+from gddc.host import store
+from gddc.host.files import copy_if_plain, is_plain_file, write_if_changed
 from gddc.model.errors import GddcError
 
 STATE = ".gddc"
@@ -28,10 +32,28 @@ class Layout:
         self.root = root
         self.state = root / STATE
         self.index = root / PLAN / "_index.json"  # no graph starts with an underscore
-        self.ledger = self.state / "ledger.sqlite"
         self.cache = self.state / "cache"
-        self.locks = self.state / "locks"
         self.nodes = self.state / "nodes"
+
+    @cached_property
+    def store(self) -> Path:
+        """The folder of what must outlive `git clean`."""
+        place = store.place_for(self.root)
+        if place and self.state.is_dir() and not self.state.is_symlink():
+            store.settle(self.state, place)
+        return place or self.state
+
+    @cached_property
+    def ledger(self) -> Path:
+        stored, left = self.store / store.LEDGER, self.state / store.LEDGER
+        return left if is_plain_file(left) else stored
+
+    def make_state(self) -> None:
+        for folder in ("cache", *[f"{store.LOCKS}/root"] * (store.place_for(self.root) is None)):
+            self.make_folder(f"{STATE}/{folder}")
+        write_if_changed(self.state / ".gitignore", b"*\n")
+        if self.store != self.state:
+            store.settle(self.state, self.store)
 
     @classmethod
     def find(cls, start: Path) -> "Layout":
@@ -56,8 +78,19 @@ class Layout:
         """A node's inbox, jobs and receipt artifacts."""
         return self.nodes / subject
 
+    def artifact(self, subject: str, job: str, name: str) -> Path:
+        """Where its job left it, or else the copy in the store."""
+        own = self.folder(subject) / "jobs" / job / "out" / name
+        copy = self.store / "artifacts" / subject / job / name
+        return copy if not own.exists() and copy.exists() else own
+
+    def keep_artifacts(self, subject: str, job: str, names: Iterable[str]) -> None:
+        for name in names if self.store != self.state else ():
+            copy = self.store / "artifacts" / subject / job / name
+            copy_if_plain(self.folder(subject) / "jobs" / job / "out" / name, copy)
+
     def lock(self, kind: str, name: str) -> Path:
-        return self.locks / kind / name.replace("/", "+")
+        return self.store / store.LOCKS / kind / name.replace("/", "+")
 
     def shown(self, path: Path) -> str:
         """The path as a person in the current folder would type it."""

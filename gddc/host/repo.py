@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -81,8 +81,17 @@ class Repo:
         """With `old`, only if that is where it is. Empty means that it must not exist."""
         self.git.raw("update-ref", "-m", "gddc", name, commit, *([] if old is None else [old]))
 
+    def update_refs(self, wanted: Mapping[str, str | None]) -> None:
+        """None deletes."""
+        lines = (
+            f"update {name} {oid}\n" if oid else f"delete {name}\n" for name, oid in wanted.items()
+        )
+        if wanted:
+            self.git.raw("update-ref", "--stdin", stdin="".join(lines).encode())
+
     def current_branch(self) -> str | None:
-        return self.git.answer("symbolic-ref", "--short", "HEAD")
+        name = self.git.answer("symbolic-ref", "HEAD")  # --short would mind a tag of that name
+        return name and name.removeprefix("refs/heads/")
 
     def remote_of(self, branch: str) -> str:
         return self.git.answer("config", f"branch.{branch}.remote") or "origin"

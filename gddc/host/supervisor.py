@@ -161,6 +161,7 @@ def _end_descendants(leader: int) -> None:
 
 
 def _record(path: str, text: str) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)  # `git clean` may have run meanwhile
     with open(f"{path}.partial", "w") as file:
         file.write(text)
     os.replace(f"{path}.partial", path)

@@ -6,7 +6,7 @@ from typing import assert_never
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode, is_builder
-from gddc.runtime import calls, checks, heads, landing, queue, releases, reverts, workspace
+from gddc.runtime import calls, checks, heads, keeping, landing, queue, releases, reverts, workspace
 from gddc.runtime.g0 import LackError
 from gddc.runtime.github import issue_agents
 from gddc.runtime.run import Run
@@ -53,6 +53,7 @@ def _take_steps(turn: Turn, gate: Gate) -> Standing:
             if standing.has_passed(gate) or isinstance(step, steps.Stop):
                 return standing
             if not _took_a_lock(turn, step):
+                keeping.secure_head(turn.project, standing.situation)
                 _perform(turn, standing, step)
         except OvertakenError:
             continue
@@ -68,8 +69,10 @@ def _record_consequences(turn: Turn, standing: Standing) -> None:
     if not standing.unrecorded:
         return
     turn.confirm()
-    if standing.is_closed and standing.history.head:
+    if standing.is_closed and (standing.history.head or standing.situation.variants):
         workspace.clear(turn)
+        if not turn.node.variant:
+            keeping.let_go(turn.project, turn.node)
     turn.record(*standing.unrecorded, after=standing.recorded)
     for event in standing.unrecorded:
         if isinstance(event, ev.Parked):

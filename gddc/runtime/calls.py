@@ -16,7 +16,7 @@ from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError
 from gddc.model.result import Result
 from gddc.model.text import shortened
-from gddc.runtime import budget, call_job, g0, tampering
+from gddc.runtime import budget, call_job, g0, keeping, tampering
 from gddc.runtime.briefing import packet_for
 from gddc.runtime.call_job import SetUp
 from gddc.runtime.confinement import cut_short
@@ -62,7 +62,10 @@ def make(turn: Turn, s: Situation, step: Call) -> None:
 
 def _make(turn: Turn, s: Situation, step: Call, started: ev.CallStarted, set_up: SetUp) -> None:
     history, job = s.history, turn.job(started.job)
-    artifacts = {name: turn.job(each) / "out" / name for name, each in history.artifacts.items()}
+    artifacts = {
+        name: turn.layout.artifact(turn.node.subject, each, name)
+        for name, each in history.artifacts.items()
+    }
     begin = set_up(packet_for(turn, s, step), artifacts)
     _keep_brief(turn, started)
     turn.confirm()
@@ -122,6 +125,7 @@ def _finish_here(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
     if not started.builds:
         place.delete()
     elif outcome.work:
+        keeping.hold(turn.project, turn.node, [] if made else [outcome.work.tree])
         place.taken(outcome.work.tree)
         head = made.head if made else started.start
         place.link(head.commit, turn.work.main, head.base)

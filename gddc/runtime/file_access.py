@@ -40,6 +40,8 @@ def guards_of(turn: Turn) -> Policy:
     guarded |= dict.fromkeys(
         (turn.layout.state, turn.work.folder, temp_parent(), repo.git_dir), "hide"
     )
+    if not turn.layout.store.is_relative_to(repo.git_dir):
+        guarded[turn.layout.store] = "hide"
     sealed: tuple[Path, ...] = ()
     if hidden := turn.hidden:
         sealed = tuple(folder.resolve() for folder in repo.checkouts() if folder.is_dir())

@@ -61,7 +61,7 @@ def _land(turn: Turn, s: Situation, candidate: _Candidate) -> None:
     )
     final = "human-review" not in s.gates[s.gates.index("merge") :]
     intent = ev.Landing(commit, head, s.history.rounds, final, candidate.variant)
-    if queue.move_main(turn, s.node.key, intent, main, s.history.length):
+    if queue.move_main(turn, s.node, intent, main, s.history.length):
         turn.say("merge", f"landed on {turn.work.main} as {commit[:10]}")
         _tidy_up(turn)
 

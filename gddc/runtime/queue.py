@@ -6,8 +6,9 @@ from gddc.host import branches
 from gddc.host.git import GitError
 from gddc.host.repo import Repo
 from gddc.model.errors import GddcError
-from gddc.model.plan import Gate
+from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
+from gddc.runtime import keeping
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
 from gddc.state.ledger import Ledger
@@ -39,10 +40,11 @@ def enter(turn: Turn) -> None:
 
 
 def move_main(
-    turn: Turn, key: str, intent: ev.Landing | ev.Reverting, old: str, after: int
+    turn: Turn, node: PlannedNode, intent: ev.Landing | ev.Reverting, old: str, after: int
 ) -> bool:
     """False if main is no longer at `old`. `after` is the node's row count when judged."""
-    work = turn.work
+    work, key = turn.work, node.key
+    keeping.secure(turn.project, node, [intent])
     moving = ev.MainMoving(work.main, old, intent.commit, time.time())
     turn.ledger.append_all([(key, intent), (work.subject, moving)], after={key: after})
     try:

@@ -4,7 +4,7 @@ from gddc.host import trees
 from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.model.text import indented, markdown, one_line, some
-from gddc.runtime import changelog, queue
+from gddc.runtime import changelog, keeping, queue
 from gddc.runtime.checks import run_check
 from gddc.runtime.github import pull_requests
 from gddc.runtime.turn import Turn
@@ -64,6 +64,7 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
     why = s.history.rolled_back.reason if s.history.rolled_back else "It was blocked at review."
     message = f'Revert "{one_line(s.node.title)}"\n\n{indented(why)}\n\n{REVERTS}: {key}\n'
     commit = repo.commit(tree, [main], message, for_main=True)
+    keeping.hold(turn.project, s.node, [commit])
     head = ev.Head(commit, main, tree, tree)
     if red := _first_red(turn, s, head):
         reason = f"with its revert, `{red.name}` is red on {turn.work.main}"
@@ -76,7 +77,7 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
         body = f"{markdown(why)}\n\ngddc merges this as soon as the protections allow."
         pull = pull_requests.propose(turn, now.situation, head, main, message, body, reverts=True)
         turn.ledger.append(key, ev.Reverted(pull_requests.merge(turn, pull, message)))
-    elif queue.move_main(turn, key, ev.Reverting(commit), main, now.recorded):
+    elif queue.move_main(turn, s.node, ev.Reverting(commit), main, now.recorded):
         turn.run.say(f"{key}:{gate}", f"reverted on {turn.work.main} as {commit[:10]}")
     else:
         queue.count_a_move(turn)

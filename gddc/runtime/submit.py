@@ -7,6 +7,7 @@ from gddc.host.files import copy_if_plain, remove
 from gddc.model.errors import GddcError, UsageError
 from gddc.model.plan import PlannedNode
 from gddc.model.text import some
+from gddc.runtime import keeping
 from gddc.runtime.heads import persons_round
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
@@ -48,6 +49,7 @@ def submit(
         submitted = ev.Submitted(
             node.contract, by, note, job.name, tuple(path.name for path in artifacts)
         )
+        keeping.secure(project, node, (*work, submitted))
         answers.record(project, standing, [(node.key, event) for event in (*work, submitted)])
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from gddc.host import locks, plan_store
 from gddc.host.repo import Repo
 from gddc.model.plan import PlannedNode
+from gddc.runtime import keeping
 from gddc.runtime.run import Run
 from gddc.state.events import Event
 from gddc.state.situation import Standing
@@ -54,6 +55,7 @@ class Turn:
         return look(self.project, self.node)
 
     def record(self, *events: Event, after: int | None = None) -> None:
+        keeping.secure(self.project, self.node, events)
         self.ledger.append(self.node.subject, *events, after=after)
 
     def say(self, gate: str, text: str) -> None:

@@ -59,7 +59,7 @@ class Receipt(msgspec.Struct, frozen=True):
 def receipt_of(project: Project, standing: Standing) -> Receipt:
     s, history, node = standing.situation, standing.history, standing.node
     stop, review = condition(project.layout, standing), current_review(s)
-    folder, contract = project.layout.folder(node.key), contract_of(project.layout, node)
+    contract = contract_of(project.layout, node)
     builders = [call.executor for call in history.calls if is_builder(call.role)]
     by = [*builders, *([history.submission.by] if history.submission else [])]
     is_issued = s.receipt in history.receipts[-1:] or (standing.is_closed and history.receipts)
@@ -79,7 +79,7 @@ def receipt_of(project: Project, standing: Standing) -> Receipt:
         checks=_checks(s),
         review=review.result if review else None,
         artifacts={
-            n: project.layout.shown(folder / "jobs" / job / "out" / n)
+            n: project.layout.shown(project.layout.artifact(node.key, job, n))
             for n, job in history.artifacts.items()
         },
         missing_artifacts=[

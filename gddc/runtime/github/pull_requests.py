@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from gddc.host import trees
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line
-from gddc.runtime import changelog
+from gddc.runtime import changelog, keeping
 from gddc.runtime.github import hosting
 from gddc.runtime.heads import persons_round
 from gddc.runtime.turn import Turn
@@ -42,6 +42,7 @@ def propose(
     ):
         commit = turn.repo.commit(head.landing, [base], message, for_main=True)
         proposal = ev.Proposing(commit, head, base, s.receipt, reverts)
+        keeping.secure(turn.project, s.node, [proposal])
         turn.ledger.append(key, proposal, after=history.length)
     elif history.pull and history.pull.commit == proposal.commit:
         return history.pull
