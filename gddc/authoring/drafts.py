@@ -1,6 +1,7 @@
 """Writes new source files, all or none, once the compiler has accepted them."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from gddc.host.layout import Layout
 from gddc.host.repo import NoRepoError, Repo
 from gddc.host.sources import read_sources
 from gddc.model.errors import GddcError, UsageError
+from gddc.model.plan import Plan
 from gddc.model.sources import is_graph
 
 
@@ -51,7 +53,10 @@ def to_yaml(values: dict[str, object]) -> bytes:
     return buffer.getvalue()
 
 
-def write_new(layout: Layout, files: dict[str, bytes]) -> Compilation:
+def write_new(
+    layout: Layout, files: dict[str, bytes], vet: Callable[[Plan], None] | None = None
+) -> Compilation:
+    """`vet` may still refuse the plan that has them."""
     if taken := [path for path in files if (layout.root / path).exists()]:
         raise GddcError(f"{taken[0]} exists already. Edit that, or pick another name.")
     sources = read_sources(layout.root)
@@ -63,6 +68,8 @@ def write_new(layout: Layout, files: dict[str, bytes]) -> Compilation:
             raise (GddcError if where else UsageError)(
                 f"{where}{found.message}\nhelp: {found.help}\nNothing was written."
             )
+    if vet:
+        vet(compilation.draft)
     for path, data in files.items():
         write_atomically(layout.root / path, data)
     return compilation

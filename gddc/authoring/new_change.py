@@ -5,11 +5,13 @@ from gddc.compiler.pipeline import Compilation
 from gddc.host import branches
 from gddc.host.layout import Layout
 from gddc.model import limits
-from gddc.model.errors import UsageError
+from gddc.model.errors import GddcError, UsageError
 from gddc.model.node import ID, slug
 from gddc.model.sources import is_graph
 from gddc.model.text import some
+from gddc.state.events import CallStarted, Closed, Opened, Round
 from gddc.state.project import Project
+from gddc.state.survey import look
 
 
 def create(
@@ -23,14 +25,37 @@ def create(
         )
     graph = graph or only_graph(layout)
     require_graph_name(graph)
-    compilation = write_new(layout, {f"graphs/{graph}/nodes/{node_id}.yaml": to_yaml(values)})
-    node = compilation.draft.nodes[f"{graph}/{node_id}"]
-    work = Project(layout, compilation.draft).find_work_repo(graph)
+    key, files = f"{graph}/{node_id}", {f"graphs/{graph}/nodes/{node_id}.yaml": to_yaml(values)}
+    compilation = write_new(layout, files, lambda plan: _refuse_used(Project(layout, plan), key))
+    _make_branches(Project(layout, compilation.draft), key)
+    return compilation, key
+
+
+def _refuse_used(project: Project, key: str) -> None:
+    work = project.find_work_repo(project.plan.nodes[key].graph)
+    log = work.log() if work else None
+    if (log and key in log.landings) or project.ledger.latest(key, Closed):
+        used = "closed"
+    elif any(project.ledger.latest(name, CallStarted, Round) for name in (key, f"{key}.v1")):
+        used = "was worked on"
+    else:
+        return
+    raise GddcError(
+        f"an earlier node {used} as {key}, and a new one would be taken for it. Pick another id. "
+        "Nothing was written."
+    )
+
+
+def _make_branches(project: Project, key: str) -> None:
+    """The node is opened at once, so that no later one can claim its branch."""
+    node = look(project, project.plan.nodes[key]).node
+    work = project.find_work_repo(node.graph)
     if work and (main := work.find_main_tip()):
+        project.layout.make_state()
+        project.ledger.append(key, Opened.of(node, main))
         for each in node.each_variant() or [node]:
             if work.repo.tip(each.branch) is None:
                 branches.move(work.repo, each.branch, None, main)
-    return compilation, node.key
 
 
 def only_graph(layout: Layout) -> str:

@@ -13,9 +13,8 @@ from gddc.host.revisions import read_revisions
 from gddc.host.sources import surroundings
 from gddc.model.errors import UsageError
 from gddc.model.sources import OWN_TEMPLATES
-from gddc.state.events import Closed
 from gddc.state.ledger import Ledger
-from gddc.state.work_repo import landed_in
+from gddc.state.main_log import read_log
 from gddc.views.investment import investment
 
 
@@ -47,7 +46,8 @@ def command(base: str, head: str, kind: str, as_json: bool) -> None:
     read: ReadNodes = {}
     before, after = (compile_sources(each, read) for each in sources)
     require_plan(after, sources[1], quiet=True)
-    closed = ledger.subjects(Closed) | landed_in(repo, commits[0])
+    log = read_log(repo, commits[0])
+    closed = {key for key in (*ledger.closed(), *log.landings) if not log.revert_of(key)}
     old, new = (Revision(each.draft, each.contracts, closed) for each in (before, after))
     briefs = [
         change.path

@@ -19,7 +19,7 @@ def validate(
     unread: Collection[str],
     report: Report,
 ) -> None:
-    _shared_branches(dag, settings, report)
+    _shared_branches(dag, report)
     _closed_dependents(dag, report)
     by_graph: dict[str, list[NodeSource]] = defaultdict(list)
     for key in sorted(dag.sources):
@@ -33,13 +33,14 @@ def validate(
         _stale_index(settings[name], dag, unread, report)
 
 
-def _shared_branches(dag: Dag, settings: dict[str, Settings], report: Report) -> None:
+def _shared_branches(dag: Dag, report: Report) -> None:
+    """Nodes of different graphs are told apart by their graphs' names."""
     owners: dict[tuple[str, str], NodeSource] = {}
     for source in dag.sources.values():
         node = source.node
         variants = (variant_id(node.id, n + 1) for n in range(len(node.contract.variants)))
         for slug in (node.id, *variants) if node.has_work else ():
-            first = owners.setdefault((settings[node.graph].graph.repo, slug), source)
+            first = owners.setdefault((node.graph, slug), source)
             if first is not source:
                 message = (
                     f"`{node.key}` and `{first.node.key}` would share the branch "

@@ -3,11 +3,12 @@
 import re
 import shutil
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
 from gddc.host.git import Git
 from gddc.host.lookup import Lookup
+from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 
 _OLDEST_GIT = (2, 38)  # for `merge-tree --write-tree`
@@ -17,10 +18,23 @@ _NOBODY = {
     for key, value in {"NAME": "gddc", "EMAIL": "gddc@localhost"}.items()
 }
 _LONG_AGO = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "@0 +0000")
+_TRAILERS = re.compile(r"\n\n((?:(?:[\w-]+:|\(cherry picked ).*(?:\n|\Z))+)(?=\n|\Z)")
 
 
 class NoRepoError(GddcError):
     pass
+
+
+class Commit(Frozen):
+    oid: str
+    parents: tuple[str, ...]
+    message: str
+
+    def trailers(self, key: str) -> list[str]:
+        """From any paragraph of trailers, since a squash joins several messages."""
+        blocks = _TRAILERS.findall(self.message.replace("\r\n", "\n"))
+        lines = (line.partition(":") for block in blocks for line in block.split("\n"))
+        return [value.strip() for name, _, value in lines if name == key]
 
 
 class Repo:
@@ -43,6 +57,7 @@ class Repo:
         self.top = (folder / ("../" * lines[2].count("/"))).resolve()
         self.git = Git(self.top)
         self._lookup = Lookup(self.git)
+        self._merge_base = lru_cache(1024)(partial(self.git.answer, "merge-base"))
         self._has_folder = cache(lambda tip, path: self._lookup.kind(f"{tip}:{path}") == "tree")
 
     def close(self) -> None:
@@ -116,13 +131,11 @@ class Repo:
         return self._lookup.oid(name) or self.git.text("rev-parse", name)  # which says why not
 
     def merge_base(self, first: str, second: str) -> str | None:
-        return self.git.answer("merge-base", first, second)
+        """Of two commits' ids."""
+        return first if first == second else self._merge_base(first, second)
 
     def is_ancestor(self, ancestor: str, commit: str) -> bool:
-        return (
-            ancestor == commit
-            or self.git.answer("merge-base", "--is-ancestor", ancestor, commit) is not None
-        )
+        return self.merge_base(ancestor, commit) == ancestor
 
     def commit(self, tree: str, parents: list[str], message: str, *, for_main: bool = False) -> str:
         options = ["-S"] if for_main and self.signs else []
@@ -169,18 +182,13 @@ class Repo:
         urls = [line.partition(" ")[2].removeprefix("file://") for line in lines.splitlines()]
         return [(self.top / url).resolve() for url in urls if url and (self.top / url).is_dir()]
 
-    def trailers(self, revisions: list[str], *keys: str) -> list[tuple[str, str]]:
-        """The (key, value) of each such trailer in these commits, oldest first."""
-        wanted = ",".join(f"key={key}" for key in keys)
-        greps = [f"--grep=^{key}:" for key in keys]
-        log = self.git.text(
-            "log",
-            "--reverse",
-            "--topo-order",
-            *greps,
-            f"--format=%(trailers:{wanted})",
-            *revisions,
-            "--",
-        )
-        pairs = (line.partition(":") for line in log.split("\n"))
-        return [(key, value.strip()) for key, _, value in pairs if key in keys]
+    def commits(self, *selection: str) -> list[Commit]:
+        """What `git rev-list` selects, oldest first."""
+        shape = ("--reverse", "--topo-order", "--no-commit-header", "--format=%H %P%n%B%x00")
+        output = self.git.raw("rev-list", *shape, "--extended-regexp", *selection, "--")
+        found = []
+        for record in output.decode(errors="replace").split("\0")[:-1]:
+            ids, _, message = record.lstrip().partition("\n")
+            oid, *parents = ids.split()
+            found.append(Commit(oid, tuple(parents), message))
+        return found

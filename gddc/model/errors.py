@@ -9,6 +9,10 @@ class UsageError(GddcError):
     """The command line itself is wrong."""
 
 
+class NotYetError(GddcError):
+    """Nothing has gone wrong: the step waits its turn, and a later run takes it."""
+
+
 class StalePlanError(GddcError):
     def __init__(self, cause: str) -> None:
         super().__init__(f"{cause}. Run `gddc compile`.")

@@ -97,6 +97,12 @@ def variant_id(node_id: str, number: int) -> str:
     return f"{node_id}-v{number}"
 
 
+def stem_of(subject: str) -> str:
+    """The id without its graph or a variant's number. Nodes of one stem may want one branch."""
+    name = subject.partition("/")[2]
+    return name[:-3] if name[-3:-1] in ("-v", ".v") and name[-1].isdigit() else name
+
+
 def slug(text: str) -> str:
     """An id made from any text, with room left for a number."""
     return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[: limits.ID_LENGTH - 10]

@@ -132,6 +132,8 @@ class PlannedNode(Frozen):
     variants: tuple[str, ...] = ()
     variant: int = 0
     """Set on the copy of a Spike that stands for one of its variants."""
+    work_name: str = ""
+    """Set on the copy that a survey gives, if another node has the branch of its id."""
 
     @property
     def key(self) -> str:
@@ -145,7 +147,8 @@ class PlannedNode(Frozen):
     @property
     def slug(self) -> str:
         """Its name among branches and worktrees."""
-        return variant_id(self.id, self.variant) if self.variant else self.id
+        name = self.work_name or self.id
+        return variant_id(name, self.variant) if self.variant else name
 
     @property
     def branch(self) -> str:

@@ -47,3 +47,11 @@ def is_source(path: str) -> bool:
         and is_node_file(parts[-1])
     )
     return is_node or path in settings_of(parts[1])
+
+
+def is_brief(path: str) -> bool:
+    """A template of the project's own, or a file beside the briefs that one may include."""
+    name = path.rpartition("/")[2]
+    if not path.startswith(f"{OWN_TEMPLATES}/") or _SKIPPED.search(name) or name.endswith("~"):
+        return False
+    return name.endswith(".j2") or path.startswith(f"{OWN_TEMPLATES}/briefs/")

@@ -6,7 +6,18 @@ from typing import assert_never
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode, is_builder
-from gddc.runtime import calls, checks, heads, keeping, landing, queue, releases, reverts, workspace
+from gddc.runtime import (
+    calls,
+    checks,
+    heads,
+    keeping,
+    landing,
+    queue,
+    recovery,
+    releases,
+    reverts,
+    workspace,
+)
 from gddc.runtime.g0 import LackError
 from gddc.runtime.github import issue_agents
 from gddc.runtime.run import Run
@@ -111,7 +122,8 @@ def _perform(turn: Turn, standing: Standing, step: steps.Work) -> None:
         case steps.Publish():
             heads.publish(turn, s, step.gate)
         case steps.Sync():
-            heads.sync(turn, s)
+            if not recovery.recovered(turn, s):
+                heads.sync(turn, s)
         case steps.TakeMain():
             heads.take_main(turn, s, step.gate)
         case steps.Inspect():

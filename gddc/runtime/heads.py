@@ -3,13 +3,15 @@
 from msgspec.structs import replace
 
 from gddc.host import branches, trees
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, NotYetError
 from gddc.model.patterns import pattern
 from gddc.model.plan import Gate
 from gddc.model.text import some
-from gddc.runtime import changelog, workspace
+from gddc.runtime import changelog, hand_merges, workspace
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
+from gddc.state.departures import work_in
+from gddc.state.round_commits import move_message, stack_message
 from gddc.state.scenarios import inspect
 from gddc.state.situation import Situation
 
@@ -30,16 +32,17 @@ def head_at(
 
 
 def persons_round(turn: Turn, s: Situation, commit: str, was: str | None) -> ev.Round:
-    repo, old = turn.repo, s.history.head
-    base = repo.merge_base(turn.work.main_tip(), commit)
-    if base is None:
-        raise GddcError(
-            f"{commit[:10]} shares no history with {turn.work.main}. Base the work on it."
-        )
-    if old and s.history.stacked_on and repo.is_ancestor(old.base, commit):
-        base = old.base  # what it was built on is not its work
-    head = head_at(turn, s, commit, base)
-    if old and repo.commit_of(old.commit):
+    return round_after(turn, s, s.history.head, commit, was)
+
+
+def round_after(
+    turn: Turn, s: Situation, old: ev.Head | None, commit: str, was: str | None
+) -> ev.Round:
+    """A person's commit, as the round that follows `old`."""
+    repo = turn.repo
+    old = old if old and repo.has(old.commit) else None
+    head = head_at(turn, s, commit, _base_of(turn, s, old, commit))
+    if old:
         # A file that a person has touched is the person's to answer for.
         touched = {change.path for change in trees.changes(repo, old.commit, commit)}
         kept = tuple(breach for breach in old.breaches if breach.path not in touched)
@@ -49,17 +52,43 @@ def persons_round(turn: Turn, s: Situation, commit: str, was: str | None) -> ev.
     return ev.Round(head, was, "person")
 
 
+def _base_of(turn: Turn, s: Situation, old: ev.Head | None, commit: str) -> str:
+    """What it was built on is not its work, even if that is not on main, or is no longer."""
+    repo = turn.repo
+    shared = repo.merge_base(turn.work.main_tip(), commit)
+    if old and repo.is_ancestor(old.base, commit):
+        if shared is None or repo.is_ancestor(shared, old.commit):
+            return old.base
+        if s.ahead_of:  # the person has merged a newer main
+            return _with_open_work(turn, s, shared)
+    start = s.history.branched_at if old is None else ""
+    if (
+        start
+        and repo.is_ancestor(start, commit)
+        and (not shared or repo.is_ancestor(shared, start))
+    ):
+        return start
+    if shared is None:
+        raise GddcError(
+            f"{commit[:10]} shares no history with {turn.work.main}. Base the work on it."
+        )
+    return shared
+
+
 def sync(turn: Turn, s: Situation) -> None:
-    head, repo = s.history.head, turn.repo
-    if head and s.tip in (None, head.commit) and repo.commit_of(head.commit):
+    head, repo, main = s.history.head, turn.repo, turn.work.main_tip()
+    if head and s.tip in (None, head.commit) and repo.has(head.commit):
         turn.record(ev.Moved(head_at(turn, s, head.commit, head.base, head), s.tip))
         return
-    tip = s.tip or turn.work.main_tip()
-    found = persons_round(turn, s, tip, s.tip)
-    if head is None and found.head.base == tip:
-        turn.record(ev.Moved(found.head, s.tip))
+    tip = s.tip or main
+    is_on_main = repo.is_ancestor(tip, main)
+    if head is None and (is_on_main or tip == s.history.branched_at):
+        turn.record(ev.Moved(head_at(turn, s, tip, tip), s.tip))
+    elif is_on_main and (landed := hand_merges.rows_if_merged(turn, s, main)):
+        moved = ev.Moved(head_at(turn, s, tip, tip), s.tip, took_main=True)
+        hand_merges.record(turn, s, [*landed, moved])
     else:
-        turn.record(found)
+        turn.record(persons_round(turn, s, tip, s.tip))
         turn.say("build", f"took in a person's commit {tip[:10]} on {s.node.branch}")
 
 
@@ -72,28 +101,24 @@ def take_main(turn: Turn, s: Situation, gate: Gate) -> None:
     if s.ahead_of:
         onto, main = f"the work of {some(s.open_dependencies)}", _with_open_work(turn, s, main)
     if head is None:
-        turn.record(ev.Moved(head_at(turn, s, main, main), None, took_main=True))
+        turn.record(ev.Moved(head_at(turn, s, main, main), None, took_main=not history.revert))
         return
-    if history.behind and (edits := workspace.persons_edits(turn, head.tree)):
-        commit = repo.commit(edits, [head.commit], f"{s.node.id}: edits made in its worktree")
-        turn.record(persons_round(turn, s, commit, head.commit))
-        workspace.builder_checkout(turn).taken(edits)
-        turn.say(gate, "took in a person's edits in its worktree")
+    if history.behind and _took_worktree(turn, s, head, gate):
         return
-    if head.base == main and not (history.landed_work or history.revert):
+    comes_back = history.revert or history.lost
+    if head.base == main and not (history.landed_work or comes_back):
         turn.record(ev.Moved(head, head.commit, took_main=True))
         return
-    tree, conflicts = main, list[str]()
-    if history.revert:
-        undone = changelog.without_edits(repo, f"{history.revert}^", history.revert, s.changelog)
-        tree, conflicts = trees.apply(repo, history.revert, undone, onto=main)
-    tree, more = trees.apply(repo, history.landed_work or head.base, head.commit, onto=tree)
-    if head.commit == head.base and not history.revert and repo.is_ancestor(head.commit, main):
+    tree, conflicts = _on_top_of(turn, s, main)
+    if not s.ahead_of and (landed := hand_merges.rows_if_merged(turn, s, main, (tree, conflicts))):
+        hand_merges.record(turn, s, landed)
+        return
+    if head.commit == head.base and not comes_back and repo.is_ancestor(head.commit, main):
         commit = main
     else:
-        commit = repo.commit(tree, [head.commit, main], f"{s.node.id}: take {turn.work.main}")
+        commit = repo.commit(tree, [head.commit, main], move_message(s.node, turn.work.main))
     moved = head_at(turn, s, commit, main, head)
-    if conflicts := sorted({*conflicts, *more}):
+    if conflicts:
         turn.record(ev.Conflicted(gate, moved, tuple(conflicts)))
         turn.say(gate, f"conflicts with {onto} in {some(conflicts)}")
     else:
@@ -102,17 +127,50 @@ def take_main(turn: Turn, s: Situation, gate: Gate) -> None:
             turn.say(gate, f"moved onto {onto}")
 
 
+def _took_worktree(turn: Turn, s: Situation, head: ev.Head, gate: Gate) -> bool:
+    """Whether a person has changed anything in the Builder's worktree."""
+    found = workspace.persons_edits(turn, head.tree)
+    if found is None or (found.tree, found.faults) == (head.tree, head.faults):
+        return False
+    if found.tree == head.tree:
+        turn.record(ev.Moved(replace(head, faults=found.faults), head.commit))
+        return True
+    commit = turn.repo.commit(found.tree, [head.commit], f"{s.node.id}: edits made in its worktree")
+    made = persons_round(turn, s, commit, head.commit)
+    turn.record(replace(made, head=replace(made.head, faults=found.faults)))
+    workspace.builder_checkout(turn).taken(found.tree)
+    turn.say(gate, "took in a person's edits in its worktree")
+    return True
+
+
+def _on_top_of(turn: Turn, s: Situation, main: str) -> tuple[str, list[str]]:
+    """Main with the node's work, and with what of it has been taken off main. And the conflicts."""
+    repo, history, head = turn.repo, s.history, s.head
+    changes = []
+    if revert := history.revert:
+        changes.append((revert, changelog.without_edits(repo, f"{revert}^", revert, s.changelog)))
+    if s.node.kind != "Spike":  # whose code never left its branch
+        changes += filter(None, (work_in(repo, s.node, landing) for landing in history.lost))
+    landed = history.landed_work if s.node.kind != "Spike" or not history.lost else ""
+    changes.append((landed if landed and repo.has(landed) else head.base, head.commit))
+    tree, conflicts = main, set[str]()
+    for old, new in changes:
+        tree, more = trees.apply(repo, old, new, onto=tree)
+        conflicts.update(more)
+    return tree, sorted(conflicts)
+
+
 def _with_open_work(turn: Turn, s: Situation, main: str) -> str:
     """Main as it would be if the nodes that this one is built ahead of had landed."""
     tree = main
     for key, head in s.ahead_of:
         tree, conflicts = trees.apply(turn.repo, head.base, head.commit, onto=tree)
         if conflicts:
-            raise GddcError(
+            raise NotYetError(
                 f"it cannot be built ahead: {key} conflicts with {turn.work.main} or with another "
                 f"dependency in {some(conflicts)}. It goes on once they have landed."
             )
-    base = turn.repo.commit(tree, [main], f"{s.node.id}: the work of its open dependencies")
+    base = turn.repo.commit(tree, [main], stack_message(s.node))
     turn.record(ev.Stacked(base, s.footing))
     return base
 

@@ -63,6 +63,10 @@ def _objects_of(event: ev.Event) -> Iterator[str]:
             yield from (event.commit, *_objects_of_head(event.head))
         case ev.Reverting():
             yield event.commit
+        case ev.Stacked():
+            yield event.base
+        case ev.LeftMain() if event.revert:
+            yield event.revert
 
 
 def _objects_of_head(head: ev.Head) -> list[str]:

@@ -11,9 +11,9 @@ from gddc.state import events as ev
 from gddc.state.checks import checks_of
 from gddc.state.decisions import decision_records
 from gddc.state.gates.agent_review import current_review
+from gddc.state.main_log import LANDS
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Merge
-from gddc.state.work_repo import LANDS
 from gddc.views.pull_request import pull_request_body
 
 
@@ -53,7 +53,7 @@ def _propose(turn: Turn, s: Situation, candidate: _Candidate) -> ev.Proposed:
 
 def _land(turn: Turn, s: Situation, candidate: _Candidate) -> None:
     head, main = candidate.head, candidate.base
-    is_there = s.history.on_main and head.landing == turn.repo.tree_of(main)
+    is_there = head.landing == turn.repo.tree_of(main)
     commit = (
         main
         if is_there
@@ -100,9 +100,11 @@ def _candidate(turn: Turn, s: Situation, base: str) -> _Candidate | None:
 
 def _decision_only(turn: Turn, s: Situation, chosen: Situation, base: str) -> ev.Head | None:
     """A Spike's code stays on its branch."""
-    repo, tree = turn.repo, base
+    repo, tree = turn.repo, turn.repo.tree_of(base)
     for record in decision_records(repo, chosen.head):
         if trees.entry(repo, base, record.path):
+            if trees.read_path(repo, base, record.path).startswith(record.text.rstrip().encode()):
+                continue  # a person has merged it
             reason = f"{turn.work.main} has gained its own {record.path}"
             turn.record(ev.Parked("merge", reason, f"Rename the ADR on {chosen.node.branch}."))
             return None

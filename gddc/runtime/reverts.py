@@ -10,15 +10,15 @@ from gddc.runtime.github import pull_requests
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
 from gddc.state.checks import check_key
+from gddc.state.main_log import REVERTS
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Revert, SettleMove
 from gddc.state.survey import history_of, look
-from gddc.state.work_repo import REVERTS
 
 
 def open_on_main(turn: Turn) -> list[Standing]:
     """The nodes of this repo that have landed, or are landing, and are not closed. Oldest first."""
-    closed = turn.ledger.subjects(ev.Closed)
+    closed = turn.ledger.closed()
     keys = {key: order for order, (key, _) in enumerate(turn.ledger.of_kind(ev.Landing))}
     nodes = [
         turn.plan.nodes[k]

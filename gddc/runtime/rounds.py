@@ -8,11 +8,11 @@ from gddc.host import trees
 from gddc.host.checkout import Snapshot
 from gddc.host.jobs import Exit
 from gddc.model.result import Result
-from gddc.model.text import indented
 from gddc.runtime.heads import head_at
 from gddc.runtime.scope import judged
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
+from gddc.state.round_commits import round_message
 from gddc.state.situation import Situation
 
 _CONFLICT_MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
@@ -33,14 +33,14 @@ def round_from(
     ):
         return None
     commit = start.commit
+    completes = started.contract if ended.ok and not started.conflicts else ""
     if changed:
-        subject = f"{s.node.slug}: round {started.round + 1} ({started.role})"
-        commit = turn.repo.commit(
-            snapshot.tree, [commit], f"{subject}\n\n{indented(result.summary)}\n"
-        )
+        # What could not be committed is known only to the ledger, so without it this is not whole.
+        whole = "" if snapshot.faults else completes
+        message = round_message(s.node, started.round + 1, started.role, whole, result.summary)
+        commit = turn.repo.commit(snapshot.tree, [commit], message)
     head = replace(head_at(turn, s, commit, start.base), faults=snapshot.faults)
     head = judged(turn, s, start, head, started.role, started.conflicts)
-    completes = started.contract if ended.ok and not started.conflicts else ""
     return ev.Round(head, s.head.commit, started.role, completes, took_main=bool(started.conflicts))
 
 

@@ -33,12 +33,12 @@ def submit(
                 f"{node.key} is being built. Wait, or stop it with `gddc park {node.key} REASON`."
             )
         standing = open_standing(project, node)
-        s = standing.situation
+        s, turn.node = standing.situation, standing.node
         _refuse_out_of_turn(s)
         work = _work(turn, s, ref)
         if not (work or s.history.head or s.recipe.staff.by_person):
             raise UsageError(
-                f"{node.key} lands code. Name the commit with --ref, or commit on {node.branch}."
+                f"{node.key} lands code. Name the commit with --ref, or commit on {s.node.branch}."
             )
         if not (work or note or artifacts or s.history.head):
             raise UsageError("there is nothing to hand in. Give --note, --artifact or --ref.")
@@ -61,6 +61,8 @@ def _refuse_out_of_turn(s: Situation) -> None:
         raise GddcError(
             f"{key} waits for {some(s.open_dependencies)}. Hand it in once that is closed."
         )
+    if s.departure:
+        raise GddcError(f"{s.departure.reason}. First run: gddc review {key} retry")
     if history.final or history.call or history.moving_main or history.unpublished:
         raise GddcError(f"{key} is in the middle of a step. Run `doit` first.")
 

@@ -11,6 +11,7 @@ from gddc.model.plan import PlannedNode
 from gddc.runtime import keeping
 from gddc.runtime.run import Run
 from gddc.state.events import Event
+from gddc.state.ledger import OvertakenError
 from gddc.state.situation import Standing
 from gddc.state.survey import look
 from gddc.state.work_repo import WorkRepo
@@ -52,7 +53,9 @@ class Turn:
 
     def look(self) -> Standing:
         self._hidden = None
-        return look(self.project, self.node)
+        standing = look(self.project, self.node)
+        self.node = standing.node  # which knows the name of its branch
+        return standing
 
     def record(self, *events: Event, after: int | None = None) -> None:
         keeping.secure(self.project, self.node, events)
@@ -63,7 +66,10 @@ class Turn:
         self.run.say(f"{self.node.key}:{gate}", variant + text)
 
     def confirm(self) -> None:
+        """Refuses to pay or land unless what governs the node is still what the run began with."""
         plan_store.confirm(self.layout, self.plan, self.node)
+        if self.project.objection_to_sources():
+            raise OvertakenError(self.node.key)
 
     def job(self, name: str) -> Path:
         return self.layout.folder(self.node.subject) / "jobs" / name

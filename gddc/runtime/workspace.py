@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gddc.host import trees
-from gddc.host.checkout import Checkout, claim
+from gddc.host.checkout import Checkout, Snapshot, claim
 from gddc.host.files import remove
 from gddc.host.jobs import Exit
 from gddc.model.base import digest
@@ -88,14 +88,13 @@ def _copy_in(turn: Turn, place: Checkout, tree: str) -> list[str]:
     return copied
 
 
-def persons_edits(turn: Turn, tree: str) -> str | None:
-    """The tree in the Builder's worktree, if it was left at `tree` and has been edited since."""
+def persons_edits(turn: Turn, tree: str) -> Snapshot | None:
+    """What is in the Builder's worktree now, if it was left at `tree`."""
     if not (turn.work.folder / turn.node.slug).exists():
         return None
     place = builder_checkout(turn)
     mark = place.mark
-    edited = place.snapshot(mark).tree if mark and mark.tree == tree else tree
-    return edited if edited != tree else None
+    return place.snapshot(mark) if mark and mark.tree == tree else None
 
 
 def rescue(turn: Turn, place: Checkout, next_tree: str = "") -> None:

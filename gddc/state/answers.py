@@ -11,7 +11,7 @@ from gddc.state.gates.human_review import replaced_unanswered
 from gddc.state.ledger import OvertakenError
 from gddc.state.parking import relaunch_rows
 from gddc.state.project import Project
-from gddc.state.situation import Standing
+from gddc.state.situation import Departure, Standing
 from gddc.state.steps import Stop
 from gddc.state.survey import look, open_standing
 
@@ -48,7 +48,12 @@ def decide(project: Project, node: PlannedNode | None, reply: Reply) -> None:
         raise GddcError(
             f"{node.key} has no {reply.gate} gate. `gddc classify {node.key}` lists its gates."
         )
-    if reply.gate == "human-review":
+    rows: list[tuple[str, ev.Event]]
+    if reply.gate == "human-review" and (departure := _departure(standing)):
+        if reply.answer != "retry":
+            raise GddcError(f"{departure.reason}. Bring it back: gddc review {node.key} retry")
+        rows = [(node.key, departure.row), *(_review(standing, reply) if reply.note else ())]
+    elif reply.gate == "human-review":
         rows = _review(standing, reply)
     else:
         subject = approval_of(reply.gate).subject(project, standing.situation)
@@ -73,8 +78,15 @@ def _require_seen(reply: Reply, current: str) -> None:
         raise GddcError("it has changed since it was shown. Look at it again.")
 
 
+def _departure(standing: Standing) -> Departure | None:
+    """If that is what the node has stopped for."""
+    s, step = standing.situation, standing.step
+    is_shown = isinstance(step, Stop) and (step.state, step.gate) == ("rolled-back", "merge")
+    return s.departure if is_shown else None
+
+
 def _is_stuck(standing: Standing) -> bool:
-    return bool(standing.history.parked or standing.history.rolled_back)
+    return bool(standing.history.parked or standing.history.rolled_back or _departure(standing))
 
 
 def _review(standing: Standing, reply: Reply) -> list[tuple[str, ev.Event]]:
@@ -90,12 +102,13 @@ def _review(standing: Standing, reply: Reply) -> list[tuple[str, ev.Event]]:
         if history.rolled_back and history.on_main:
             raise GddcError(f"{key} is still being reverted. Run `doit` first.")
     is_rejected = isinstance(standing.step, Stop) and standing.step.state == "rejected"
-    if not (reply.answer == "retry" and (_is_stuck(standing) or is_rejected)):
+    starts_over = reply.answer == "retry" and (_is_stuck(standing) or is_rejected)
+    if not starts_over:
         _require_receipt(standing, reply)
     if not s.variants or reply.answer == "block":
         return [(key, answer)]
     ready = [variant.node.variant for variant in s.variants if variant.is_closed]
-    if not reply.variant and not _is_stuck(standing):
+    if not reply.variant and not starts_over:
         choices = "|".join(
             map(str, ready if reply.answer == "accept" else range(1, len(s.variants) + 1))
         )

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from gddc.host.trees import Entry
 from gddc.model.base import Frozen
-from gddc.model.plan import Gate, Role, is_builder
+from gddc.model.plan import Gate, PlannedNode, Role, is_builder
 from gddc.model.result import Result
 
 ROOT = ""
@@ -58,6 +58,14 @@ class Opened(Frozen):
 
     contract: str
     ask: str
+    work_name: str = ""
+    """What stands for its id in the names of its branch and checkouts, if another node has that."""
+    branched_at: str = ""
+    """The commit of main at which `new-change` made its branch."""
+
+    @classmethod
+    def of(cls, node: PlannedNode, branched_at: str = "") -> Self:
+        return cls(node.contract, node.ask, node.work_name, branched_at)
 
 
 class Relaunched(Frozen):
@@ -217,6 +225,8 @@ class Waited(Frozen):
 
     gate: Gate
     reason: str
+    failed: bool = False
+    """Something went wrong. Otherwise it only waits its turn, as for tomorrow's budget."""
 
 
 class Proposing(Frozen):
@@ -280,6 +290,8 @@ class Landing(Frozen):
     final: bool
     """No review comes after this merge."""
     variant: int = 0
+    merged_in: tuple[str, ...] = ()
+    """If main had the work already: the commits that brought it. `commit` is then main's tip."""
 
 
 class Landed(Frozen):
@@ -293,6 +305,13 @@ class Reverting(Frozen):
 class Reverted(Frozen):
     commit: str
     """Empty if a person had already taken the work off main."""
+
+
+class LeftMain(Frozen):
+    """A person took its landing off main, and the node is open again."""
+
+    revert: str = ""
+    """The commit that did it, where the ledger does not know the landing itself."""
 
 
 class Abandoned(Frozen):
@@ -403,5 +422,5 @@ Event = (
     | Landing | Landed | Reverting | Reverted | Abandoned | Pushed | InPre | LeftPre | Released
     | RolledBack | Closed | Stamped | Probed | MainMoving | MainMoved | StepStarted | StepEnded
     | ReleaseStarted | ReleaseEnded | Outage | Recovered | Notified | Proposing | Proposed
-    | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed | Stacked
+    | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed | Stacked | LeftMain
 )  # fmt: skip

@@ -12,7 +12,7 @@ class History:
     """Tries count per attempt: from an opening, a relaunch or a retry to the next."""
 
     length = attempts = 0
-    contract = ask = ""
+    contract = ask = work_name = branched_at = ""
 
     head: ev.Head | None = None
     unpublished: ev.Round | ev.Moved | None = None
@@ -44,6 +44,10 @@ class History:
     waited: ev.Waited | None = None
 
     moving_main: ev.Landing | ev.Reverting | None = None
+    abandoned: ev.Landing | None = None
+    """The last landing that was given up. A push that seemed to fail may yet have arrived."""
+    has_landed = False
+    """The ledger knows of a landing, whether or not main still has it."""
     landed_round: int | None = None
     landed_work = ""
     """The branch's commit that last landed. Only what follows it is new to main."""
@@ -74,6 +78,8 @@ class History:
         self.artifacts: dict[str, str] = {}
         """The job that last gave each receipt artifact."""
         self.on_main: list[ev.Landing] = []
+        self.lost: list[ev.Landing] = []
+        """Landings that have left main, until their work is back on the branch."""
         self.stamps: dict[Gate, ev.Stamped] = {}
         self._stacks: dict[str, tuple[tuple[str, str], ...]] = {}
         for event in events:
@@ -134,14 +140,19 @@ class History:
                 self.on_main.append(landing)
                 self.landed_round, self.landed_work = landing.round, landing.head.commit
                 self.final, self.unpushed, self.moving_main = landing.final, True, None
-                self.proposal = self.pull = self.parked = None
+                self.proposal = self.pull = self.parked = self.abandoned = None
+                self.has_landed, self.lost, self.revert = True, [], ""
             case ev.Reverted():
                 self.on_main, self.landed_round, self.revert = [], None, event.commit
                 self.final, self.unpushed, self.moving_main = False, True, None
                 self.behind, self.pre = True, None
                 self.proposal = self.pull = None
                 self.landed_work = self.landed_work if event.commit else ""
+            case ev.LeftMain():
+                self._leave_main(event)
             case ev.Abandoned():
+                if isinstance(self.moving_main, ev.Landing):
+                    self.abandoned = self.moving_main
                 self.moving_main = None
             case ev.Pushed():
                 self.unpushed = False
@@ -178,6 +189,18 @@ class History:
             case ev.TicketClosed():
                 self.ticket = self.delivery = None
 
+    def _leave_main(self, event: ev.LeftMain) -> None:
+        """The work comes back for a new answer, since a person has had second thoughts."""
+        self._new_attempt()
+        self.lost, self.on_main, self.revert = self.on_main, [], event.revert
+        self.has_landed, self.final, self.unpushed = True, False, False
+        self.landed_round = self.pre = self.released = self.proposal = self.pull = None
+        self.answers = {
+            key: each
+            for key, each in self.answers.items()
+            if (each.gate, each.answer) != ("human-review", "accept")
+        }
+
     def _new_attempt(self) -> None:
         self.tries.clear()
         self.attempts += 1
@@ -200,6 +223,8 @@ class History:
             self._new_attempt()
             self.parked = parked if parked and parked.only_by_person else None
             self.rolled_back = None
+        else:
+            self.work_name, self.branched_at = event.work_name, event.branched_at
         self.contract, self.ask = event.contract, event.ask
 
     def _end_call(self, event: ev.CallEnded) -> None:
@@ -237,7 +262,7 @@ class History:
 
     def _set_head(self, event: ev.Round | ev.Moved) -> None:
         if event.took_main:
-            self.landed_work = self.revert = ""
+            self.landed_work, self.revert, self.lost = "", "", []
             self.touched = event.head.commit
         self.head, self.conflict = event.head, None
         self.unpublished = event if event.was != event.head.commit else None

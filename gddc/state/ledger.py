@@ -15,7 +15,7 @@ from gddc.host import locks
 from gddc.host.layout import Layout
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
-from gddc.state.events import Event
+from gddc.state.events import Closed, Event, LeftMain
 from gddc.state.ledger_schema import FORMAT, SCHEMA
 
 E = TypeVar("E", bound=Event)
@@ -69,6 +69,14 @@ class Ledger:
         return {
             row[0] for row in self._query(f"SELECT DISTINCT subject FROM events {where}", *values)
         }
+
+    def closed(self) -> set[str]:
+        """The nodes that have closed, and have not been opened again since."""
+        again = {key for key in self.subjects(LeftMain) if not self.is_closed(key)}
+        return self.subjects(Closed) - again
+
+    def is_closed(self, key: str) -> bool:
+        return isinstance(self.latest(key, Closed, LeftMain), Closed)
 
     def last_id(self) -> int:
         return max(self._query("SELECT coalesce(max(id), 0) FROM events"), default=(0,))[0]

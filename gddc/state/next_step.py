@@ -3,7 +3,7 @@
 from gddc.state import approvals, branch, scenarios
 from gddc.state import events as ev
 from gddc.state.gate import definition
-from gddc.state.main_branch import taken_back
+from gddc.state.main_branch import left_main, taken_back
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import (
     CLOSED,
@@ -41,13 +41,13 @@ def _decide(s: Situation) -> Step | Record:
         if held := _held(s):
             return held
         if history.contract != node.contract:
-            return Record(ev.Opened(node.contract, node.ask))
+            return Record(ev.Opened.of(node))
     if parked := history.parked:
         return Stop("parked", parked.gate, parked.reason, f"gddc launch {node.key}")
     if timed_out := history.timed_out:
         reason = f"the {timed_out.role} call ran out of time after {timed_out.seconds:.0f} s"
         return Record(ev.Parked(timed_out.gate, reason, timed_out.tail))
-    if step := taken_back(s) or _first_open_gate(s):
+    if step := taken_back(s) or left_main(s) or _first_open_gate(s):
         return step
     if history.ticket:
         return CloseTicket("merge")

@@ -14,9 +14,7 @@ def park(project: Project, node: PlannedNode, reason: str) -> None:
     units = [standing, *(variant for variant in standing.situation.variants if variant.can_move)]
     rows: list[tuple[str, ev.Event]] = []
     for unit in units:
-        rows += [(unit.node.subject, ev.Opened(node.contract, node.ask))] * (
-            not unit.history.contract
-        )
+        rows += [(unit.node.subject, ev.Opened.of(standing.node))] * (not unit.history.contract)
         rows += [(unit.node.subject, e) for e in unit.unrecorded if isinstance(e, ev.Opened)]
         rows.append((unit.node.subject, ev.Parked(gate, reason)))
     project.ledger.append_all(rows)

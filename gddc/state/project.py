@@ -1,11 +1,16 @@
 """A root with its plan, its ledger and its work repos."""
 
+from collections import defaultdict
+from functools import cached_property
+
 from gddc.host.layout import Layout
 from gddc.host.repo import NoRepoError
 from gddc.model.errors import UsageError
+from gddc.model.node import stem_of
 from gddc.model.plan import Plan, PlannedNode
 from gddc.model.text import nearest, some
 from gddc.state.ledger import Ledger
+from gddc.state.root_repo import RootRepo
 from gddc.state.work_repo import WorkRepo
 
 
@@ -18,7 +23,14 @@ class Project:
     def work_repo(self, graph: str) -> WorkRepo:
         planned = self.plan.graphs[graph]
         rules = planned.rules
-        key = (planned.repo, rules.main_branch, rules.parallel.folder, rules.merge, rules.github)
+        key: tuple[object, ...] = (
+            planned.repo,
+            rules.main_branch,
+            rules.parallel.folder,
+            rules.merge,
+            rules.github,
+        )
+        key += (rules.push_main,)
         if key not in self._repos:
             try:
                 self._repos[key] = WorkRepo(self.layout, planned)
@@ -33,6 +45,30 @@ class Project:
             return self.work_repo(graph)
         except NoRepoError:
             return None
+
+    @cached_property
+    def root_repo(self) -> RootRepo | None:
+        """None if the root is in no repo, or in one that has no main yet."""
+        root = self.layout.root
+        near = (
+            n for n, g in self.plan.graphs.items() if root.is_relative_to((root / g.repo).resolve())
+        )
+        own = next(filter(None, map(self.find_work_repo, near)), None)
+        try:
+            return RootRepo(root, own)
+        except NoRepoError:
+            return None
+
+    def objection_to_sources(self) -> str | None:
+        return self.root_repo.objection() if self.root_repo else None
+
+    @cached_property
+    def namesakes(self) -> dict[str, list[str]]:
+        """The keys of the nodes, by the stem of their ids."""
+        found = defaultdict(list)
+        for key in self.plan.nodes:
+            found[stem_of(key)].append(key)
+        return found
 
 
 def find_node(plan: Plan, name: str) -> PlannedNode:

@@ -4,9 +4,17 @@ from gddc.model.base import Frozen, digest
 from gddc.model.plan import Gate, Plan, PlannedNode, Recipe
 from gddc.model.rules import Rules
 from gddc.model.text import one_line
-from gddc.state.events import Answered, Event, Head, Opened
+from gddc.state.events import Answered, Event, Head, LeftMain, Opened
 from gddc.state.history import History
 from gddc.state.steps import Step, Stop
+
+
+class Departure(Frozen):
+    """How a node's landing has left main."""
+
+    reason: str
+    row: LeftMain
+    """What opens the node again."""
 
 
 class Situation(Frozen, gc=True):
@@ -20,6 +28,7 @@ class Situation(Frozen, gc=True):
     variants: tuple["Standing", ...] = ()
     ahead_of: tuple[tuple[str, Head], ...] = ()
     """The open nodes upstream, dependencies first, if it may be built on their work now."""
+    departure: Departure | None = None
 
     @property
     def recipe(self) -> Recipe:

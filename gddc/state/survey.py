@@ -1,5 +1,6 @@
 """Reads the ledger and the branches at one moment, and gives the standing of nodes."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from functools import cache, cached_property, partial
 
@@ -9,13 +10,16 @@ from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode
 from gddc.state import ahead
 from gddc.state import events as ev
+from gddc.state.departures import departure_of, plainly_stands
 from gddc.state.history import History
+from gddc.state.main_log import MainLog
 from gddc.state.next_step import next_step
 from gddc.state.outages import outage
 from gddc.state.project import Project
 from gddc.state.readiness import Readiness
-from gddc.state.situation import Situation, Standing
+from gddc.state.situation import Departure, Situation, Standing
 from gddc.state.steps import CLOSED, Call, Stop, wait
+from gddc.state.work_names import WorkNames
 from gddc.state.work_repo import WorkRepo
 
 
@@ -24,7 +28,8 @@ class Survey:
         """A survey of `only` one node reads no more than that node needs."""
         self._project, self._plan, self._only = project, project.plan, only
         self._branches: dict[WorkRepo, dict[str, str]] = {}
-        self._on_main: dict[str, frozenset[str]] = {}
+        self._logs: dict[str, MainLog | None] = {}
+        self._names = WorkNames(project, self._tip)
         self._closed: dict[str, bool] = {}
         self._standings: dict[str, Standing] = {}
         self._outage = cache(partial(outage, project.ledger))
@@ -41,21 +46,29 @@ class Survey:
     def _standing(self, node: PlannedNode) -> Standing:
         if not node.variant and self.is_closed(node):
             return Standing(Situation(self._plan, node, _NOTHING), CLOSED)
-        tip = self._tip(node)
         has_rows = self._only or node.subject in self._with_rows
+        events = self._project.ledger.events(node.subject) if has_rows else []
+        history = History(events)
+        node = self._names.named(node, history)
         situation = Situation(
             self._plan,
             node,
-            History(self._project.ledger.events(node.subject) if has_rows else ()),
-            tip,
+            history,
+            self._tip(node),
             self.open_dependencies(node),
             self.zones_answer(self._plan.recipe(node).zones),
             tuple(map(self.standing, node.each_variant())),
+            departure=self._departure(node, history),
         )
         if situation.open_dependencies and situation.rules.review.build_ahead:
             below = ahead.work_below(situation, self.open_dependencies, self.standing)
             situation = replace(situation, ahead_of=below)
         standing = next_step(situation)
+        if isinstance(standing.step, Stop) and not standing.unrecorded:
+            return standing
+        if self._objection_to_sources:  # nothing that follows from them may be assumed either
+            as_recorded = replace(situation, history=History(events))
+            return Standing(as_recorded, wait("g0", self._objection_to_sources, "doit"))
         if not isinstance(standing.step, Stop) and (
             lack := self.readiness.lack(situation, standing.step)
         ):
@@ -88,26 +101,40 @@ class Survey:
             upstream = (self._plan.nodes[key] for key in node.depends_on)
             return node.status != "deferred" and all(map(self.is_closed, upstream))
         # Main is read first: a landing's intent is in the ledger before its trailer is on main.
-        on_main = node.key in self._landed(node.graph)
-        if ledger.latest(node.key, ev.Closed) if self._only else node.key in self._closed_rows:
-            return True
+        key, log = node.key, self._log(node.graph)
+        if ledger.is_closed(key) if self._only else key in self._closed_rows:
+            return (
+                log is None
+                or plainly_stands(log, key, self._landed_commits(key))
+                or not self._departure(node, history_of(self._project, key))
+            )
+        if log is None or not log.has(key):
+            return False
         # A landing that this ledger did not make was reviewed and released elsewhere, or earlier.
-        own = on_main and ledger.latest(
-            node.key, ev.Proposing, ev.Landing, ev.Landed, ev.Reverted, ev.Abandoned
-        )
-        return on_main and (
-            own is None or (isinstance(own, ev.Abandoned) and not self._is_on_main(node))
-        )
+        kinds = (ev.Proposing, ev.Landing, ev.Landed, ev.Reverted, ev.Abandoned, ev.LeftMain)
+        if isinstance(own := ledger.latest(key, *kinds), ev.Abandoned):
+            tried = {landing.commit for _, landing in ledger.of_kind(ev.Landing, key)}
+            return not history_of(self._project, key).has_landed and tried.isdisjoint(
+                log.landings[key]
+            )
+        return own is None
 
-    def _is_on_main(self, node: PlannedNode) -> bool:
-        return bool(History(self._project.ledger.events(node.key)).on_main)
+    def _departure(self, node: PlannedNode, history: History) -> Departure | None:
+        log = self._log(node.graph)
+        if node.variant or not log or not (history.on_main or log.revert_of(node.key)):
+            return None
+        return departure_of(self._project.work_repo(node.graph), node, history)
 
-    def _landed(self, graph: str) -> frozenset[str]:
-        if graph not in self._on_main:
+    def _landed_commits(self, key: str) -> list[str]:
+        if self._only:
+            return [row.commit for _, row in self._project.ledger.of_kind(ev.Landed, key)]
+        return self._landed_rows.get(key, [])
+
+    def _log(self, graph: str) -> MainLog | None:
+        if graph not in self._logs:
             work = self._project.find_work_repo(graph)
-            tip = work and work.find_main_tip()
-            self._on_main[graph] = work.landed(tip) if work and tip else frozenset()
-        return self._on_main[graph]
+            self._logs[graph] = work.log() if work else None
+        return self._logs[graph]
 
     def _tip(self, node: PlannedNode) -> str | None:
         work = self._project.find_work_repo(node.graph)
@@ -119,7 +146,18 @@ class Survey:
 
     @cached_property
     def _closed_rows(self) -> set[str]:
-        return self._project.ledger.subjects(ev.Closed)
+        return self._project.ledger.closed()
+
+    @cached_property
+    def _landed_rows(self) -> dict[str, list[str]]:
+        commits = defaultdict(list)
+        for key, row in self._project.ledger.of_kind(ev.Landed):
+            commits[key].append(row.commit)
+        return commits
+
+    @cached_property
+    def _objection_to_sources(self) -> str | None:
+        return self._project.objection_to_sources()
 
     @cached_property
     def _with_rows(self) -> set[str]:
@@ -146,8 +184,10 @@ def with_history(project: Project, standing: Standing) -> Standing:
         return standing
 
     def situation(node: PlannedNode) -> Situation:
+        history = history_of(project, node.subject)
+        node = replace(node, work_name=history.work_name or node.work_name)
         variants = tuple(ended(situation(each)) for each in node.each_variant())
-        return Situation(project.plan, node, history_of(project, node.subject), variants=variants)
+        return Situation(project.plan, node, history, variants=variants)
 
     def ended(variant: Situation) -> Standing:
         parked = variant.history.parked

@@ -9,15 +9,9 @@ import msgspec
 from gddc.host.files import read_if_there, write_atomically
 from gddc.host.layout import Layout
 from gddc.host.repo import NoRepoError, Repo
-from gddc.model.base import Frozen, digest
+from gddc.model.base import digest
 from gddc.model.plan import PlannedGraph
-
-LANDS, REVERTS = "Gddc-Node", "Gddc-Reverts"
-
-
-class _Scan(Frozen):
-    tip: str
-    landed: frozenset[str]
+from gddc.state.main_log import MainLog, read_log
 
 
 class WorkRepo:
@@ -26,6 +20,7 @@ class WorkRepo:
         rules = graph.rules
         self.main = find_main(self.repo, rules.main_branch)
         self.by_pull_request = rules.merge.via == "pull-request"
+        self.pushes = rules.push_main and not self.by_pull_request
         self._remote = rules.github.remote
         self.subject = subject_of(layout, self.repo)
         self.lock_name = digest(self.subject)
@@ -35,8 +30,8 @@ class WorkRepo:
             self.folder = shared / top.name if graph.repo else shared
         else:
             self.folder = top.with_name(f"{top.name}.worktrees")
-        self._cache = layout.cache / f"landed-{self.lock_name}.json"
-        self._scan: _Scan | None = None
+        self._cache = layout.cache / f"main-{self.lock_name}.json"
+        self._log: MainLog | None = None
 
     @cached_property
     def remote(self) -> str:
@@ -59,32 +54,30 @@ class WorkRepo:
             raise NoRepoError(f"{self.repo.top} has no {self.main_ref}")
         return tip
 
-    def landed(self, tip: str) -> frozenset[str]:
-        """The nodes that the trailers up to `tip` show as landed, the newest trailer winning."""
-        scan = self._scan or self._saved_scan()
-        if scan is None or scan.tip != tip:
-            since = scan if scan and self.repo.is_ancestor(scan.tip, tip) else None
-            revisions = f"{since.tip}..{tip}" if since else tip
-            scan = _Scan(
-                tip, landed_in(self.repo, revisions, since.landed if since else frozenset())
-            )
+    def log(self) -> MainLog | None:
+        """Of main as it is now."""
+        if (tip := self.find_main_tip()) is None:
+            return None
+        log = self._log or self._saved_log()
+        if log is None or log.tip != tip:
+            log = read_log(self.repo, tip, log)
             if self._cache.parent.is_dir():  # `graph` writes nothing under a root that has no state
-                write_atomically(self._cache, msgspec.json.encode(scan))
-        self._scan = scan
-        return scan.landed
+                write_atomically(self._cache, msgspec.json.encode(log))
+        self._log = log
+        return log
 
-    def _saved_scan(self) -> _Scan | None:
+    def _saved_log(self) -> MainLog | None:
         try:
-            return msgspec.json.decode(read_if_there(self._cache) or b"", type=_Scan)
+            return msgspec.json.decode(read_if_there(self._cache) or b"", type=MainLog)
         except msgspec.DecodeError:
             return None
 
-
-def landed_in(repo: Repo, revisions: str, before: frozenset[str] = frozenset()) -> frozenset[str]:
-    landed = set(before)
-    for key, node in repo.trailers([revisions], LANDS, REVERTS):
-        (landed.add if key == LANDS else landed.discard)(node)
-    return frozenset(landed)
+    def has_diverged(self) -> bool:
+        """Whether main and the remote's, as last fetched, each have commits of their own."""
+        ours, theirs = self.repo.tip(self.main), self.repo.ref(self.remote_main)
+        if not (ours and theirs):
+            return False
+        return self.repo.merge_base(ours, theirs) not in (ours, theirs)
 
 
 def subject_of(layout: Layout, repo: Repo) -> str:

@@ -6,9 +6,11 @@ from gddc.model.node import COLORS
 from gddc.model.plan import PlannedNode
 from gddc.model.text import printable
 from gddc.state.project import Project
+from gddc.state.survey import look, with_history
 
 
 def classification(project: Project, node: PlannedNode) -> dict[str, object]:
+    node = with_history(project, look(project, node)).node
     recipe, rules = project.plan.recipe(node), project.plan.rules(node)
     risk, zones = recipe.risk, ZoneMap(rules.zones)
     shades = {text: zones.shade(text) for text in node.patterns}

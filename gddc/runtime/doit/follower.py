@@ -17,7 +17,7 @@ from gddc.state import events as ev
 from gddc.state.survey import Survey
 
 _POLL_SECONDS = 0.1
-_FOR_THE_NODE = (ev.Answered, ev.Relaunched, ev.Submitted)
+_FOR_THE_NODE = (ev.Answered, ev.Relaunched, ev.Submitted, ev.LeftMain)
 _FOR_ITS_DEPENDENTS = (ev.Closed, ev.ReceiptIssued)
 
 

@@ -18,6 +18,8 @@ def lacks(run: Run, graph: str, gate: str) -> list[str]:
     if gate == "zones":
         waits = (zones(survey.standing(node).situation) for node in nodes)
         return [f"{stop.reason}: {stop.command}" for stop in waits if stop][:1]
+    if objection := run.project.objection_to_sources():
+        return [objection]
     built = [
         n for n in nodes if "build" in plan.recipe(n).gates and not plan.recipe(n).staff.by_person
     ]
@@ -28,6 +30,7 @@ def lacks(run: Run, graph: str, gate: str) -> list[str]:
             if turn is None:
                 continue
             try:
+                turn.look()
                 g0.probe(turn)
             except (GddcError, OSError) as error:
                 found.append(explained(error))

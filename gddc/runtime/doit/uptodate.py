@@ -20,6 +20,7 @@ class Passed:
     def __call__(self) -> bool:
         try:
             standing = look(self._project, self._node)
+            self._node = standing.node
             if standing.unrecorded or not standing.has_passed(self._gate):
                 step = standing.step
                 self._why = (

@@ -30,7 +30,7 @@ def refresh(run: Run) -> None:
         except (GddcError, OSError) as error:
             run.say(f"{graph}:g0", explained(error))
     ledger, survey = project.ledger, Survey(project)
-    keys = (ledger.subjects(ev.Proposed) | ledger.subjects(ev.Asked)) - ledger.subjects(ev.Closed)
+    keys = (ledger.subjects(ev.Proposed) | ledger.subjects(ev.Asked)) - ledger.closed()
     standings = [survey.standing(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
     since = min((each.history.ticket.at for each in standings if each.history.ticket), default=0)
     listings: _Listings = {}

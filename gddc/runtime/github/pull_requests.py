@@ -46,7 +46,7 @@ def propose(
         turn.ledger.append(key, proposal, after=history.length)
     elif history.pull and history.pull.commit == proposal.commit:
         return history.pull
-    branch, title = f"gddc/{s.node.id}{'-revert' * reverts}", message.partition("\n")[0]
+    branch, title = f"gddc/{s.node.slug}{'-revert' * reverts}", message.partition("\n")[0]
     with hosting.github(turn) as github:
         # The lease keeps a person's push from being overwritten before a tick has taken it in.
         force = (
