@@ -7,9 +7,8 @@ from gddc.cli.options import complete_node, person
 from gddc.cli.output import echo
 from gddc.model.plan import PlannedNode
 from gddc.runtime import launch as launching
-from gddc.state.activity import condition
+from gddc.state.activity import stops_of
 from gddc.state.project import Project, find_node
-from gddc.state.steps import Stop
 from gddc.state.survey import look, with_history
 from gddc.views.outcome import outcome
 from gddc.views.summary import entry
@@ -35,23 +34,24 @@ def command(nodes: tuple[str, ...]) -> None:
 def launch(project: Project, nodes: Sequence[PlannedNode], *, expects_block: bool = False) -> None:
     held = {}
     for node in nodes:
-        if stops := launching.obstacles(project, node):
-            held[node.key] = stops[0]
-            echo("\n".join(entry([node.key], stop) for stop in stops))
-    run, _ = launching.run_through_doit(project, [node.key for node in nodes], sums_up=False)
-    troubles = run.troubles
-    failed = False
-    for node in nodes:
-        standing = with_history(project, look(project, node))
-        stop = (
-            Stop("waiting", None, troubles[node.key])
-            if node.key in troubles
-            else condition(project.layout, standing)
-        )
-        if held.get(node.key) != stop:
+        if obstacles := launching.obstacles(project, node):
+            held[node.key] = obstacles[0]
+            echo("\n".join(entry([node.key], stop) for stop in obstacles))
+    keys = [node.key for node in nodes]
+    run, reached = launching.run_through_doit(project, keys, unattended=False)
+    while run.has_new_sources and not run.jobs.stop.is_set():
+        project = open_project()
+        nodes = [find_node(project.plan, key) for key in keys]
+        run, reached = launching.run_through_doit(project, keys, unattended=False)
+    asked = [with_history(project, look(project, node)) for node in nodes]
+    stops = stops_of(project.layout, [*reached, *asked], run.troubles)
+    failed = bool(run.setbacks) and not all(each.is_closed for each in asked)
+    for key, stop in stops.items():  # a dependency may be what holds them
+        is_held = stop.state == "deferred" or (stop.state == "rejected" and not expects_block)
+        failed |= stop.is_failure or is_held
+        if key not in keys and stop.state not in ("closed", "pending"):
+            echo(entry([key], stop))
+    for standing in asked:
+        if held.get(standing.node.key) != (stop := stops[standing.node.key]):
             echo(outcome(project, standing, stop))
-        is_stuck = stop.state in ("parked", "rolled-back", "deferred") or (
-            stop.state == "rejected" and not expects_block
-        )
-        failed |= is_stuck or (stop.state == "waiting" and stop.gate in ("g0", None))
     raise SystemExit(1 if failed else 0)

@@ -3,6 +3,7 @@ import click
 from gddc.cli.opening import open_project
 from gddc.cli.options import complete_node, json_option
 from gddc.cli.output import echo, echo_json
+from gddc.state.loose_ends import unowned_work
 from gddc.state.project import find_node
 from gddc.state.survey import Survey
 from gddc.views import status
@@ -18,7 +19,10 @@ def command(names: tuple[str, ...], as_json: bool) -> None:
     named = {find_node(plan, name).key for name in names if name not in plan.graphs}
     nodes = [n for key, n in plan.nodes.items() if not names or key in named or n.graph in names]
     standings = [survey.standing(node) for node in nodes]
+    unowned = [
+        work for work in unowned_work(project) if not names or work.node.split("/")[0] in names
+    ]
     if as_json:
-        echo_json(status.as_json(project.layout, standings))
+        echo_json(status.as_json(project, standings, unowned))
     else:
-        echo(status.as_text(project.layout, standings))
+        echo(status.as_text(project, standings, unowned))

@@ -6,22 +6,24 @@ a stand-in that gddc never consults and writes anew, so nothing that is done to 
 
 import os
 import shutil
-import stat
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cache
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from gddc.host import stand_in, trees
+from gddc.host import oddities, stand_in, trees
+from gddc.host.edits import Edits, files_under, fingerprint
 from gddc.host.files import read_if_there, remove, write_atomically
-from gddc.host.git import Git, join_fields
+from gddc.host.git import Git, GitError, join_fields
 from gddc.host.repo import Repo
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line
 
 _PLAIN_INDEX = ("sparseCheckout", "splitIndex", "untrackedCache", "ignoreStat", "bare", "safecrlf")
+_SEES_EVERY_EDIT = ("trustctime=true", "checkStat=default")
 _OURS = ".gddc"
 
 
@@ -33,7 +35,17 @@ class Mark(Frozen):
     prepared: str = ""
     """The digest of the `[worktree]` settings that have been carried out."""
     supplied: tuple[str, ...] = ()
-    """What those settings put there. It is never committed."""
+    """The git repos that those settings put there. Nothing in them is committed."""
+    checks: tuple[str, ...] = ()
+    """The keys of the checks that have passed here, and left their output."""
+
+
+class Supply(Frozen):
+    """A file that `[worktree]` put in the folder. It is left out for as long as it is unchanged."""
+
+    fingerprint: str
+    is_copy: bool = False
+    """It is its owner's own file, and may hold a secret."""
 
 
 class Snapshot(Frozen):
@@ -67,7 +79,8 @@ class Checkout:
 
     @property
     def _git(self) -> Git:
-        plain = [word for name in _PLAIN_INDEX for word in ("-c", f"core.{name}=false")]
+        settings = (*(f"{name}=false" for name in _PLAIN_INDEX), *_SEES_EVERY_EDIT)
+        plain = [word for setting in settings for word in ("-c", f"core.{setting}")]
         places = (f"--git-dir={self._repo.git_dir}", f"--work-tree={self.path}")
         return Git(self.path, *plain, *places, env={"GIT_INDEX_FILE": str(self._index)})
 
@@ -91,99 +104,160 @@ class Checkout:
         is_new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
         self._state.mkdir(parents=True, exist_ok=True)
-        (self._state / "mark").unlink(missing_ok=True)
-        self.restore(tree)
+        for name in ("mark", "supplies"):
+            (self._state / name).unlink(missing_ok=True)
+        self._read_tree(tree)
         if not is_new:
             self._git.raw("clean", "-ffdxq")
+        for path, commit in self._submodules(tree).items():
+            if inner := self._inner(path, commit):
+                inner.reset(commit)
+            else:
+                remove(self.path / path)
+                (self.path / path).mkdir()
         self.set_mark(Mark(tree, self._hidden))
 
     def restore(self, tree: str) -> None:
         """Puts the tracked files back as the tree has them."""
-        (self._state / "index.lock").unlink(missing_ok=True)
-        self._git.raw("read-tree", "--reset", "-u", self.visible(tree))
-        if (self.path / ".gitmodules").exists():
-            for path, found in trees.listing(
-                self._repo, self.visible(tree), recursive=True
-            ).items():
-                if found.mode == trees.SUBMODULE and (self._repo.top / path / ".git").exists():
-                    self._fill_submodule(path, found.oid)
+        self._read_tree(tree)
+        for path, commit in self._submodules(tree).items():
+            if inner := self._inner(path, commit):
+                (inner.restore if inner.holds(commit) else inner.reset)(commit)
 
-    def _fill_submodule(self, path: str, commit: str) -> None:
-        """From the person's own copy. One that they have not checked out stays empty."""
-        inner = Checkout(Repo(self._repo.top / path, must_be_top=True), self.path, path, "")
+    def _read_tree(self, tree: str) -> None:
+        (self._state / "index.lock").unlink(missing_ok=True)
+        oddities.make_harmless(self.path)
+        self._git.raw("read-tree", "--reset", "-u", self.visible(tree))
+
+    def _submodules(self, tree: str) -> dict[str, str]:
+        if not self._repo.has(f"{tree}:.gitmodules"):
+            return {}
+        found = trees.listing(self._repo, self.visible(tree), recursive=True)
+        return {path: each.oid for path, each in found.items() if each.mode == trees.SUBMODULE}
+
+    def _inner(self, path: str, commit: str) -> "Checkout | None":
+        """A submodule is filled from the person's own copy. One that they lack stays empty."""
+        if (self.path / path).resolve() != self.path.resolve() / path:
+            raise GddcError(f"a link stands in for the submodule {self.path / path}. Delete it.")
+        if not (self._repo.top / path / ".git").exists():
+            return None
+        inner = Checkout(_submodule_at(self._repo.top / path), self.path, path, "")
         inner._state = self._state / "modules" / path
         if inner._repo.commit_of(commit) is None:
             raise GddcError(
                 f"the submodule {one_line(path)} lacks the commit {commit[:10]}. "
                 f"Run `git submodule update --recursive` in {self._repo.top}."
             )
-        if inner.path.resolve() != self.path.resolve() / path:
-            raise GddcError(f"a link stands in for the submodule {inner.path}. Delete it.")
-        inner.reset(commit)
+        return inner
 
     def visible(self, tree: str) -> str:
         return trees.without(self._repo, tree, self._hidden)
 
-    def link(self, commit: str, main: str, base: str, blobs: Sequence[str] = ()) -> None:
-        """Writes the stand-in, with HEAD at `commit` and the main branch at `base`."""
+    def link(self, commit: str, main: Sequence[str], base: str, blobs: Sequence[str] = ()) -> None:
+        """Writes the stand-in, with HEAD at `commit` and each of the refs `main` at `base`."""
         remove(self.path / ".git")
         if self._hidden:
-            base = self._repo.commit(self.visible(base), [], main)
+            base = self._repo.commit(self.visible(base), [], "The base of the work")
             commit = self._repo.commit(self.visible(commit), [base], "The work so far")
         sealed = [commit, *blobs] if self._hidden else None
-        stand_in.write(self._repo, self.path / ".git", commit, {f"refs/heads/{main}": base}, sealed)
+        stand_in.write(self._repo, self.path / ".git", commit, dict.fromkeys(main, base), sealed)
         shutil.copy2(self._index, self.path / ".git" / "index")
 
-    def untracked(self) -> set[str]:
-        return set(
-            self._git.fields("ls-files", "-z", "--others", "--exclude-standard", "--directory")
-        )
+    def loose(self, tree: str) -> set[str]:
+        """What is here and in no commit. A repo inside the repo ends in a slash."""
+        edits = Edits(self._git, self.path)
+        found = {*edits.new(), *edits.faults}
+        for path, commit in self._submodules(tree).items():
+            found = found - {f"{path}/"} | set(self._edits_in(path, commit))
+        return found
+
+    def note_supplies(self, made: Collection[str], copied: Collection[str]) -> None:
+        supplies = self._supplies()
+        supplies |= {name: Supply(fingerprint(self.path / name)) for name in made}
+        for name in (file for each in copied for file in files_under(self.path, each)):
+            supplies[name] = Supply(fingerprint(self.path / name), is_copy=True)
+        names = {os.fsencode(name): supply for name, supply in supplies.items()}
+        write_atomically(self._state / "supplies", msgspec.msgpack.encode(names))
+
+    def _supplies(self) -> dict[str, Supply]:
+        data = read_if_there(self._state / "supplies")
+        names = msgspec.msgpack.decode(data, type=dict[bytes, Supply]) if data else {}
+        return {os.fsdecode(name): supply for name, supply in names.items()}
 
     def snapshot(self, mark: Mark) -> Snapshot:
-        """The marked tree with what has been edited here.
-
-        `git add` would run git inside a nested repo, with the settings that the agent left there.
-        """
-        git = self._git
+        """The marked tree with what has been edited here."""
         (self._state / "index.lock").unlink(missing_ok=True)
-        edits = git.fields("diff-files", "-z", "--name-status", "--ignore-submodules=all")
-        kept, gone, faults = list[str](), list[str](), list[str]()
-        for status, path in zip(edits[::2], edits[1::2], strict=True):
-            (kept if status != "D" and _is_committable(self.path / path) else gone).append(path)
-        if gone:
-            git.raw("update-index", "--force-remove", "-z", "--stdin", stdin=join_fields(gone))
-        supplied = tuple(f"{path.rstrip('/')}/" for path in mark.supplied)
-        for path in git.fields("ls-files", "-z", "--others", "--exclude-standard"):
-            if f"{path}/".startswith(supplied):
-                continue
-            if path.endswith("/"):
-                faults.append(f"{one_line(path)} is a git repo inside the repo: delete its .git")
+        try:
+            return self._snapshot(mark)
+        except GitError:  # `git gc` may have pruned what an earlier one staged
+            self._git.raw("read-tree", self.visible(mark.tree))
+            return self._snapshot(mark)
+
+    def _snapshot(self, mark: Mark) -> Snapshot:
+        edits, supplies = Edits(self._git, self.path), self._supplies()
+        faults, whole = edits.faults, tuple(f"{path.rstrip('/')}/" for path in mark.supplied)
+
+        def is_supplied(path: str) -> bool:
+            supply = supplies.get(path)
+            is_as_it_was = supply and supply.fingerprint == fingerprint(self.path / path)
+            return bool(is_as_it_was) or f"{path}/".startswith(whole)
+
+        for path, commit in self._submodules(mark.tree).items():
+            faults.pop(f"{path}/", None)
+            why = f"is in the submodule {one_line(path)}, which no node can change: undo that"
+            faults |= dict.fromkeys(self._edits_in(path, commit), why)
+        if edits.gone:
+            gone = join_fields(edits.gone)
+            self._git.raw("update-index", "--force-remove", "-z", "--stdin", stdin=gone)
+        kept = edits.changed
+        for path in (path for path in edits.new() if not is_supplied(path)):
+            if path in supplies and supplies[path].is_copy:
+                faults[path] = "is a copy from [worktree], and is never committed: delete it"
             elif mark.hidden and f"{path}/".startswith(f"{mark.hidden}/"):
-                faults.append(f"{one_line(path)} is among the hidden examples: delete it")
+                faults[path] = "is among the hidden examples: delete it"
             elif not _is_utf8(path):
-                faults.append(f"the name {one_line(path)} is not UTF-8: rename the file")
+                faults[path] = "has a name that is not UTF-8: rename the file"
             else:
                 kept.append(path)
-        if kept:
-            git.raw("update-index", "--add", "--replace", "-z", "--stdin", stdin=join_fields(kept))
-        tree = git.text("write-tree")
+        edits.stage(kept)
+        tree = self._git.text("write-tree")
         if mark.hidden:
             tree = trees.with_entry_of(self._repo, tree, mark.hidden, mark.tree)
-        return Snapshot(tree, tuple(faults))
+        left = sorted(path for path in faults if not is_supplied(path))
+        return Snapshot(tree, tuple(f"{one_line(path)} {faults[path]}" for path in left))
+
+    def _edits_in(self, submodule: str, commit: str) -> list[str]:
+        place = self.path / submodule
+        if place.resolve() != self.path.resolve() / submodule or not place.is_dir():
+            return [submodule]
+        if (inner := self._inner(submodule, commit)) is None or not inner.holds(commit):
+            return files_under(self.path, submodule)
+        inner._git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
+        edits = Edits(inner._git, place)
+        found = [*edits.changed, *edits.gone, *edits.new(), *edits.faults]
+        for path, its_commit in inner._submodules(commit).items():
+            found += inner._edits_in(path, its_commit)
+        return [f"{submodule}/{path}" for path in found]
 
     def taken(self, tree: str) -> None:
         """Notes that the folder's edits are now in `tree`."""
         if mark := self.mark:
             self.set_mark(replace(mark, tree=tree))
 
+    def move_to(self, folder: Path) -> None:
+        """Gives the folder up, with all that is in it."""
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        self.path.rename(folder)
+        remove(self._state)
+
     def delete(self) -> None:
         remove(self._state)
         remove(self.path)
 
 
-def _is_committable(path: Path) -> bool:
-    mode = path.lstat().st_mode
-    return stat.S_ISREG(mode) or stat.S_ISLNK(mode)
+@cache
+def _submodule_at(folder: Path) -> Repo:
+    return Repo(folder, must_be_top=True)
 
 
 def _is_utf8(name: str) -> bool:

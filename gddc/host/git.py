@@ -12,7 +12,6 @@ from gddc.model.text import one_line
 _SETTINGS = (
     "core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false",
     "submodule.recurse=false", "gc.auto=0", "maintenance.auto=false", "log.showSignature=false",
-    "http.lowSpeedLimit=1", "http.lowSpeedTime=60",
 )  # fmt: skip
 # What gddc reads from git must not depend on how its user likes git to behave.
 _PINNED = (
@@ -75,6 +74,18 @@ class Git:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def start_transfer(self, *args: str) -> subprocess.Popen[bytes]:
+        """A command that talks to a remote. All that it says comes as its output."""
+        return subprocess.Popen(
+            [*self._argv, *args],
+            cwd=self._folder,
+            env=self._env | {"GIT_LFS_FORCE_PROGRESS": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             start_new_session=True,
         )
 

@@ -78,6 +78,14 @@ def load(layout: Layout) -> Index:
     return index
 
 
+def last_compiled(layout: Layout) -> Plan | None:
+    """Whatever has become of its sources since."""
+    try:
+        return msgspec.json.decode(read_if_there(layout.index) or b"", type=Index).plan
+    except msgspec.DecodeError:
+        return None
+
+
 def confirm(layout: Layout, plan: Plan, node: PlannedNode) -> None:
     """Refuses to go on if what governs this node has changed since it was compiled."""
     upstream = (plan.nodes[key].file for key in node.constrained_by)

@@ -111,9 +111,6 @@ class Repo:
     def remote_of(self, branch: str) -> str:
         return self.git.answer("config", f"branch.{branch}.remote") or "origin"
 
-    def fetch(self, remote: str, *refspecs: str) -> None:
-        self.git.raw("fetch", "--quiet", "--no-write-fetch-head", "--", remote, *refspecs)
-
     def any_branch_has(self, folder: str) -> bool:
         return any(self._has_folder(tip, folder) for tip in set(self.branches().values()))
 

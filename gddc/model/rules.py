@@ -41,6 +41,7 @@ class Limits(Frozen):
     reviewer_fixes: Count = 1
     agent_timeout_s: Seconds = 3600
     command_seconds: Seconds = 1800
+    remote_seconds: Seconds = 60
     unknown_call_usd: Usd = 1
     node_usd: Budget | None = None
     day_usd: Budget | None = None
@@ -217,6 +218,10 @@ class Rules(Frozen):
     @property
     def red_zones(self) -> tuple[Zone, ...]:
         return tuple(zone for zone in self.zones if zone.color == "red")
+
+    @property
+    def uses_a_remote(self) -> bool:
+        return self.push_main or self.merge.via != "local"
 
     @property
     def releases(self) -> bool:

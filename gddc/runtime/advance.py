@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import assert_never
 
 from gddc.host.locks import InterruptedRunError
-from gddc.model.errors import GddcError, StalePlanError, explained
+from gddc.model.errors import GddcError, NotYetError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode, is_builder
 from gddc.runtime import (
     calls,
@@ -12,6 +12,7 @@ from gddc.runtime import (
     heads,
     keeping,
     landing,
+    pushes,
     queue,
     recovery,
     releases,
@@ -29,7 +30,7 @@ from gddc.state.situation import Standing
 from gddc.state.survey import history_of, look
 from gddc.views.inbox import save_inbox
 
-_NEEDS_QUEUE = (steps.Merge, steps.SettleMove, steps.Revert, steps.Release)
+_NEEDS_QUEUE = (steps.Merge, steps.SettleMove, steps.Revert, steps.Push, steps.Release)
 _KEEPS_QUEUE = (steps.Publish, steps.Inspect, steps.CheckScope, steps.RunCheck, *_NEEDS_QUEUE)
 
 
@@ -71,9 +72,9 @@ def _take_steps(turn: Turn, gate: Gate) -> Standing:
         except (StalePlanError, LedgerError):
             raise
         except (GddcError, OSError) as error:
-            return _wait(
-                turn, "g0" if isinstance(error, LackError) else step.gate or gate, explained(error)
-            )
+            at = "g0" if isinstance(error, LackError) else step.gate or gate
+            failed = not isinstance(error, NotYetError)
+            return _wait(turn, ev.Waited(at, explained(error), failed))
 
 
 def _record_consequences(turn: Turn, standing: Standing) -> None:
@@ -109,11 +110,10 @@ def _took_a_lock(turn: Turn, step: steps.Work) -> bool:
     return False
 
 
-def _wait(turn: Turn, gate: Gate, reason: str) -> Standing:
-    waited = ev.Waited(gate, reason)
+def _wait(turn: Turn, waited: ev.Waited) -> Standing:
     if history_of(turn.project, turn.node.subject).waited != waited:
         turn.record(waited)
-    return Standing(turn.look().situation, steps.wait(gate, reason, "doit"))
+    return Standing(turn.look().situation, steps.after_waiting(waited))
 
 
 def _perform(turn: Turn, standing: Standing, step: steps.Work) -> None:
@@ -155,7 +155,7 @@ def _perform(turn: Turn, standing: Standing, step: steps.Work) -> None:
         case steps.Revert():
             reverts.revert(turn)
         case steps.Push():
-            queue.push(turn, s, step.gate)
+            pushes.push(turn, s, step.gate)
         case steps.Release():
             releases.release(turn)
         case _:
@@ -171,7 +171,8 @@ def _build_variants(turn: Turn, standing: Standing) -> None:
     trouble = turn.run.troubles.pop(turn.node.key, None)
     for variant in turn.look().situation.variants:
         if variant.can_move and (waited := variant.history.waited):
-            raise (LackError if waited.gate == "g0" else GddcError)(waited.reason)
+            other = GddcError if waited.failed else NotYetError
+            raise (LackError if waited.gate == "g0" else other)(waited.reason)
     if turn.node.key in turn.run.left_to_others:
         trouble = "another process is building one of its variants"
     if trouble:

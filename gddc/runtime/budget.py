@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from gddc.model.errors import GddcError
+from gddc.model.errors import NotYetError
 from gddc.model.result import Result
 from gddc.model.rules import Rules
 from gddc.runtime.turn import Turn
@@ -40,7 +40,7 @@ def room_for_a_call(turn: Turn) -> Iterator[None]:
     day_usd = turn.rules.limits.day_usd
     with turn.wait_for("root", "budget"):
         if day_usd and (spent := _spent_today(turn)) >= day_usd - 1e-9:
-            raise GddcError(
+            raise NotYetError(
                 f"today's calls count for {spent:.2f} USD of a budget of {day_usd:.2f} USD. "
                 "Wait for tomorrow, or raise [limits] day_usd."
             )

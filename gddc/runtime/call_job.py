@@ -89,7 +89,7 @@ def _checkout_for(turn: Turn, start: Head, builds: bool, settings: tuple[str, ..
             for path in present:
                 remove(path)
             place.taken(place.snapshot(Mark(start.tree, turn.hidden)).tree)
-    place.link(start.commit, turn.work.main, start.base, start.originals)
+    place.link(start.commit, turn.work.main_names, start.base, start.originals)
     return place
 
 

@@ -128,7 +128,7 @@ def _finish_here(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
         keeping.hold(turn.project, turn.node, [] if made else [outcome.work.tree])
         place.taken(outcome.work.tree)
         head = made.head if made else started.start
-        place.link(head.commit, turn.work.main, head.base)
+        place.link(head.commit, turn.work.main_names, head.base)
 
 
 def _settle(

@@ -11,7 +11,7 @@ from gddc.model.plan import Gate
 from gddc.runtime import workspace
 from gddc.runtime.confinement import run_shell
 from gddc.runtime.turn import Turn
-from gddc.state.checks import sees_hidden
+from gddc.state.checks import check_key, sees_hidden
 from gddc.state.events import Head
 
 SETUP = "setup"
@@ -30,22 +30,49 @@ class Ran(Frozen):
     secret: bool = False
 
 
-def is_secret(turn: Turn, due: Due, head: Head) -> bool:
+def is_secret(turn: Turn, gate: Gate, check: Check, head: Head) -> bool:
     examples = turn.rules.acceptance.hidden
-    return sees_hidden(due.gate, due.check) and bool(trees.entry(turn.repo, head.landing, examples))
+    return sees_hidden(gate, check) and bool(trees.entry(turn.repo, head.landing, examples))
+
+
+def still_to_run(
+    turn: Turn, listed: list[tuple[Gate, Check]], head: Head
+) -> list[tuple[Gate, Check]]:
+    """The last of these checks, after the others whose output its checkout lacks."""
+    *earlier, last = listed
+    if not earlier:
+        return listed
+    plain = [each for each in earlier if not is_secret(turn, *each, head)]
+    secret = (
+        [each for each in earlier if each not in plain] if is_secret(turn, *last, head) else None
+    )
+
+    def missing(checks: list[tuple[Gate, Check]], with_hidden: bool) -> list[tuple[Gate, Check]]:
+        place = workspace.checks_checkout(turn, with_hidden=with_hidden)
+        mark = place.mark if place.holds(head.landing) else None
+        passed = mark.checks if mark and workspace.is_prepared(turn, mark) else ()
+        return [each for each in checks if check_key(*each, head.landing) not in passed]
+
+    # A checkout that has seen the hidden examples is reset before any plain check.
+    if secret is not None and not missing(plain, with_hidden=True):
+        return [*missing(secret, with_hidden=True), last]
+    return [*missing(plain, with_hidden=False), *(secret or ()), last]
 
 
 def execute(turn: Turn, due: Due, head: Head) -> Ran:
-    job, secret = turn.job(due.job), is_secret(turn, due, head)
+    job, secret = turn.job(due.job), is_secret(turn, due.gate, due.check, head)
     ended = exit_of(job)
+    place = workspace.checks_checkout(turn, with_hidden=secret)
     if not ended.ran_its_course:
         remove(job)
         if failed := _prepare(turn, head, secret):
             return Ran(failed, SETUP)
-        place = workspace.checks_checkout(turn, with_hidden=secret)
         ended = run_shell(
             turn, job, due.check.command, place, "hidden-check" if secret else "check"
         )
+    if ended.ok and place.holds(head.landing) and (mark := place.mark):
+        key = check_key(due.gate, due.check, head.landing)
+        place.set_mark(replace(mark, checks=(*mark.checks, key)))
     return Ran(ended, due.job, secret)
 
 
@@ -55,7 +82,7 @@ def _prepare(turn: Turn, head: Head, secret: bool) -> Exit | None:
     if tree != head.tree:
         commit = turn.repo.commit(tree, [commit], "Add the changelog line")
     place = workspace.checks_checkout(turn, with_hidden=secret)
-    is_used = place.holds(tree)
+    is_used = place.holds(tree) and workspace.is_prepared(turn, place.mark)
     if not (secret and is_used):
         # Setup shares a package cache, so it runs before the hidden examples are put in.
         plain = workspace.checks_checkout(turn)
@@ -67,5 +94,5 @@ def _prepare(turn: Turn, head: Head, secret: bool) -> Exit | None:
             place.set_mark(replace(mark, hidden=""))
     if is_used or secret:
         place.restore(tree)
-    place.link(commit, turn.work.main, head.base)
+    place.link(commit, turn.work.main_names, head.base)
     return None

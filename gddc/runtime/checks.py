@@ -4,7 +4,7 @@ from gddc.host.jobs import log_tail
 from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.model.text import plural
-from gddc.runtime.check_job import SETUP, Due, Ran, execute
+from gddc.runtime.check_job import SETUP, Due, Ran, execute, still_to_run
 from gddc.runtime.scope import objections
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers import remote_of
@@ -12,6 +12,7 @@ from gddc.state.checks import check_key, checks_of
 from gddc.state.events import Checked, Head
 from gddc.state.situation import Situation
 from gddc.state.steps import RunCheck
+from gddc.state.survey import history_of
 
 _MOST_OBJECTIONS = 100
 
@@ -25,21 +26,42 @@ def check_scope(turn: Turn, s: Situation, key: str) -> None:
 
 
 def check_command(turn: Turn, s: Situation, step: RunCheck) -> None:
-    head, number = s.head, s.history.checks_run
+    head, number, listed = s.head, s.history.checks_run, checks_of(s)
     if (remote := remote_of(turn)) is None:
-        run_check(turn, step.gate, step.check, head, number)
+        _run_last(turn, listed[: listed.index((step.gate, step.check)) + 1], head, number)
         return
+    # A worker's checkout is always new, so what has passed runs again before what has not.
+    keys = [check_key(gate, check, head.landing) for gate, check in listed]
+    last = max(at for at, key in enumerate(keys) if key not in s.history.checks)
     left: dict[str, Due] = {}
-    for gate, check in checks_of(s):
-        if (key := check_key(gate, check, head.landing)) not in s.history.checks:
-            left.setdefault(key, _due(gate, check, head, number + len(left)))
+    for key, (gate, check) in zip(keys[: last + 1], listed, strict=False):
+        left.setdefault(key, _due(gate, check, head, number + len(left)))
     with remote.checks(head, list(left.values())) as ran:
         _record(turn, head, list(zip(left.values(), ran, strict=False)))
 
 
-def run_check(turn: Turn, gate: Gate, check: Check, head: Head, number: int) -> Checked:
-    due = _due(gate, check, head, number)
-    return _record(turn, head, [(due, execute(turn, due, head))])[0]
+def first_red(turn: Turn, s: Situation, head: Head) -> Checked | None:
+    """Judges a tree for main that is no node's work, by `[g2]` and `[g3]`."""
+    listed: list[tuple[Gate, Check]] = [("g2", check) for check in s.recipe.g2]
+    listed += [("g3", check) for check in s.recipe.g3]
+    for count, (gate, check) in enumerate(listed, 1):
+        history = history_of(turn.project, turn.node.subject)
+        known = history.checks.get(check_key(gate, check, head.landing))
+        if not (known and known.ok):
+            result = _run_last(turn, listed[:count], head, history.checks_run)
+            if not result.ok:
+                return result
+    return None
+
+
+def _run_last(turn: Turn, listed: list[tuple[Gate, Check]], head: Head, number: int) -> Checked:
+    """It may use what the others built, so those that its checkout has not seen run first."""
+    for offset, (gate, check) in enumerate(still_to_run(turn, listed, head)):
+        due = _due(gate, check, head, number + offset)
+        [result] = _record(turn, head, [(due, execute(turn, due, head))])
+        if not result.ok:
+            break
+    return result
 
 
 def _due(gate: Gate, check: Check, head: Head, number: int) -> Due:

@@ -35,10 +35,12 @@ def probe(turn: Turn) -> None:
         done = probes_of(turn.project, graph)
         if turn.repo.signs and _SIGNING not in done:
             _probe_signing(turn)
-        due = [check for check in (*setup, *turn.recipe.g2) if probe_key(rules, check) not in done]
-        if not due:
+        listed = [*setup, *turn.recipe.g2]
+        new = [check for check in listed if probe_key(rules, check) not in done]
+        if not new:
             return
-        known_failure = digest(graph, due[0])
+        due = listed[: listed.index(new[-1]) + 1]  # it may need what an earlier one builds
+        known_failure = digest(graph, new[0])
         if known_failure in turn.run.failed_probes:
             raise LackError(turn.run.failed_probes[known_failure])
         try:
@@ -69,8 +71,12 @@ def _probe_on_main(turn: Turn, checks: list[Check]) -> str:
     tree = turn.repo.tree_of(main)
     head, keys = Head(main, main, tree, tree), [probe_key(turn.rules, each) for each in checks]
     due = [
-        Due("g2", replace(check, command=check.command or "true"), f"g0-{digest(key, tree)[:12]}")
-        for check, key in zip(checks, keys, strict=True)
+        Due(
+            "g2",
+            replace(check, command=check.command or "true"),
+            f"g0-{digest(keys, tree)[:12]}-{at}",
+        )
+        for at, check in enumerate(checks)
     ]
     ran: Iterable[Ran] = ()
     if remote := remote_of(turn):
@@ -97,7 +103,8 @@ def _require_a_start(turn: Turn, check: Check, ran: Ran) -> None:
     if ran.job == SETUP:
         raise GddcError(f"[worktree] setup fails on {main}:\n{tail}")
     if ran.exit.how == "exited" and ran.exit.code in _CANNOT_START:
-        remove(job)  # or the next run would adopt it
+        for each in turn.job("").glob("g0-*"):  # or the next run would adopt them
+            remove(each)
         raise GddcError(
             f"the check `{check.name}` cannot start on {main}. Install what it needs, or add "
             f"that to [worktree] setup:\n{tail}"

@@ -1,80 +1,61 @@
 """One tick of an unattended loop: read the graph, take in what has arrived, and dispatch."""
 
+import threading
 from collections.abc import Sequence
 
-from gddc.host import locks, trees
+from gddc.host import locks, plan_store
 from gddc.host.layout import Layout
+from gddc.host.remote import Remote
 from gddc.host.repo import NoRepoError, Repo
-from gddc.host.sources import prefix_in
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
-from gddc.model.sources import OWN_TEMPLATES, RULES, is_source
-from gddc.model.text import printable, some
+from gddc.model.rules import Limits
+from gddc.model.text import printable
 from gddc.runtime.launch import run_through_doit
-from gddc.runtime.notify import notify
+from gddc.runtime.notify import notify, notify_of_tick
 from gddc.runtime.run import Run
 from gddc.state import steps
+from gddc.state.activity import stops_of
 from gddc.state.ledger import Ledger
 from gddc.state.project import Project
+from gddc.state.root_repo import RootRepo
 from gddc.state.survey import Survey
-from gddc.state.work_repo import find_main, subject_of
-
-
-def _config_repo(layout: Layout) -> Repo:
-    try:
-        return Repo(layout.root, must_be_top=False)
-    except NoRepoError as error:
-        raise GddcError(f"the heartbeat runs only what is committed, and {error}") from None
+from gddc.state.work_repo import subject_of
 
 
 def pull(layout: Layout) -> None:
     """It needs no plan, so that it can bring the mend for a graph that does not compile."""
-    repo = _config_repo(layout)
+    try:
+        repo = Repo(layout.root, must_be_top=False)
+    except NoRepoError as error:
+        raise GddcError(f"there is nothing to pull: {error}") from None
     branch = repo.current_branch()
     if branch is None:
         raise GddcError(f"{repo.top} is on no branch. Switch to main.")
-    remote = repo.remote_of(branch)
+    remote, subject = repo.remote_of(branch), subject_of(layout, repo)
     theirs = f"refs/remotes/{remote}/{branch}"
-    lock_name = digest(subject_of(layout, repo))
-    with locks.wait_for([layout.lock("fetch", lock_name)]):
-        repo.fetch(remote, f"+refs/heads/{branch}:{theirs}")
+    plan = plan_store.last_compiled(layout)
+    limits = plan.root_rules.limits if plan else Limits()
+    with locks.wait_for([layout.lock("fetch", digest(subject))]):
+        Remote(repo, remote, limits, threading.Event()).fetch(f"+refs/heads/{branch}:{theirs}")
     old, new = repo.tip(branch), repo.commit_of(theirs)
     if not old or not new or repo.is_ancestor(new, old):
         return
     if not repo.is_ancestor(old, new):
         raise GddcError(f"{branch} and {remote}/{branch} have diverged. Merge or rebase them.")
-    with locks.wait_for([layout.lock("queue", lock_name)]):
+    with locks.wait_for([layout.lock("queue", digest(subject))]):
         from gddc.runtime import queue
 
-        queue.follow(Ledger(layout), subject_of(layout, repo), repo, branch, old, new)
+        queue.clear_up(ledger := Ledger(layout), subject, repo)
+        queue.follow(ledger, subject, repo, branch, old, new)
 
 
 def require_committed(project: Project) -> None:
-    """Nobody is watching, so a half-written node or another branch's rules must not run."""
-    repo, root = _config_repo(project.layout), project.layout.root
-    works = (project.find_work_repo(name) for name in project.plan.graphs)
-    own = next((w for w in works if w and w.repo.git_dir == repo.git_dir), None)
-    main = own.main if own else find_main(repo, "")
-    tip = (own and repo.commit_of(own.main_ref)) or f"refs/heads/{main}"
-    prefix = prefix_in(repo.top, root) or ""
-    places = (f"{prefix}graphs", f"{prefix}{RULES}")
-    committed = trees.listing(repo, tip, *places, recursive=True)
-    edited = repo.git.fields(
-        "--no-optional-locks", "diff", "--name-only", "-z", "--no-renames", tip, "--", *places
-    )
-    differing = {path for path in project.plan.sources if prefix + path not in committed}
-    differing |= {
-        path for path in (each.removeprefix(prefix) for each in edited) if _steers_a_run(path)
-    }
-    if differing:
-        raise GddcError(
-            f"the heartbeat runs only what is committed on {main}, and this differs: "
-            f"{some(sorted(differing))}. Commit it there, or use --pull."
-        )
-
-
-def _steers_a_run(path: str) -> bool:
-    return is_source(path) or path.startswith(f"{OWN_TEMPLATES}/")
+    try:
+        root = project.root_repo or RootRepo(project.layout.root, None)  # which says why not
+    except NoRepoError as error:
+        raise GddcError(f"the heartbeat runs only what is committed, and {error}") from None
+    root.require_committed(project.plan.sources)
 
 
 def would_start(project: Project, graphs: Sequence[str]) -> list[str]:
@@ -91,20 +72,31 @@ def would_start(project: Project, graphs: Sequence[str]) -> list[str]:
     return lines
 
 
-def tick(project: Project, graphs: Sequence[str]) -> bool:
-    """Whether all is well. While an earlier tick is building, this one only looks and tells."""
+def tick(project: Project, graphs: Sequence[str]) -> bool | None:
+    """Whether all is well, or None if a remote has brought sources that must be compiled first.
+
+    While an earlier tick is building, this one only looks and tells.
+    """
     lock = locks.take(project.layout.lock("heartbeat", digest(sorted(graphs))))
     if lock:
         with lock:
-            run, standings = run_through_doit(project, graphs, sums_up=True)
+            run, standings = run_through_doit(project, graphs, unattended=True)
     else:
         run = Run(project)
         run.say = lambda task, text: print(f"{task}  {printable(text)}")
+        from gddc.runtime.catch_up import catch_up
         from gddc.runtime.github.polling import refresh
 
+        catch_up(run, moves_main=False)
         refresh(run)
         print("An earlier tick is still running.")
         standings = Survey(project).open_standings(graphs)
-    if any(graph.rules.notify.command for graph in project.plan.graphs.values()):
-        notify(project, standings)
-    return not run.troubles and not any(each.history.parked for each in standings)
+    if run.jobs.stop.is_set():
+        return False
+    if run.has_new_sources:
+        return None
+    stops = stops_of(project.layout, standings, run.troubles)
+    notify(project, standings, stops)
+    commands = {graph.rules.notify.command for graph in project.plan.graphs.values()}
+    notify_of_tick(project.layout, graphs, commands, "\n".join(run.setbacks))
+    return not run.setbacks and not any(stop.is_failure for stop in stops.values())

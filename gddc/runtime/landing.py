@@ -4,8 +4,8 @@ from gddc.host import trees
 from gddc.host.shipped import render
 from gddc.model.base import Frozen
 from gddc.model.text import one_line
-from gddc.runtime import heads, queue, workspace
-from gddc.runtime.github import hosting, pull_requests
+from gddc.runtime import heads, queue, remotes, workspace
+from gddc.runtime.github import pull_requests
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
 from gddc.state.checks import checks_of
@@ -29,7 +29,10 @@ class _Candidate(Frozen):
 def merge(turn: Turn, s: Situation) -> None:
     """On an older main the node only moves. Its checks are then the next steps, in the queue."""
     if turn.work.by_pull_request:
-        hosting.fetch(turn.project, turn.work)
+        remotes.fetch_main(turn.run, turn.work)
+    elif not turn.moves and queue.take_in_pushes(turn):  # later, a refused push tells of them
+        queue.count_a_move(turn)
+        return
     main = turn.work.main_tip()
     if s.node.kind == "Spike" or (s.head.base == main and not s.history.landed_work):
         turn.confirm()
@@ -62,8 +65,11 @@ def _land(turn: Turn, s: Situation, candidate: _Candidate) -> None:
     final = "human-review" not in s.gates[s.gates.index("merge") :]
     intent = ev.Landing(commit, head, s.history.rounds, final, candidate.variant)
     if queue.move_main(turn, s.node, intent, main, s.history.length):
-        turn.say("merge", f"landed on {turn.work.main} as {commit[:10]}")
+        pushed = f", and pushed it to {turn.work.remote}" * turn.work.pushes
+        turn.say("merge", f"landed on {turn.work.main} as {commit[:10]}{pushed}")
         _tidy_up(turn)
+    elif s.node.kind == "Spike":  # which has no move of its own to count
+        queue.count_a_move(turn)
 
 
 def _land_on_github(turn: Turn, s: Situation, candidate: _Candidate) -> None:

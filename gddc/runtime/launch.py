@@ -85,7 +85,7 @@ def obstacles(project: Project, node: PlannedNode) -> list[Stop]:
     early = approvals_among(s.gates[: s.gates.index("build")])
     asked = [approvals.zones(s), *(definition(gate).decide(s) for gate in early)]
     lack = None if s.recipe.staff.by_person else survey.readiness.lack_of(node)
-    return [stop for stop in (*asked, lack and wait("g0", lack)) if isinstance(stop, Stop)]
+    return [stop for stop in (*asked, lack and wait("g0", lack, "doit")) if isinstance(stop, Stop)]
 
 
 def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
@@ -102,10 +102,12 @@ def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
 
 
 def run_through_doit(
-    project: Project, names: Sequence[str], *, sums_up: bool
+    project: Project, names: Sequence[str], *, unattended: bool
 ) -> tuple[Run, list[Standing]]:
+    """If the run `has_new_sources`, the caller must compile them, and run again."""
     argv = ["run", *names]
-    tasks = Tasks(project, table_of(project.plan), argv, sums_up=sums_up)
+    tasks = Tasks(project, table_of(project.plan), argv, sums_up=unattended)
+    tasks.run.only_committed = unattended
     loader = ModuleTaskLoader({"TASKS": tasks, "DOIT_CONFIG": tasks.config})
     with contextlib.chdir(project.layout.root), contextlib.suppress(SystemExit):
         if DoitMain(loader, config_filenames=()).run(argv) > 2:

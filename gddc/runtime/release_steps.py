@@ -43,7 +43,7 @@ class Steps:
                 raise GddcError(
                     f"[worktree] setup fails before `{name}`:\n{indented(log_tail(setup, 10))}"
                 )
-            place.link(self._commit, turn.work.main, self._commit)
+            place.link(self._commit, turn.work.main_names, self._commit)
         log = read_log(turn)
         started = ev.StepStarted(f"{log.length:05}-{name}", name, turn.node.key, self._key)
         if not command:

@@ -2,7 +2,7 @@
 
 import re
 
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, NotYetError
 from gddc.model.text import some
 from gddc.runtime.release_steps import Steps, read_log, settle
 from gddc.runtime.reverts import open_on_main
@@ -44,11 +44,15 @@ def release(turn: Turn) -> None:
 
 
 def _start(turn: Turn) -> ev.ReleaseStarted:
-    on_main = [each for each in open_on_main(turn) if not each.history.released]
+    on_main = [
+        each
+        for each in open_on_main(turn)
+        if not (each.history.released or each.situation.departure)
+    ]
     if unanswered := [
         each.node.key for each in on_main if not each.history.final or each.history.rolled_back
     ]:
-        raise GddcError(f"{turn.work.main} holds work that is not accepted: {some(unanswered)}")
+        raise NotYetError(f"{turn.work.main} holds work that is not accepted: {some(unanswered)}")
     batch = [
         e
         for e in on_main

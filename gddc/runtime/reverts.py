@@ -1,19 +1,17 @@
 """Takes a blocked or rolled-back node's work off main, through the merge queue."""
 
 from gddc.host import trees
-from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.model.text import indented, markdown, one_line, some
 from gddc.runtime import changelog, keeping, queue
-from gddc.runtime.checks import run_check
+from gddc.runtime.checks import first_red
 from gddc.runtime.github import pull_requests
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
-from gddc.state.checks import check_key
 from gddc.state.main_log import REVERTS
 from gddc.state.situation import Situation, Standing
 from gddc.state.steps import Revert, SettleMove
-from gddc.state.survey import history_of, look
+from gddc.state.survey import look
 
 
 def open_on_main(turn: Turn) -> list[Standing]:
@@ -37,6 +35,8 @@ def open_on_main(turn: Turn) -> list[Standing]:
 
 def revert(turn: Turn) -> None:
     """A failed release takes back several nodes. The newest goes first, so that none conflicts."""
+    if queue.take_in_pushes(turn):
+        return
     for standing in reversed(open_on_main(turn)):
         if isinstance(standing.step, SettleMove):
             queue.settle(turn, standing.situation)
@@ -66,10 +66,11 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
     commit = repo.commit(tree, [main], message, for_main=True)
     keeping.hold(turn.project, s.node, [commit])
     head = ev.Head(commit, main, tree, tree)
-    if red := _first_red(turn, s, head):
+    if red := first_red(turn, s, head):
         reason = f"with its revert, `{red.name}` is red on {turn.work.main}"
         turn.ledger.append(key, ev.Parked(gate, reason, f"{red.output}\n\n{by_hand}"))
         return
+    turn.confirm()
     now = look(turn.project, s.node)
     if not isinstance(now.step, Revert):
         return
@@ -81,17 +82,3 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
         turn.run.say(f"{key}:{gate}", f"reverted on {turn.work.main} as {commit[:10]}")
     else:
         queue.count_a_move(turn)
-
-
-def _first_red(turn: Turn, s: Situation, head: ev.Head) -> ev.Checked | None:
-    due: list[tuple[Gate, Check]] = [("g2", check) for check in s.recipe.g2]
-    due += [("g3", check) for check in s.recipe.g3]
-    for gate, check in due:
-        history = history_of(turn.project, turn.node.subject)
-        known = history.checks.get(check_key(gate, check, head.landing))
-        if (
-            not (known and known.ok)
-            and not (result := run_check(turn, gate, check, head, history.checks_run)).ok
-        ):
-            return result
-    return None

@@ -18,5 +18,13 @@ class Run:
         self.has_reporter = False
         self.troubles: dict[str, str] = {}
         """Why a node stopped, where that is a fact of this run and not of the ledger."""
+        self.setbacks: list[str] = []
+        """What went wrong that is no node's."""
+        self.only_committed = False
+        """Nobody is watching, so a brief that is not committed must not be used."""
         self.left_to_others: set[str] = set()
         self.failed_probes: dict[str, str] = {}
+        self.stalls: dict[str, tuple[float, str]] = {}
+        """When a repo's remote last stalled, and what was said."""
+        self.has_new_sources = False
+        """A remote has brought other graphs or rules than those of the plan."""

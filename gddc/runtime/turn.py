@@ -70,6 +70,8 @@ class Turn:
         plan_store.confirm(self.layout, self.plan, self.node)
         if self.project.objection_to_sources():
             raise OvertakenError(self.node.key)
+        if self.run.only_committed and (root := self.project.root_repo):
+            root.require_committed_briefs()
 
     def job(self, name: str) -> Path:
         return self.layout.folder(self.node.subject) / "jobs" / name

@@ -1,19 +1,22 @@
 """A node's checkouts, and what `[worktree]` puts in them."""
 
 import shutil
+import time
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from gddc.host import trees
-from gddc.host.checkout import Checkout, Snapshot, claim
+from gddc.host.checkout import Checkout, Mark, Snapshot, claim
 from gddc.host.files import remove
 from gddc.host.jobs import Exit
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode
+from gddc.model.text import some
 from gddc.runtime.confinement import Purpose, run_shell
 from gddc.runtime.turn import Turn
+from gddc.state.events import Noted
 
 
 def checkout(turn: Turn, name: str, *, with_hidden: bool = False) -> Checkout:
@@ -36,30 +39,45 @@ def reading_checkout(turn: Turn) -> Checkout:
     return checkout(turn, f".reading/{turn.node.slug}")
 
 
+def is_prepared(turn: Turn, mark: Mark | None) -> bool:
+    return mark is not None and mark.prepared == _settings_key(turn)
+
+
+def _settings_key(turn: Turn) -> str:
+    settings = turn.rules.worktree
+    return digest(settings.setup, settings.copy) if settings.setup or settings.copy else ""
+
+
+def _must_reset(turn: Turn, place: Checkout, tree: str) -> bool:
+    mark = place.mark
+    return not (mark and place.holds(tree) and mark.prepared in ("", _settings_key(turn)))
+
+
 def prepare(
     turn: Turn, place: Checkout, tree: str, commit: str, base: str, purpose: Purpose, job: Path
 ) -> Exit | None:
     """Fills the checkout with the tree, the copies and what `setup` makes. Gives a failed setup."""
-    settings = turn.rules.worktree
-    wanted = digest(settings)
-    if not place.holds(tree) or ((mark := place.mark) and mark.prepared not in ("", wanted)):
+    setup, is_a_builders = turn.rules.worktree.setup, purpose == "agent"
+    if _must_reset(turn, place, tree):
         place.reset(tree)
     mark = place.mark
     assert mark
-    if mark.prepared == wanted or not (settings.setup or settings.copy):
+    if is_prepared(turn, mark):
         return None
-    copied = _copy_in(turn, place, tree)
-    before = place.untracked() if settings.setup else set()
-    ended = None
-    if settings.setup:
-        place.link(commit, turn.work.main, base)
+    copied, ended = _copy_in(turn, place, tree), None
+    before = place.loose(tree) if setup and is_a_builders else set()
+    if setup:
+        place.link(commit, turn.work.main_names, base)
         remove(job)
-        ended = run_shell(turn, job, settings.setup, place, purpose)
+        ended = run_shell(turn, job, setup, place, purpose)
         place.restore(tree)
-    made = place.untracked() - before if settings.setup else set()
+    made = place.loose(tree) - before if setup and is_a_builders else set()
+    repos = {name for name in made if name.endswith("/")}
+    if is_a_builders:
+        place.note_supplies(made - repos, copied)
     failed = ended if ended and not ended.ok else None
-    supplied = tuple(sorted({*mark.supplied, *copied, *made}))
-    place.set_mark(replace(mark, prepared="" if failed else wanted, supplied=supplied))
+    prepared, supplied = "" if failed else _settings_key(turn), sorted({*mark.supplied, *repos})
+    place.set_mark(replace(mark, prepared=prepared, supplied=tuple(supplied), checks=()))
     return failed
 
 
@@ -98,15 +116,24 @@ def persons_edits(turn: Turn, tree: str) -> Snapshot | None:
 
 
 def rescue(turn: Turn, place: Checkout, next_tree: str = "") -> None:
-    """Puts edits that are in no commit on a branch, before the worktree is reset or deleted."""
+    """Keeps the edits that are in no commit, before the worktree is reset or deleted."""
     mark = place.mark
-    if mark is None or (edited := place.snapshot(mark).tree) == mark.tree:
+    if mark is None or not turn.repo.has(mark.tree):
         return
-    if edited != next_tree:
+    found = place.snapshot(mark)
+    if found.tree not in (mark.tree, next_tree):
         before = turn.repo.commit(mark.tree, [], "The worktree as gddc left it")
-        aside = set_aside(turn, turn.repo.commit(edited, [before], "Edits found in the worktree"))
+        edits = turn.repo.commit(found.tree, [before], "Edits found in the worktree")
+        aside = set_aside(turn, edits)
         turn.say("build", f"kept the edits that were in {place.path} on the branch {aside}")
-    place.taken(edited)
+    if found.tree != mark.tree:
+        place.taken(found.tree)
+    if found.faults and _must_reset(turn, place, next_tree):
+        folder = turn.work.folder / ".kept" / f"{place.path.name}-{time.time_ns()}"
+        place.move_to(folder)
+        text = f"kept {folder}, which has what git cannot hold: {some(found.faults, 3)}"
+        turn.record(Noted("needs", text, "gddc"))
+        turn.say("build", text)
 
 
 def set_aside(turn: Turn, commit: str) -> str:

@@ -1,9 +1,11 @@
 """A node's state in a person's terms, with what is happening to it right now."""
 
+from collections.abc import Iterable, Mapping
+
 from gddc.host import locks
 from gddc.host.layout import Layout
 from gddc.state.situation import Standing
-from gddc.state.steps import Merge, Stop, wait
+from gddc.state.steps import Merge, Stop, after_waiting
 
 
 def condition(layout: Layout, standing: Standing) -> Stop:
@@ -14,7 +16,7 @@ def condition(layout: Layout, standing: Standing) -> Stop:
     if standing.recorded and is_in_hand(layout, node.subject):
         return Stop("building", step.gate, f"a run has it at {step.gate}")
     if history.waited:
-        return wait(history.waited.gate, history.waited.reason, "doit")
+        return after_waiting(history.waited)
     if history.call:
         return Stop("ready", step.gate, "the next run takes up its last call", "doit")
     reason = (
@@ -27,3 +29,15 @@ def condition(layout: Layout, standing: Standing) -> Stop:
 
 def is_in_hand(layout: Layout, subject: str) -> bool:
     return any(locks.is_held(layout.lock(kind, subject)) for kind in ("nodes", "jobs"))
+
+
+def stops_of(
+    layout: Layout, standings: Iterable[Standing], troubles: Mapping[str, str]
+) -> dict[str, Stop]:
+    """Where a run has left each node. `troubles` are those that only the run knows of."""
+    return {
+        each.node.key: Stop("waiting", None, troubles[each.node.key])
+        if each.node.key in troubles and not each.is_closed
+        else condition(layout, each)
+        for each in standings
+    }

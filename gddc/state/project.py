@@ -30,7 +30,7 @@ class Project:
             rules.merge,
             rules.github,
         )
-        key += (rules.push_main,)
+        key += (rules.push_main, rules.limits.remote_seconds, rules.limits.command_seconds)
         if key not in self._repos:
             try:
                 self._repos[key] = WorkRepo(self.layout, planned)

@@ -11,7 +11,8 @@ from gddc.model.plan import PlannedNode, Recipe
 from gddc.model.rules import PROGRAMS, Agent, Rules
 from gddc.state.project import Project
 from gddc.state.situation import Situation
-from gddc.state.steps import Adopt, Call, CloseTicket, Push, SettleMove, Work
+from gddc.state.steps import Adopt, Call, CloseTicket, Publish, Push, SettleMove, Work
+from gddc.state.work_repo import WorkRepo
 
 _SAFE_SCHEDULER = r"tls://\S+|(tcp://)?(localhost|127(\.\d{1,3}){3}|\[::1\]):\d{1,5}"
 _OTHERS = f"or another of {', '.join(PROGRAMS)}, or one of your [executors]"
@@ -25,6 +26,9 @@ class Readiness:
     def lack(self, situation: Situation, step: Work) -> str | None:
         """What keeps this step from starting. An agent's node needs all before its first step."""
         node = situation.node
+        work = self._project.find_work_repo(node.graph)
+        if work and work.pushes and not isinstance(step, Adopt | Publish) and work.has_diverged():
+            return diverged(work)
         if isinstance(step, Adopt | SettleMove | Push | CloseTicket):
             return self._of_repo(node.graph)
         staff, role = situation.recipe.staff, step.role if isinstance(step, Call) else None
@@ -115,6 +119,13 @@ class Readiness:
             )[0]
             if not is_runnable(program):
                 yield f"the executor `{name}` runs {program}, which is missing or not executable"
+
+
+def diverged(work: WorkRepo) -> str:
+    return (
+        f"{work.main} and {work.remote}/{work.main} have diverged.\nIn {work.repo.top}, on "
+        f"{work.main}, run: git pull --rebase {work.remote} {work.main}"
+    )
 
 
 def _of_settings(rules: Rules, recipe: Recipe) -> Iterator[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from gddc.host import trees
 from gddc.host.repo import Repo
 from gddc.host.sources import prefix_in
+from gddc.model.errors import GddcError
 from gddc.model.sources import OWN_TEMPLATES, RULES, is_brief, is_source
 from gddc.model.text import one_line, some
 from gddc.state.work_repo import WorkRepo, find_main
@@ -43,17 +44,26 @@ class RootRepo:
             f"{one_line(some(differing))}.\nIn {self.repo.top}, run: {remedy}"
         )
 
-    def uncommitted(self, sources: Iterable[str]) -> list[str]:
-        """The sources and briefs that are not as the branch that work lands on has them."""
+    def require_committed(self, sources: Iterable[str]) -> None:
+        """Nobody watches a heartbeat, so a half-written node or brief must not run."""
+        self._require_committed([*sources, *self._templates()], *self._places)
+
+    def require_committed_briefs(self) -> None:
+        if templates := self._templates():
+            self._require_committed(templates, self.prefix + OWN_TEMPLATES)
+
+    def _require_committed(self, present: list[str], *places: str) -> None:
         tip = (self._work and self._work.find_main_tip()) or self.ruling()[1]
-        committed = trees.listing(self.repo, tip, *self._places, recursive=True)
+        committed = trees.listing(self.repo, tip, *places, recursive=True)
         edited = self.repo.git.fields(
-            "--no-optional-locks", "diff", "--name-only", "-z", "--no-renames", tip, "--",
-            *self._places,
-        )  # fmt: skip
-        here = (*sources, *self._templates())
-        new = [path for path in here if self.prefix + path not in committed]
-        return self._steering([*new, *(path.removeprefix(self.prefix) for path in edited)])
+            "--no-optional-locks", "diff", "--name-only", "-z", "--no-renames", tip, "--", *places
+        )
+        new = [path for path in present if self.prefix + path not in committed]
+        if differing := self._steering([*new, *(p.removeprefix(self.prefix) for p in edited)]):
+            raise GddcError(
+                f"the heartbeat runs only what is committed on {self.main}, and this differs: "
+                f"{one_line(some(differing))}. Commit it there, or use --pull."
+            )
 
     def _templates(self) -> list[str]:
         walk = os.walk(self._root / OWN_TEMPLATES, followlinks=True)

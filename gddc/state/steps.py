@@ -6,7 +6,7 @@ from gddc.model.base import Frozen
 from gddc.model.node import Check
 from gddc.model.plan import Gate, Role
 from gddc.model.text import some
-from gddc.state.events import Event
+from gddc.state.events import Event, Waited
 
 State = Literal[
     "pending", "ready", "building", "waiting", "parked", "rejected", "rolled-back", "closed",
@@ -24,10 +24,17 @@ class Stop(Frozen):
     """The receipt that waits for an answer."""
     url: str = ""
     """The pull request that shows it."""
+    after_error: bool = False
 
     @property
     def awaits_answer(self) -> bool:
         return bool(self.receipt)
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether a command that ends here exits with 1. A pause for a person does not."""
+        cannot_start = self.state == "waiting" and self.gate in ("g0", None)
+        return self.state in ("parked", "rolled-back") or cannot_start or self.after_error
 
 
 class Record(Frozen):
@@ -138,3 +145,7 @@ def waits_for(dependencies: tuple[str, ...], gate: Gate | None = None) -> Stop:
 
 def wait(gate: Gate, reason: str, command: str = "") -> Stop:
     return Stop("waiting", gate, reason, command)
+
+
+def after_waiting(waited: Waited) -> Stop:
+    return Stop("waiting", waited.gate, waited.reason, "doit", after_error=waited.failed)

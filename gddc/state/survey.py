@@ -72,7 +72,7 @@ class Survey:
         if not isinstance(standing.step, Stop) and (
             lack := self.readiness.lack(situation, standing.step)
         ):
-            return replace(standing, step=wait("g0", lack))
+            return replace(standing, step=wait("g0", lack, "doit"))
         if isinstance(step := standing.step, Call) and (
             why := self._outage(situation.recipe.staff.of(step.role).executor)
         ):

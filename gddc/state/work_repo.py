@@ -21,6 +21,7 @@ class WorkRepo:
         self.main = find_main(self.repo, rules.main_branch)
         self.by_pull_request = rules.merge.via == "pull-request"
         self.pushes = rules.push_main and not self.by_pull_request
+        self.limits = rules.limits
         self._remote = rules.github.remote
         self.subject = subject_of(layout, self.repo)
         self.lock_name = digest(self.subject)
@@ -40,6 +41,13 @@ class WorkRepo:
     @property
     def remote_main(self) -> str:
         return f"refs/remotes/{self.remote}/{self.main}"
+
+    @property
+    def main_names(self) -> list[str]:
+        """The refs by which a check may know main."""
+        folders = ("refs/remotes/origin", f"refs/remotes/{self.remote}")
+        tracking = (f"{folder}/{name}" for folder in folders for name in (self.main, "HEAD"))
+        return [f"refs/heads/{self.main}", *tracking]
 
     @property
     def main_ref(self) -> str:

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from gddc.host.layout import Layout
-from gddc.model.text import printable, shortened
+from gddc.model.text import plural, printable, shortened, some
 from gddc.state.activity import condition
+from gddc.state.loose_ends import Unowned, edited_since_closing
+from gddc.state.project import Project
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
 from gddc.views.summary import entries
+
+_EDITED = "its text is no longer what landed"
 
 
 def gate_states(standing: Standing, stop: Stop) -> dict[str, str]:
@@ -24,8 +27,20 @@ def gate_states(standing: Standing, stop: Stop) -> dict[str, str]:
     }
 
 
-def as_json(layout: Layout, standings: Sequence[Standing]) -> dict[str, object]:
-    nodes, stops = [], [condition(layout, standing) for standing in standings]
+def _stops(project: Project, standings: Sequence[Standing]) -> list[Stop]:
+    edited = edited_since_closing(project, (each.node for each in standings if each.is_closed))
+    return [
+        Stop("closed", reason=_EDITED)
+        if each.node.key in edited
+        else condition(project.layout, each)
+        for each in standings
+    ]
+
+
+def as_json(
+    project: Project, standings: Sequence[Standing], unowned: Sequence[Unowned]
+) -> dict[str, object]:
+    nodes, stops = [], _stops(project, standings)
     causes = _causes(standings, stops)
     for standing, stop in zip(standings, stops, strict=True):
         node = standing.node
@@ -44,7 +59,7 @@ def as_json(layout: Layout, standings: Sequence[Standing]) -> dict[str, object]:
                 "receipt": standing.situation.receipt if at_review else None,
             }
         )
-    return {"nodes": nodes}
+    return {"nodes": nodes, "unowned": unowned}
 
 
 def _causes(standings: Sequence[Standing], stops: Sequence[Stop]) -> dict[str, str]:
@@ -62,14 +77,15 @@ def _causes(standings: Sequence[Standing], stops: Sequence[Stop]) -> dict[str, s
     return causes
 
 
-def as_text(layout: Layout, standings: Sequence[Standing]) -> str:
-    rows = [(standing.node, condition(layout, standing)) for standing in standings]
+def as_text(project: Project, standings: Sequence[Standing], unowned: Sequence[Unowned]) -> str:
+    rows = list(zip((each.node for each in standings), _stops(project, standings), strict=True))
     causes = _causes(standings, [stop for _, stop in rows])
     width = max((len(node.key) for node, _ in rows), default=0)
     lines = []
     needs: dict[str, Stop] = {}
     for node, stop in sorted(rows, key=lambda row: row[0].graph):
-        detail = stop.reason if stop.state in ("ready", "building", "deferred") else stop.gate or ""
+        tells = stop.state in ("ready", "building", "deferred", "closed")
+        detail = stop.reason if tells else stop.gate or ""
         detail = causes[node.key] if stop.state == "pending" else detail
         title = shortened(node.title, 44)
         lines.append(f"{node.key:<{width}}  {stop.state:<11}  {title:<44}  {detail}".rstrip())
@@ -82,4 +98,21 @@ def as_text(layout: Layout, standings: Sequence[Standing]) -> str:
     ]
     if needs:
         lines += ["", *entries(needs)]
+    if edited := [node.key for node, stop in rows if stop.reason == _EDITED]:
+        lines += [
+            "",
+            f"Closed, and edited since: {some(edited)}. Nothing builds the new text.",
+            "    Give new work a new id. If the edit needs none, run: gddc sync",
+        ]
+    if unowned:
+        lines += ["", *map(_unowned_line, unowned)]
+        lines.append("    To take one over: gddc submit NODE --ref BRANCH. To drop it, delete it.")
     return printable("\n".join(lines))
+
+
+def _unowned_line(work: Unowned) -> str:
+    also = f", and in {work.worktree}" if work.worktree else ""
+    return (
+        f"{work.node} has left the graph. The work of its {plural(work.calls, 'call')} is on "
+        f"{work.branch}{also}."
+    )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from gddc.host.layout import Layout
 from gddc.model.text import plural, some
-from gddc.state.activity import condition
+from gddc.state.activity import stops_of
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
 
@@ -16,12 +16,10 @@ def summary(layout: Layout, standings: Sequence[Standing], troubles: Mapping[str
     holds = Counter(key for each in standings for key in each.situation.open_dependencies)
     stops: dict[str, Stop] = {}
     states: Counter[str] = Counter()
-    for standing in sorted(standings, key=lambda each: -holds[each.node.key]):
-        key, stop = standing.node.key, condition(layout, standing)
+    in_order = sorted(standings, key=lambda each: -holds[each.node.key])
+    for key, stop in stops_of(layout, in_order, troubles).items():
         states[stop.state] += 1
-        if key in troubles and not standing.is_closed:
-            stops[key] = Stop("waiting", None, troubles[key])
-        elif stop.state not in ("closed", "pending") and (stop.state != "deferred" or holds[key]):
+        if stop.state not in ("closed", "pending") and (stop.state != "deferred" or holds[key]):
             stops[key] = stop
     lines = entries(stops, _MOST_ENTRIES)
     if states["pending"]:

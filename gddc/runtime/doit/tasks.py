@@ -4,10 +4,10 @@ import os
 import signal
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
 from doit.exceptions import InvalidDodoFile, TaskFailed
 from doit.globals import Globals
@@ -19,7 +19,7 @@ from gddc.host.layout import STATE, Layout, rules_file, stamp_file
 from gddc.model.errors import GddcError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
-from gddc.runtime.doit import selection, stamps
+from gddc.runtime.doit import restart, selection, stamps
 from gddc.runtime.doit.database import FOR_GOOD, ContentChecker, LedgerView
 from gddc.runtime.doit.reporter import Reporter
 from gddc.runtime.doit.request import read_request
@@ -45,7 +45,8 @@ class Tasks:
         self._project, self._plan, self._table = project, project.plan, table
         self._request = read_request(argv, project.plan)
         self._standings: dict[str, Standing] = {}
-        self._has_acted = False
+        self._has_acted, self._sums_up = False, sums_up
+        self._leave: Callable[[], NoReturn] = sys.exit
         self._follower: Follower | None = None
         self._slots = max((g.rules.parallel.max for g in self._plan.graphs.values()), default=1)
         # On the instance only: doit would also call it on the class, which dodo.py imports.
@@ -54,7 +55,7 @@ class Tasks:
             "backend": "gddc",
             "dep_file": str(project.layout.root / STATE / "cache" / "doit"),  # for other backends
             "check_file_uptodate": ContentChecker,
-            "reporter": Reporter.of(self.run, self._summary if sums_up else str, self._is_done),
+            "reporter": Reporter.of(self.run, self._summary, self._is_done),
             "outfile": sys.stdout,  # doit's default is from before a closed one was replaced
             "continue": True,
             "num_process": self._slots,
@@ -74,7 +75,9 @@ class Tasks:
         except (GddcError, OSError) as error:
             raise InvalidDodoFile(explained(error)) from None
         os.chdir(layout.root)  # `file_dep` is relative to the root, whatever `--dir` says
-        return cls(Project(layout, index.plan), nodes, sys.argv[1:])
+        tasks = cls(Project(layout, index.plan), nodes, sys.argv[1:])
+        tasks._leave = partial(restart.compile_and_run_again, layout)
+        return tasks
 
     def _create(self) -> Iterator[Task]:
         request = self._request
@@ -98,6 +101,11 @@ class Tasks:
         request, nodes = self._request, self._plan.nodes
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
+        if any(graph.rules.uses_a_remote for graph in self._plan.graphs.values()):
+            from gddc.runtime.catch_up import catch_up
+
+            catch_up(self.run)
+            self._leave_if_outdated()
         uses_github = any(graph.rules.merge.via != "local" for graph in self._plan.graphs.values())
         if uses_github or self._project.ledger.subjects(Asked):
             from gddc.runtime.github.polling import refresh
@@ -257,8 +265,15 @@ class Tasks:
             standings = [survey.standing(each.node) for each in standings]
         return standings
 
+    def _leave_if_outdated(self) -> None:
+        """A remote has changed the sources, so another run must take over from this one."""
+        if self.run.has_new_sources and not self.run.jobs.stop.is_set():
+            self._leave()
+
     def _summary(self) -> str:
-        if self._request.is_bare or self._request.nodes or self._request.graphs:
+        self._leave_if_outdated()
+        request = self._request
+        if self._sums_up and (request.is_bare or request.nodes or request.graphs):
             return summary(self._project.layout, self.outcome, self.run.troubles)
         return ""
 

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from gddc.host import locks
 from gddc.host.git import GitError
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, NotYetError
+from gddc.runtime import remotes
 from gddc.runtime.turn import Turn
 from gddc.state import outages
-from gddc.state.project import Project
-from gddc.state.work_repo import WorkRepo
 
 if TYPE_CHECKING:
     from gddc.host.github import GitHub, PullRequest
@@ -23,19 +21,12 @@ _URL = re.compile(
 )
 
 
-def fetch(project: Project, work: WorkRepo, *refspecs: str) -> None:
-    """With no refspec, main."""
-    wanted = refspecs or (f"+refs/heads/{work.main}:{work.remote_main}",)
-    with locks.wait_for([project.layout.lock("fetch", work.lock_name)]):
-        work.repo.fetch(work.remote, *wanted)
-
-
 def fetch_head(turn: Turn, pull: "PullRequest") -> bool:
     """Whether the pull request's head is here now. It may have moved on since it was listed."""
     for ref in (f"refs/heads/{pull.branch}", f"refs/pull/{pull.number}/head"):
         if not turn.repo.commit_of(pull.head):
             try:
-                fetch(turn.project, turn.work, ref)
+                remotes.fetch(turn.run, turn.work, ref)
             except GitError:
                 continue
     return bool(turn.repo.commit_of(pull.head))
@@ -45,7 +36,7 @@ def fetch_head(turn: Turn, pull: "PullRequest") -> bool:
 def github(turn: Turn) -> Iterator["GitHub"]:
     """A rate limit or an outage keeps every node and run away from GitHub for a while."""
     if why := outages.outage(turn.ledger, SERVICE):
-        raise GddcError(why)
+        raise NotYetError(why)
     from gddc.host.github import GitHub, GitHubError  # an extra, and slow to import
 
     try:

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from gddc.executors.packet import CallFolder, brief_for
 from gddc.host import trees
 from gddc.host.files import write_atomically
-from gddc.model.errors import GddcError
+from gddc.model.errors import NotYetError
 from gddc.model.node import RECEIPT_ARTIFACTS
 from gddc.model.plan import is_builder
 from gddc.model.result import Result
 from gddc.model.text import decode, markdown, one_line, printable, some, unmentioning
-from gddc.runtime import budget, queue
+from gddc.runtime import budget, queue, remotes
 from gddc.runtime.briefing import packet_for
 from gddc.runtime.calls import intent_for
 from gddc.runtime.github import hosting
@@ -75,7 +75,7 @@ def _refuse_beyond_the_cap(turn: Turn) -> None:
     ]
     own = [key for key in out if key.startswith(f"{graph.name}/")]
     if len(out) >= turn.rules.parallel.max or (graph.max_jobs and len(own) >= graph.max_jobs):
-        raise GddcError(f"as many jobs are out as the graph allows: {some(out)}")
+        raise NotYetError(f"as many jobs are out as the graph allows: {some(out)}")
 
 
 def post(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
@@ -165,7 +165,7 @@ def _take_head(turn: Turn, s: Situation, pull: "PullRequest") -> None:
     """The head replaces the work, on today's main. The scenarios on the branch stay."""
     repo, call, old = turn.repo, s.history.call, s.head
     if turn.work.by_pull_request:
-        hosting.fetch(turn.project, turn.work)
+        remotes.fetch_main(turn.run, turn.work)
     main = turn.work.main_tip()
     base = repo.merge_base(main, pull.head) or main
     tree, conflicts = trees.apply(repo, base, pull.head, onto=main)
@@ -212,14 +212,10 @@ def _take_artifacts(turn: Turn, tree: str, main: str, job: str) -> tuple[str, tu
 
 def _take_merge(turn: Turn, s: Situation, pull: "PullRequest") -> None:
     work, repo = turn.work, turn.repo
-    hosting.fetch(turn.project, work)
-    theirs = repo.commit_of(work.remote_main)
-    if theirs and not work.by_pull_request:  # its dependents are built on this machine's main
+    remotes.fetch_main(turn.run, work)
+    if not work.by_pull_request:  # its dependents are built on this machine's main
         queue.enter(turn)
-        if repo.is_ancestor(ours := work.main_tip(), theirs):
-            queue.follow(turn.ledger, work.subject, repo, work.main, ours, theirs)
-        elif not repo.is_ancestor(theirs, ours):
-            raise GddcError(f"{pull.url} was merged, and {work.main} has other commits. Pull it.")
+        queue.follow_remote(turn.run, work)
     tree, before = (
         repo.tree_of(pull.merged_as),
         repo.commit_of(f"{pull.merged_as}^") or pull.merged_as,

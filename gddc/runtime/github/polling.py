@@ -1,7 +1,8 @@
-"""Starts a run by asking the remote what has happened: main, and the jobs that are open."""
+"""Starts a run by asking GitHub what has happened to the jobs that are open."""
 
 from typing import TYPE_CHECKING
 
+from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, explained
 from gddc.runtime.github import hosting, issue_agents, pull_requests
 from gddc.runtime.run import Run
@@ -18,17 +19,6 @@ _Listings = dict[str, list["PullRequest"]]
 
 def refresh(run: Run) -> None:
     project, plan = run.project, run.project.plan
-    repos = {
-        project.find_work_repo(name): name
-        for name, g in plan.graphs.items()
-        if g.rules.merge.via != "local"
-    }
-    for work, graph in repos.items():
-        try:
-            if work:
-                hosting.fetch(project, work)
-        except (GddcError, OSError) as error:
-            run.say(f"{graph}:g0", explained(error))
     ledger, survey = project.ledger, Survey(project)
     keys = (ledger.subjects(ev.Proposed) | ledger.subjects(ev.Asked)) - ledger.closed()
     standings = [survey.standing(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
@@ -44,6 +34,8 @@ def refresh(run: Run) -> None:
                     _poll(turn, since, listings)
             except OvertakenError:
                 continue
+            except InterruptedRunError:
+                return
             except (GddcError, OSError) as error:
                 run.troubles[node.key] = explained(error)
 

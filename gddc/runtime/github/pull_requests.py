@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from gddc.host import trees
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, NotYetError
 from gddc.model.text import one_line
-from gddc.runtime import changelog, keeping
+from gddc.runtime import changelog, keeping, remotes
 from gddc.runtime.github import hosting
 from gddc.runtime.heads import persons_round
 from gddc.runtime.turn import Turn
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gddc.host.github import GitHub, PullRequest, Review
 
 _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+_PROTECTED = 405
 
 
 def propose(
@@ -54,14 +55,7 @@ def propose(
             if history.pull
             else "--force"
         )
-        turn.repo.git.raw(
-            "push",
-            "--quiet",
-            force,
-            "--",
-            turn.work.remote,
-            f"{proposal.commit}:refs/heads/{branch}",
-        )
+        remotes.push(turn.run, turn.work, proposal.commit, f"refs/heads/{branch}", force)
         if existing := github.open_pull_from(branch):
             pull = github.edit_pull(existing.number, title=title[:250], body=body)
         else:
@@ -82,8 +76,10 @@ def merge(turn: Turn, pull: ev.Proposed, message: str) -> str:
             merged = github.merge(pull.number, pull.commit, message)
         except GddcError as error:
             error.args = (f"{pull.url} is not merged. {error}",)
+            if getattr(error, "status", 0) == _PROTECTED:
+                raise NotYetError(str(error)) from None
             raise
-    hosting.fetch(turn.project, turn.work)
+    remotes.fetch_main(turn.run, turn.work)
     return merged
 
 
@@ -112,7 +108,7 @@ def poll(turn: Turn, s: Situation, github: "GitHub") -> None:
     assert known
     pull = github.pull(known.number)
     if pull.is_merged:
-        hosting.fetch(turn.project, turn.work)
+        remotes.fetch_main(turn.run, turn.work)
         accepted = is_accepted(s.answer)
         merger = ev.Answered(
             "human-review", s.receipt, "accept", pull.merged_by, f"Merged {pull.url}"

@@ -84,7 +84,7 @@ class Remote:
         name = self._name(head.landing, due)
         with self._talking():
             if not self._cluster.has(name):
-                secret = any(is_secret(self._turn, each, head) for each in due)
+                secret = any(is_secret(self._turn, each.gate, each.check, head) for each in due)
                 job = self._job(head, "", secret=secret)
                 self._cluster.submit(
                     name, replace(job, checks=tuple(due), stops_at_red=stops_at_red)
@@ -163,6 +163,7 @@ class Remote:
         turn, rules, node = self._turn, self._turn.rules, self._turn.node
         needed = Rules(
             main_branch=turn.work.main,
+            github=replace(rules.github, remote=turn.work.remote),
             worktree=rules.worktree,
             sandbox=rules.sandbox,
             limits=rules.limits,
