@@ -112,4 +112,6 @@ def run_through_doit(
     with contextlib.chdir(project.layout.root), contextlib.suppress(SystemExit):
         if DoitMain(loader, config_filenames=()).run(argv) > 2:
             raise GddcError("doit could not start the run")
+    if tasks.error:
+        raise tasks.error
     return tasks.run, tasks.outcome

@@ -56,7 +56,7 @@ def upkeep(s: Situation, gate: Gate) -> Decision:
             f"{s.node.branch} has a scenario that the plan lacks. Add {some(unplanned)} to "
             f"`paths` in {s.node.file}"
         )
-        return wait(gate, reason)
+        return wait(gate, reason, f"gddc launch {s.node.key}")
     return None
 
 

@@ -4,10 +4,10 @@ import os
 import signal
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import TYPE_CHECKING, Self
 
 from doit.exceptions import InvalidDodoFile, TaskFailed
 from doit.globals import Globals
@@ -46,7 +46,9 @@ class Tasks:
         self._request = read_request(argv, project.plan)
         self._standings: dict[str, Standing] = {}
         self._has_acted, self._sums_up = False, sums_up
-        self._leave: Callable[[], NoReturn] = sys.exit
+        self._is_dodo = False
+        self.error: GddcError | OSError | None = None
+        """What kept a run inside another command from starting."""
         self._follower: Follower | None = None
         self._slots = max((g.rules.parallel.max for g in self._plan.graphs.values()), default=1)
         # On the instance only: doit would also call it on the class, which dodo.py imports.
@@ -76,7 +78,7 @@ class Tasks:
             raise InvalidDodoFile(explained(error)) from None
         os.chdir(layout.root)  # `file_dep` is relative to the root, whatever `--dir` says
         tasks = cls(Project(layout, index.plan), nodes, sys.argv[1:])
-        tasks._leave = partial(restart.compile_and_run_again, layout)
+        tasks._is_dodo = True
         return tasks
 
     def _create(self) -> Iterator[Task]:
@@ -95,7 +97,8 @@ class Tasks:
                 yield from self._for_nodes(keys)
                 yield from self._for_graphs(keys)
         except (GddcError, OSError) as error:
-            raise InvalidDodoFile(explained(error)) from None
+            self.error = error
+            raise (InvalidDodoFile(explained(error)) if self._is_dodo else SystemExit) from None
 
     def _for_a_run(self) -> Iterator[Task]:
         request, nodes = self._request, self._plan.nodes
@@ -268,7 +271,9 @@ class Tasks:
     def _leave_if_outdated(self) -> None:
         """A remote has changed the sources, so another run must take over from this one."""
         if self.run.has_new_sources and not self.run.jobs.stop.is_set():
-            self._leave()
+            if self._is_dodo:
+                restart.compile_and_run_again(self._project.layout)
+            raise SystemExit
 
     def _summary(self) -> str:
         self._leave_if_outdated()

@@ -12,7 +12,8 @@ from gddc.state.steps import Decision, wait
 
 def _decide(s: Situation) -> Decision:
     if not s.node.has_plan:
-        return wait("plan", f"a {s.recipe.risk.color} node needs a `plan` in {s.node.file}")
+        reason = f"a {s.recipe.risk.color} node needs a `plan` in {s.node.file}. Write it first"
+        return wait("plan", reason, f"gddc gate plan ok {s.node.key}")
     answer = s.history.answers.get(("plan", s.node.contract))
     return unless_approved(
         "plan", answer, f"the plan in {s.node.file}", f"gddc gate plan ok {s.node.key}"
