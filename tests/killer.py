@@ -12,10 +12,11 @@ import sys
 
 from doit.__main__ import main
 
+from gddc.host.git import Git
 from gddc.state.ledger import Ledger
 
 READS = {
-    *("cat-file", "config", "diff-files", "diff-tree", "for-each-ref", "log", "ls-files"),
+    *("cat-file", "config", "diff-files", "diff-tree", "for-each-ref", "rev-list", "ls-files"),
     *("ls-tree", "merge-base", "rev-parse", "var", "version", "worktree"),
 }
 fatal, log = int(sys.argv.pop(1)), os.open(sys.argv.pop(1), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
@@ -52,5 +53,12 @@ def communicate(process, data=None, timeout=None, finish=subprocess.Popen.commun
     return output
 
 
+def start_transfer(git, *args, start=Git.start_transfer):
+    process = start(git, *args)
+    step(f"{args[0]} is started")
+    return process
+
+
 Ledger.append_all, subprocess.Popen.communicate = append_all, communicate
+Git.start_transfer = start_transfer
 main()

@@ -36,13 +36,16 @@ def off_main(world):
 
 
 def end_state(world):
-    branches = world.git("for-each-ref", "--format=%(refname) %(tree)")
+    branches = world.git(
+        "for-each-ref", "--format=%(refname) %(tree)", "refs/heads", "refs/remotes"
+    )
     return {
         "states": world.states(),
         "calls": (world.log / "calls").read_text(),
         "checks": (world.log / "checks").read_text(),
         "branches": branches,
         "main": world.git("log", "--format=%s", "main"),
+        "remote": world.git("-C", world.folder / "remote.git", "log", "--all", "--format=%s"),
         "checkout": world.git("status", "--porcelain"),
     }
 

@@ -249,6 +249,34 @@ class World(Shell):
         if self.git("remote"):
             self.git("push", "-q", "origin", "main")
 
+    def add_remote(self):
+        """Commits the plan, and pushes main to a new bare repo, which is the remote `origin`."""
+        self.remote = self.folder / "remote.git"
+        self.git("init", "-q", "--bare", "-b", "main", self.remote)
+        self.git("remote", "add", "origin", f"file://{self.remote}")
+        self.publish()
+
+    def teammate_pushes(self, files):
+        clone = self.folder / "teammate"
+        shutil.rmtree(clone, ignore_errors=True)
+        self.git("clone", "-q", self.remote, clone)
+        for path, text in files.items():
+            (clone / path).write_text(text)
+        for words in (["add", "."], ["commit", "-qm", "A teammate's commit"], ["push", "-q"]):
+            self.git("-C", clone, *words)
+
+    def lose_the_ledger(self):
+        shutil.rmtree(self.root / ".git/gddc")
+        shutil.rmtree(self.root / ".gddc")
+
+    def collect_garbage(self):
+        self.git("reflog", "expire", "--expire=now", "--all")
+        self.git("gc", "-q", "--prune=now")
+
+    def do_as_told(self, name):
+        """Runs the next command that `status` prints for the node."""
+        return self.run("sh", "-c", self.status()[name]["command"], code=None)
+
     def tick(self, *args, code=0):
         return self.gddc("heartbeat", *args, code=code)
 
