@@ -119,12 +119,12 @@ def test_json_has_the_fixed_shape(shell):
     ]
 
 
-def test_two_open_nodes_may_not_share_a_branch(shell):
-    for graph in "gh":
-        shell.write(f"graphs/{graph}/nodes/a.yaml", f"title: A\npaths: [{graph}]\n")
-    assert [found["code"] for found in shell.diagnostics()] == ["shared-branch"]
-    shell.write("graphs/h/project.yaml", "repo: owner/other\n")
+def test_two_open_nodes_of_one_graph_may_not_share_a_branch(shell):
+    shell.write("graphs/g/nodes/a.yaml", "title: A\nkind: Spike\nvariants: 2\npaths: [a]\n")
+    shell.write("graphs/h/nodes/a-v1.yaml", "title: B\npaths: [b]\n")
     assert shell.diagnostics() == []
+    shell.write("graphs/g/nodes/a-v1.yaml", "title: C\npaths: [c]\n")
+    assert [found["code"] for found in shell.diagnostics()] == ["shared-branch"]
 
 
 def test_the_reviewer_must_be_of_another_family(world):

@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from world import BIN, CHECKOUT, wait_until
+from world import BIN, CHECKOUT, needs_sandbox, wait_until
 
 
 @pytest.fixture
@@ -122,3 +122,43 @@ def test_the_manuals_cron_line_and_systemd_unit_work(unattended):
     start = re.search(r"^ExecStart=(.*)", page, re.MULTILINE)[1]
     unattended.start(*start.replace("%h", str(unattended.home)).split())
     wait_until(lambda: unattended.landed() == ["a"])
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_a_brief_that_is_not_committed_stops_it(unattended, ignored):
+    unattended.write(".git/info/exclude", "*.j2\n" * ignored)
+    unattended.write("graphs/_templates/briefs/builder.md.j2~", "An editor's backup")
+    unattended.tick("--dry-run")
+    unattended.write("graphs/_templates/briefs/builder.md.j2", "A draft")
+    assert "briefs/builder.md.j2" in unattended.tick(code=1)
+    assert unattended.calls() == []
+
+
+@needs_sandbox
+def test_a_brief_that_is_drafted_during_a_tick_reaches_no_agent(unattended):
+    unattended.script("builder-build", "put src/a.txt BAD; pause")
+    tick = unattended.start("gddc", "heartbeat")
+    unattended.until_paused()
+    unattended.write("graphs/_templates/briefs/builder.md.j2", "A draft")
+    unattended.unpause()
+    assert "briefs/builder.md.j2" in tick.communicate()[0]
+    assert (tick.returncode, unattended.calls()) == (1, ["a builder-build"])
+
+
+@pytest.mark.parametrize(
+    "cause", ["only what is committed", "1 error", "git fetch failed", "is damaged", "2 errors"]
+)
+def test_a_tick_that_cannot_go_on_tells_the_owner_once(unattended, cause):
+    unattended.gddc("compile")
+    if cause == "only what is committed":
+        unattended.rules(notify={"command": "a draft, which must not run"})
+    elif cause == "1 error":
+        unattended.commit({"rules.toml": "not TOML"})
+    elif cause == "2 errors":
+        unattended.git("clean", "-xfdq")
+        unattended.commit({f"graphs/g/nodes/{name}.yaml": "[" for name in "ab"})
+    elif cause == "is damaged":
+        unattended.write(".gddc/ledger.sqlite", "not a database" * 100)
+    for _ in range(2):
+        unattended.tick(*["--pull"] * ("fetch" in cause), code=1)
+    assert (times_told(unattended), cause in (unattended.log / "told").read_text()) == (1, True)

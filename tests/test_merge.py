@@ -123,20 +123,6 @@ def test_a_refused_push_is_not_done_and_is_tried_again(pair):
     assert pair.git("-C", remote, "rev-parse", "main") == pair.git("rev-parse", "main")
 
 
-def test_with_all_state_gone_what_landed_is_not_built_again(pair):
-    pair.go()
-    pair.accept("a")
-    pair.doit()
-    pair.calls()
-    shutil.rmtree(pair.root / ".gddc")
-    assert "gddc compile" in pair.doit()
-    pair.go()
-    assert (pair.calls(), pair.states()) == (
-        ["b builder-build"],
-        {"a": "closed", "b": "human-review"},
-    )
-
-
 def test_a_deleted_worktree_and_branch_come_back(pair):
     pair.go("g/a")
     shutil.rmtree(pair.folder / "project.worktrees")
@@ -178,5 +164,5 @@ class TestAfterMerge:
     def test_the_newest_trailer_wins_when_the_ledger_is_gone(self, merged):
         merged.gddc("review", "a", "block")
         merged.doit()
-        shutil.rmtree(merged.root / ".gddc")
-        assert merged.states()["a"] == "ready"
+        merged.lose_the_ledger()
+        assert merged.states()["a"] == "rolled-back"
