@@ -95,12 +95,18 @@ def test_with_the_ledger_gone_rounds_are_read_back_and_not_paid_for_again(world)
     ]
 
 
-def test_with_the_ledger_gone_a_builders_trespass_is_still_its_own(world):
+@pytest.mark.parametrize("old_copy", [False, True])
+def test_with_the_ledger_gone_a_builders_trespass_is_still_its_own(world, old_copy):
     world.rules(limits={"builder_retries": 1, "replans": 0}, review={"always": False})
     world.node("a")
     world.script("builder-build", "usual; put tests/test_a.txt weakened")
-    world.go()
-    world.lose_the_ledger()
+    world.go("g/a:tests")
+    backup = shutil.copy(world.root / ".gddc/ledger.sqlite", world.folder / "backup")
+    world.doit()
+    if old_copy:
+        backup.replace(world.root / ".gddc/ledger.sqlite")
+    else:
+        world.lose_the_ledger()
     world.go()
     assert (world.states(), world.landed()) == ({"a": "parked"}, [])
     assert "build mode may not change" in world.gddc("inbox", "a")

@@ -1,4 +1,4 @@
-"""Reads a node's rounds back from its branch, when the ledger has none of them.
+"""Reads a node's rounds back from its branch, when the ledger is lost or is an old copy.
 
 A Builder's round is judged by its role again. Taken for a person's, it could change any test.
 """
@@ -19,19 +19,24 @@ from gddc.state.situation import Situation
 
 def recovered(turn: Turn, s: Situation) -> bool:
     """False if there is nothing to read back."""
-    if s.history.head or not s.tip:
+    known = s.history.head
+    if not s.tip or (
+        known and (known.commit == s.tip or not turn.repo.is_ancestor(known.commit, s.tip))
+    ):
         return False
-    commits = turn.repo.commits("--first-parent", f"{turn.work.main_tip()}..{s.tip}")
+    older = (turn.work.main_tip(), *([known.commit] if known else []))
+    commits = turn.repo.commits("--first-parent", s.tip, "--not", *older)
     rounds = [made for made in map(as_round, commits) if made]
-    if not rounds or not commits[0].parents:
+    others = {made.owner for made in rounds} - {"", s.node.subject}
+    if not rounds or not commits[0].parents or (known and others):  # a person picked those
         return False
-    if others := {made.owner for made in rounds} - {"", s.node.subject}:
+    if others:
         raise GddcError(
             f"{s.node.branch} has the work of {min(others)}. Rename that branch, or take the work "
             f"over: gddc submit {s.node.key}"
         )
     start = commits[0].parents[0]
-    head, rows = head_at(turn, s, start, start), list[ev.Event]()
+    head, rows = known or head_at(turn, s, start, start), list[ev.Event]()
     for commit in commits:
         row = _row_for(turn, s, head, commit)
         head, rows = row.head, [*rows, row]
