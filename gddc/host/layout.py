@@ -28,8 +28,10 @@ def stamp_file(key: str, gate: str) -> str:
 
 
 class Layout:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, is_temporary: bool = False) -> None:
+        """A temporary root keeps nothing outside itself."""
         self.root = root
+        self._in_git = None if is_temporary else store.place_for(root)
         self.state = root / STATE
         self.index = root / PLAN / "_index.json"  # no graph starts with an underscore
         self.cache = self.state / "cache"
@@ -38,10 +40,9 @@ class Layout:
     @cached_property
     def store(self) -> Path:
         """The folder of what must outlive `git clean`."""
-        place = store.place_for(self.root)
-        if place and self.state.is_dir() and not self.state.is_symlink():
-            store.settle(self.state, place)
-        return place or self.state
+        if self._in_git and self.state.is_dir() and not self.state.is_symlink():
+            store.settle(self.state, self._in_git)
+        return self._in_git or self.state
 
     @cached_property
     def ledger(self) -> Path:
@@ -49,11 +50,11 @@ class Layout:
         return left if is_plain_file(left) else stored
 
     def make_state(self) -> None:
-        for folder in ("cache", *[f"{store.LOCKS}/root"] * (store.place_for(self.root) is None)):
+        for folder in ("cache", *[f"{store.LOCKS}/root"] * (self._in_git is None)):
             self.make_folder(f"{STATE}/{folder}")
         write_if_changed(self.state / ".gitignore", b"*\n")
-        if self.store != self.state:
-            store.settle(self.state, self.store)
+        if self._in_git:
+            store.settle(self.state, self._in_git)
 
     @classmethod
     def find(cls, start: Path) -> "Layout":
@@ -85,7 +86,7 @@ class Layout:
         return copy if not own.exists() and copy.exists() else own
 
     def keep_artifacts(self, subject: str, job: str, names: Iterable[str]) -> None:
-        for name in names if self.store != self.state else ():
+        for name in names if self._in_git else ():
             copy = self.store / "artifacts" / subject / job / name
             copy_if_plain(self.folder(subject) / "jobs" / job / "out" / name, copy)
 

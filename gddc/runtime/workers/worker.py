@@ -103,7 +103,7 @@ def _turn(job: Job, home: Path, root: Path, worker: distributed.Worker) -> Turn:
     shared = "" if job.is_secret else str(home / "worktrees")  # it has the package caches
     rules = replace(rules, sandbox=sandbox, parallel=replace(rules.parallel, folder=shared))
     plan = replace(job.plan, graphs={graph.name: replace(graph, rules=rules, repo="repo")})
-    turn = Turn(Run(Project(Layout(root), plan)), node, job.hidden)
+    turn = Turn(Run(Project(Layout(root, is_temporary=True), plan)), node, job.hidden)
     turn.run.jobs.outlive = False  # no one could collect it, and it runs again elsewhere
     unpack(turn.repo, job.work)
     return turn
