@@ -37,7 +37,8 @@ def notify(project: Project, standings: Sequence[Standing], stops: Mapping[str, 
             s, stop = standing.situation, stops[standing.node.key]
             command = s.rules.notify.command
             if command and stop.state in ("waiting", "parked", "rolled-back"):
-                need = digest(stop.state, stop.gate, s.receipt, s.history.attempts)
+                error = [_kind(stop.reason)] if stop.is_failure and stop.state == "waiting" else []
+                need = digest(stop.state, stop.gate, s.receipt, s.history.attempts, *error)
                 if told.get(s.node.key) != need:
                     news[command][Notified(s.node.key, need)] = stop
         for command, new in news.items():
@@ -52,7 +53,7 @@ def notify_of_tick(layout: Layout, graphs: Sequence[str], commands: set[str], ca
     It does without the ledger, which may be the cause.
     """
     told = layout.cache / f"told-{digest(sorted(graphs))[:12]}"
-    kind = re.sub(r"\d+", "", cause).encode()  # a time or a port may differ at each tick
+    kind = _kind(cause).encode()
     if not cause:
         told.unlink(missing_ok=True)
     elif (commands := commands - {""}) and read_if_there(told) != kind:
@@ -60,6 +61,11 @@ def notify_of_tick(layout: Layout, graphs: Sequence[str], commands: set[str], ca
             _run(layout, command, printable(f"The heartbeat in {layout.root} failed: {cause}"))
         layout.make_state()
         write_atomically(told, kind)
+
+
+def _kind(cause: str) -> str:
+    """A time, a port or a commit may differ at each tick, and is no news."""
+    return re.sub(r"\w*\d\w*", "", cause.partition("\n")[0])
 
 
 def _run(layout: Layout, command: str, message: str) -> None:

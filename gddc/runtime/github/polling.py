@@ -19,6 +19,8 @@ _Listings = dict[str, list["PullRequest"]]
 
 def refresh(run: Run) -> None:
     project, plan = run.project, run.project.plan
+    if project.objection_to_sources():
+        return
     ledger, survey = project.ledger, Survey(project)
     keys = (ledger.subjects(ev.Proposed) | ledger.subjects(ev.Asked)) - ledger.closed()
     standings = [survey.standing(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
