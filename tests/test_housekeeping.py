@@ -167,3 +167,21 @@ def test_a_users_settings_change_nothing(world):
     world.lose_the_ledger()
     assert world.states() == {"a": "closed"}
     assert "encoding" not in world.git("cat-file", "commit", "main")
+
+
+def test_a_users_settings_hide_no_edit_and_no_conflict(world):
+    world.commit({"src/same": "start\n", "src/name": ""})
+    world.write("../home/attributes", "* merge=union -diff\n")
+    settings = {"fileMode": "false", "ignoreCase": "true", "attributesFile": "~/attributes"}
+    for name, value in settings.items():
+        world.git("config", f"core.{name}", value)
+    world.quick()
+    world.node("a", paths=["src/"])
+    world.script("builder-build", "[ $N = 2 ] || put src/same a; chmod +x src/name; put src/NAME x")
+    world.go()
+    assert world.git("ls-tree", "change/a", "src/name").startswith("100755")
+    assert "src/NAME" in world.files("change/a")
+    assert " Bin " not in world.gddc("review", "a")
+    world.accept("a")
+    world.commit({"src/same": "theirs\n"})
+    assert "conflicts with main" in world.doit()

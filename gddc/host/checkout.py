@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from gddc.host import oddities, stand_in, trees
+from gddc.host import file_system, oddities, stand_in, trees
 from gddc.host.edits import Edits, files_under, fingerprint
 from gddc.host.files import read_if_there, remove, write_atomically
 from gddc.host.git import Git, GitError, join_fields
@@ -71,7 +71,8 @@ class Checkout:
         """`hidden` is a path to leave out, or empty."""
         self.path = folder / name
         self._repo, self._hidden = repo, hidden
-        self._state = folder / _OURS / name
+        self._ours = folder / _OURS
+        self._state = self._ours / name
 
     @property
     def _index(self) -> Path:
@@ -79,7 +80,8 @@ class Checkout:
 
     @property
     def _git(self) -> Git:
-        settings = (*(f"{name}=false" for name in _PLAIN_INDEX), *_SEES_EVERY_EDIT)
+        flags = dict.fromkeys(_PLAIN_INDEX, False) | file_system.git_settings(self._ours)
+        settings = (*(f"{name}={flag}" for name, flag in flags.items()), *_SEES_EVERY_EDIT)
         plain = [word for setting in settings for word in ("-c", f"core.{setting}")]
         places = (f"--git-dir={self._repo.git_dir}", f"--work-tree={self.path}")
         return Git(self.path, *plain, *places, env={"GIT_INDEX_FILE": str(self._index)})
@@ -142,7 +144,7 @@ class Checkout:
         if not (self._repo.top / path / ".git").exists():
             return None
         inner = Checkout(_submodule_at(self._repo.top / path), self.path, path, "")
-        inner._state = self._state / "modules" / path
+        inner._ours, inner._state = self._ours, self._state / "modules" / path
         if inner._repo.commit_of(commit) is None:
             raise GddcError(
                 f"the submodule {one_line(path)} lacks the commit {commit[:10]}. "

@@ -56,6 +56,8 @@ class Repo:
         self.object_format = lines[1]
         self.top = (folder / ("../" * lines[2].count("/"))).resolve()
         self.git = Git(self.top)
+        self.impartial = Git(self.top, "-c", "core.attributesFile=/dev/null")
+        """For merges and diffs, which the user's own attributes must not steer."""
         self._lookup = Lookup(self.git)
         self._merge_base = lru_cache(1024)(partial(self.git.answer, "merge-base"))
         self._has_folder = cache(lambda tip, path: self._lookup.kind(f"{tip}:{path}") == "tree")

@@ -99,7 +99,7 @@ def apply(repo: Repo, old: str, new: str, *, onto: str) -> tuple[str, list[str]]
         return (theirs if base == ours else ours), []
     root = repo.scaffold(base)
     sides = repo.scaffold(ours, root), repo.scaffold(theirs, root)
-    done = repo.git.attempt(
+    done = repo.impartial.attempt(
         "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides
     )
     if done.returncode > 1 or not done.stdout:
@@ -110,4 +110,4 @@ def apply(repo: Repo, old: str, new: str, *, onto: str) -> tuple[str, list[str]]
 
 def patch(repo: Repo, old: str, new: str, *options: str, under: Sequence[str] = ()) -> bytes:
     plain = ("-r", "-M", "--no-ext-diff", "--no-textconv")
-    return repo.git.raw("diff-tree", *plain, *options, old, new, "--", *under)
+    return repo.impartial.raw("diff-tree", *plain, *options, old, new, "--", *under)
