@@ -185,5 +185,5 @@ class Ledger:
     def _unusable(self, why: str) -> LedgerError:
         return LedgerError(
             f"the ledger {self._path} {why}. Restore it from a copy, or move it away: "
-            "what has landed is known from main, and open nodes are built again on their branches."
+            "what has landed is known from main, and open nodes go on from their branches."
         )
