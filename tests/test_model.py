@@ -151,15 +151,15 @@ class Promises(RuleBasedStateMachine):
             self.has_gone_back = True
             self.happened("revert", then_run)
 
-    @rule()
-    def collect_garbage(self):
+    @rule(then_run=st.booleans())
+    def collect_garbage(self, then_run):
         self.world.collect_garbage()
-        self.happened("gc")
+        self.happened("gc", then_run)
 
-    @rule()
-    def clean(self):
+    @rule(then_run=st.booleans())
+    def clean(self, then_run):
         self.git("clean", "-xfdq")
-        self.happened("clean")
+        self.happened("clean", then_run)
 
     @rule(older=st.booleans(), then_run=st.booleans())
     def switch_to_another_branch(self, older, then_run):
@@ -295,7 +295,7 @@ class Promises(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("pushes", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_the_five_promises_hold_after_every_step(pushes):
-    examples, steps = (11, 50) if LONG else (2, 15)
+    examples, steps = (14, 50) if LONG else (2, 15)
     counts = Counter()
     run_state_machine_as_test(
         lambda: Promises(pushes, counts),
