@@ -98,12 +98,16 @@ def land_first_half(root: Path, size: int) -> None:
     )
     git(root, "init", "--quiet", "--initial-branch=main")
     git(root, "fast-import", "--quiet", stdin=stream)
-    life = [
-        *(events.Checked("g2", "unit", f"{n:032}", True, "true") for n in range(39)),
-        events.Closed(),
-    ]
+    commits = subprocess.check_output(["git", "rev-list", "--reverse", "main"], cwd=root, text=True)
+    checks = [events.Checked("g2", "unit", f"{n:032}", True, "true") for n in range(38)]
     ledger = Ledger(Layout(root))
-    ledger.append_all([(key, event) for key in keys for event in life])
+    ledger.append_all(
+        [
+            (key, event)
+            for key, commit in zip(keys, commits.split(), strict=True)
+            for event in (*checks, events.Landed(commit), events.Closed())
+        ]
+    )
     ledger.close()
 
 
