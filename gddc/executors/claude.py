@@ -35,7 +35,7 @@ def _invoke(order: Order) -> Invocation:
     settings.write_text(json.dumps({key: own[key] for key in _LOGIN_SETTINGS if key in own}))
     tools = "Read,Edit,Write,Glob,Grep,Bash" if order.builds else "Read,Glob,Grep"
     arguments = [
-        *("-p", "--output-format", "json", "--no-session-persistence"),
+        *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
         *("--permission-mode", "acceptEdits" if order.builds else "dontAsk"),
         *("--permission-prompts", "none", "--tools", tools, "--allowedTools", tools),
         *("--setting-sources", "", "--settings", str(settings), "--strict-mcp-config"),
