@@ -234,6 +234,10 @@ class History:
         self.artifacts |= dict.fromkeys(event.artifacts, event.job)
         if event.how == "timeout":
             self.timed_out = event
+        if event.how == "unavailable":  # only those in a row count, and only if they cost money
+            self.tries["paid-outage"] += event.result.cost_usd != 0
+        elif event.how == "exited":
+            del self.tries["paid-outage"]
         if event.how != "exited":
             return
         if event.role == "reviewer":

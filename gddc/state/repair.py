@@ -7,6 +7,7 @@ from gddc.state.situation import Situation
 from gddc.state.steps import Call, Decision, Evidence, Record, Step, wait
 
 _HIDDEN = "It fails with the hidden examples present. Its output is kept from agents."
+_MOST_PAID_OUTAGES = 5
 
 
 def call(
@@ -22,6 +23,9 @@ def call(
         if budget is not None and spent >= budget - 1e-9:
             reason = f"the {what} spent {spent:.2f} USD of its budget of {budget:.2f} USD"
             return Record(Parked(gate, reason, f"Raise {key} to go on."))
+    if (outages := s.history.tries["paid-outage"]) >= _MOST_PAID_OUTAGES:
+        reason = f"{outages} calls in a row cost money and were then cut off by an outage"
+        return Record(Parked(gate, reason, s.history.calls[-1].tail))
     return Call(gate, role or ("builder-spike" if is_spike else "builder-build"), evidence)
 
 
