@@ -4,20 +4,25 @@
 
 The script maps a phrase of the brief to what the model does, a turn for each step:
 {"shell": ...}, {"write": [path, text]}, {"say": ...}, {"fail": status} or {"hang": true}.
+A failure may have an `error` and `headers` of its own.
 """
 
+import base64
 import fcntl
 import json
 import os
 import socket
+import ssl
 import struct
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 PORT = 8123
+LOGIN_HOST = "platform.claude.com"
 INPUT, CACHED, OUTPUT = 1_000, 400, 50
 """What each turn uses. The cached tokens are beside the input tokens."""
 
@@ -134,9 +139,46 @@ APIS = {
 }
 
 
+def access_token(name, seconds):
+    """In the shape of a JWT, from which codex reads when it ends."""
+    claims = json.dumps({"exp": int(time.time()) + seconds}).encode()
+    return f"e30.{base64.urlsafe_b64encode(claims).decode().rstrip('=')}.{name}"
+
+
 class Handler(BaseHTTPRequestHandler):
+    def do_CONNECT(self):
+        """As a proxy, it plays claude's login server, whose address cannot be set."""
+        pem = self.server.script.with_suffix(".pem")
+        if self.path != f"{LOGIN_HOST}:443" or not pem.exists():
+            return self.send_error(403)
+        self.send_response(200)
+        self.end_headers()
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(pem)
+        with context.wrap_socket(self.connection, server_side=True) as inner:
+            return Handler(inner, self.client_address, self.server)
+
+    def renew(self, body):
+        """The refresh token `first` works once, and the answer takes long enough for a race."""
+        with self.server.script.with_suffix(".renewals").open("a") as log:
+            is_good = "first" in body and self.server.spent.acquire(blocking=False)
+            print("renewed" if is_good else "refused", file=log)
+        time.sleep(2)
+        if not is_good:
+            return self.reply(400, "application/json", '{"error": "invalid_grant"}')
+        tokens = {
+            "access_token": access_token("renewed", 28_800),
+            "refresh_token": "second",
+            "expires_in": 28_800,
+            "scope": "user:inference",
+            "token_type": "Bearer",
+        }
+        return self.reply(200, "application/json", json.dumps(tokens))
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        if self.path.endswith("/oauth/token"):
+            return self.renew(body)
         api = next(
             (found for end, found in APIS.items() if self.path.split("?")[0].endswith(end)), None
         )
@@ -162,9 +204,8 @@ class Handler(BaseHTTPRequestHandler):
             threading.Event().wait()
         if "fail" in step:
             error = {"type": "api_error", "code": step["fail"], "message": "The mock refuses."}
-            return self.reply(
-                step["fail"], "application/json", json.dumps({"type": "error", "error": error})
-            )
+            text = json.dumps({"type": "error", "error": error | step.get("error", {})})
+            return self.reply(step["fail"], "application/json", text, step.get("headers"))
         events = answer(json.loads(body), step)
         lines = (f"event: {e['type']}\n" if "type" in e else "" for e in events)
         stream = "".join(
@@ -172,11 +213,12 @@ class Handler(BaseHTTPRequestHandler):
         )
         return self.reply(200, "text/event-stream", stream)
 
-    def reply(self, status, kind, text):
+    def reply(self, status, kind, text, headers=None):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
-        self.send_header("retry-after-ms", "1")
+        for name, value in (headers or {"retry-after-ms": "1"}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())
 
@@ -191,7 +233,7 @@ def main():
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS: up
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
-    server.script = Path(sys.argv[1])
+    server.script, server.spent = Path(sys.argv[1]), threading.Lock()
     threading.Thread(target=server.serve_forever, daemon=True).start()
     sys.exit(subprocess.run(sys.argv[2:]).returncode)
 

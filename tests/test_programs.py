@@ -64,9 +64,15 @@ SETTINGS = {
 KEYS = {"ANTHROPIC_API_KEY": "made-up", "OPENAI_API_KEY": "made-up", "GEMINI_API_KEY": "made-up"}
 
 
-class Example(Shell):
-    def __init__(self, folder, program):
-        super().__init__(folder)
+class WithProgram(Shell):
+    def install(self, program):
+        require((INSTALLED / program).exists(), "`npm install --no-package-lock` in tests/agents")
+        require(
+            HAS_SANDBOX
+            and shutil.which("unshare")
+            and subprocess.run([*UNSHARE, "true"]).returncode == 0,
+            "a network namespace",
+        )
         self.program, self.script = program, self.folder / "model.json"
         self.offer("node", "bash", "uname", "pgrep")
         (self.tools / program).symlink_to((INSTALLED / program).resolve())
@@ -78,15 +84,6 @@ class Example(Shell):
             "CLAUDE_CODE_MAX_RETRIES": "0",
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
         }
-        self.gddc("demo", self.root, "--no-run")
-        agent = f'executor = "{program}"\nmodel = "{MODELS[program]}"\neffort = "high"'
-        for stand_in in ("replay", "replay-reviewer"):
-            self.replace("graphs/notes/rules.toml", f'executor = "{stand_in}"', agent)
-        self.rules()
-
-    def rules(self, **tables):
-        prices = {json.dumps(MODELS[name]): PRICE for name in ("codex", "gemini")}
-        self.write("rules.toml", toml({"same_family_accepted": True, "prices": prices, **tables}))
 
     def with_model(self, script, *argv):
         self.script.write_text(json.dumps(script))
@@ -105,19 +102,27 @@ class Example(Shell):
             for line in self.script.with_suffix(".requests").read_text().splitlines()
         ]
 
+
+class Example(WithProgram):
+    def __init__(self, folder, program):
+        super().__init__(folder)
+        self.install(program)
+        self.gddc("demo", self.root, "--no-run")
+        agent = f'executor = "{program}"\nmodel = "{MODELS[program]}"\neffort = "high"'
+        for stand_in in ("replay", "replay-reviewer"):
+            self.replace("graphs/notes/rules.toml", f'executor = "{stand_in}"', agent)
+        self.rules()
+
+    def rules(self, **tables):
+        prices = {json.dumps(MODELS[name]): PRICE for name in ("codex", "gemini")}
+        self.write("rules.toml", toml({"same_family_accepted": True, "prices": prices, **tables}))
+
     def worktree(self, name):
         return str(self.root / "examples/notes.worktrees" / name)
 
 
 @pytest.fixture(params=MODELS)
 def example(request, tmp_path):
-    require((INSTALLED / request.param).exists(), "`npm install --no-package-lock` in tests/agents")
-    require(
-        HAS_SANDBOX
-        and shutil.which("unshare")
-        and subprocess.run([*UNSHARE, "true"]).returncode == 0,
-        "a network namespace",
-    )
     return Example(tmp_path, request.param)
 
 

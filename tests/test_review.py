@@ -153,3 +153,22 @@ def test_a_blocked_node_can_be_retried_after_a_commit_on_its_branch(world):
         {"a": "human-review"},
         True,
     )
+
+
+def test_a_reviewer_gets_mains_instructions_and_the_rest_of_the_work(world):
+    world.rules(color={"yellow": {"tests_first": False}})
+    steering = ["docs/style.md", "docs/linked.md", "docs/rules/x.md", "deep/er/AGENTS.md"]
+    world.commit(dict.fromkeys([*steering, "docs/plain.md"], "main\n"))
+    world.commit({"CLAUDE.md": "See @docs/style.md."})
+    world.commit({"opencode.json": '{"instructions": ["docs/rules/*.md"]}'})
+    (world.root / "GEMINI.md").symlink_to("docs/linked.md")
+    world.git("add", "GEMINI.md")
+    world.git("commit", "-qm", "One file for two programs")
+    added = ["src/agents.MD", "src/.claude/skills/x/SKILL.md", "docs/rules/new.md"]
+    world.node("a", paths=None)
+    edits = (f"put {name} work" for name in (*steering, *added, "docs/plain.md"))
+    world.script("builder-build", "; ".join(edits))
+    world.script("reviewer", "grep -rl --exclude-dir=.git '^work' . > $LOG/seen; usual")
+    world.go()
+    assert (world.log / "seen").read_text().split() == ["./docs/plain.md"]
+    assert world.states() == {"a": "human-review"}

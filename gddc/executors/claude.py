@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+import subprocess
 from pathlib import Path
 
 from gddc.executors.program import (
@@ -13,32 +15,93 @@ from gddc.executors.program import (
     amount,
     at,
     count,
-    is_outage,
     option,
 )
+from gddc.executors.refusals import is_outage
 from gddc.executors.reply import schema_for
-from gddc.executors.settings import read_json
+from gddc.executors.settings import copy_instructions, google_login, read_json, table
+from gddc.host.files import write_atomically
+from gddc.model.errors import GddcError
 from gddc.model.result import Tokens
 
-_LOGIN_SETTINGS = ("env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport")
+_KEPT_SETTINGS = ("model", "modelOverrides", "effortLevel", "awsAuthRefresh", "awsCredentialExport")
+_VARIABLES = ("ANTHROPIC_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_MAX_")
+_KEPT_VARIABLES = (
+    *_VARIABLES, "CLAUDE_CODE_SKIP_", "CLAUDE_CODE_CLIENT_", "CLAUDE_CODE_API_KEY_",
+    "CLAUDE_CODE_DISABLE_", "CLAUDE_CODE_EFFORT_", "CLAUDE_CODE_SUBAGENT_MODEL", "DISABLE_",
+    "MAX_THINKING_TOKENS", "API_TIMEOUT_MS", "NODE_EXTRA_CA_CERTS", "HTTP_PROXY", "HTTPS_PROXY",
+    "NO_PROXY",
+)  # fmt: skip
+_CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": ("AWS_",),
+    "CLAUDE_CODE_USE_FOUNDRY": ("AZURE_",),
+    "CLAUDE_CODE_USE_VERTEX": ("GOOGLE_CLOUD_", "GCLOUD_PROJECT", "CLOUD_ML_", "VERTEX_REGION_"),
+}
+_HELPER_SECONDS = 60
 
 
 def _own_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
+def _settings(home: Path) -> dict[str, object]:
+    """Of the user's settings, only those that pick the model and log in."""
+    own = read_json(_own_folder() / "settings.json")
+    theirs = {name: str(value) for name, value in table(own.get("env")).items()}
+    everything = os.environ | theirs
+    clouds = [name for name in _CLOUDS if everything.get(name, "") not in ("", "0", "false")]
+    wanted = (*_KEPT_VARIABLES, *(prefix for name in clouds for prefix in _CLOUDS[name]))
+    env = {name: value for name, value in theirs.items() if name.upper().startswith(wanted)}
+    env |= google_login(everything, home) if "CLAUDE_CODE_USE_VERTEX" in clouds else {}
+    settings = {key: own[key] for key in _KEPT_SETTINGS if key in own}
+    if helper := own.get("apiKeyHelper"):
+        settings["apiKeyHelper"] = _key_helper(str(helper), everything, home)
+    return settings | {"env": env, "disableAllHooks": True}
+
+
+def _key_helper(command: str, env: dict[str, str], home: Path) -> str:
+    """It is the owner's own command, and may need what the sandbox hides, so it runs here first.
+
+    Where it also works inside, a key that expires during the call is replaced.
+    """
+    failure = f"claude's apiKeyHelper gave no key. Mend it in {_own_folder() / 'settings.json'}."
+    try:
+        done = subprocess.run(
+            ["/bin/sh", "-c", command],
+            cwd=Path.home(),
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_HELPER_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise GddcError(failure) from None
+    if done.returncode or not done.stdout.strip():
+        raise GddcError(failure)
+    write_atomically(home / "key", done.stdout, mode=0o600)
+    again = f'key=$(/bin/sh -c {shlex.quote(command)} 2> /dev/null) && [ -n "$key" ]'
+    return f'{again} && echo "$key" || cat {shlex.quote(str(home / "key"))}'
+
+
+def _console_key(home: Path) -> None:
+    """The rest of that file has every project's history and MCP servers."""
+    folder = _own_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    if key := read_json(folder / ".claude.json").get("primaryApiKey"):
+        write_atomically(home / ".claude.json", json.dumps({"primaryApiKey": key}).encode(), 0o600)
+
+
 def _invoke(order: Order) -> Invocation:
     packet, folder = order.packet, order.folder
-    # Of the user's settings, only those that log in apply. Hooks and permissions do not.
-    own = read_json(_own_folder() / "settings.json")
     settings = order.home / "login.json"
-    settings.write_text(json.dumps({key: own[key] for key in _LOGIN_SETTINGS if key in own}))
+    settings.write_text(json.dumps(_settings(order.home)))
+    _console_key(order.home)
+    copy_instructions(_own_folder(), order.home, "CLAUDE.md", "rules/**/*.md")
     tools = "Read,Edit,Write,Glob,Grep,Bash" if order.builds else "Read,Glob,Grep"
     arguments = [
         *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
         *("--permission-mode", "acceptEdits" if order.builds else "dontAsk"),
         *("--permission-prompts", "none", "--tools", tools, "--allowedTools", tools),
-        *("--setting-sources", "", "--settings", str(settings), "--strict-mcp-config"),
+        *("--setting-sources", "user,project", "--settings", str(settings), "--strict-mcp-config"),
         *("--add-dir", str(folder.given), str(folder.out)),
         *option("--model", packet.model),
         *option("--effort", packet.effort),
@@ -50,10 +113,15 @@ def _invoke(order: Order) -> Invocation:
 
 
 def _read(events: Events, code: int) -> Transcript:
-    results = [event for event in events if event.get("type") == "result"]
-    if not results:
-        return Transcript()
-    result = results[-1]
+    result, worked, resets_at = None, False, None
+    for event in events:
+        kind, cap = event.get("type"), event.get("rate_limit_info")
+        result = event if kind == "result" else result
+        worked = worked or (kind == "assistant" and not event.get("error"))
+        if kind == "rate_limit_event":
+            resets_at = count(cap, "resetsAt") if at(cap, "status") == "rejected" else None
+    if result is None:
+        return Transcript(worked=worked)
     usage = result["modelUsage"] if isinstance(result.get("modelUsage"), dict) else {}
     tokens = Tokens(
         sum(count(u, "inputTokens") + count(u, "cacheCreationInputTokens") for u in usage.values()),
@@ -69,8 +137,9 @@ def _read(events: Events, code: int) -> Transcript:
         model=max(usage, key=lambda name: count(usage[name], "outputTokens"), default=""),
         error=(text or str(result.get("errors") or result.get("subtype"))) if failed else "",
         unavailable=result.get("terminal_reason") == "api_error"
-        and is_outage(count(result, "api_error_status")),
-        worked=tokens.output > 0,
+        and is_outage(count(result, "api_error_status"), text),
+        worked=worked or tokens.output > 0,
+        resets_at=resets_at,
     )
 
 
@@ -78,8 +147,10 @@ PROGRAM = Program(
     own_folder=_own_folder,
     private=lambda: (Path.home() / ".claude", Path.home() / ".claude.json"),
     logins=(".credentials.json",),
-    variables=("ANTHROPIC_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_MAX_"),
+    variables=_VARIABLES,
     project_settings=(".claude", ".mcp.json"),
     invoke=_invoke,
     read=_read,
+    login_entry=lambda model: "claudeAiOauth",
+    renewal_lock=".oauth_refresh.lock",
 )

@@ -3,24 +3,70 @@
 import json
 import os
 import re
+import tomllib
 from pathlib import Path
+from typing import Any
+
+import tomli_w
 
 from gddc.executors.program import Events, Invocation, Order, Program, Transcript, at, count, option
+from gddc.executors.refusals import is_outage
 from gddc.executors.reply import schema_for
-from gddc.host.files import copy_if_plain
+from gddc.executors.settings import copy_instructions, copy_of, table, texts
+from gddc.host.files import read_if_there
+from gddc.model.errors import GddcError
 from gddc.model.result import Tokens
+from gddc.model.text import decode
 
-# It gives a failure as prose, with no status.
-_BAD_REQUEST = re.compile(r"context window|context_length|status (400|413|422)", re.IGNORECASE)
+# It gives a failure as prose. That of a bad request is the API's own body, with no status.
+_STATUS = re.compile(r"status:? (\d{3})")
+_OUTAGE = re.compile(
+    r"high demand|capacity|overloaded|rate limit|disconnected|connect|timed out|token could not"
+    r"|log ?in|sign in|environment variable|upgrade to|out of credits",
+    re.IGNORECASE,
+)
+_KEPT = (
+    "model", "service_tier", "openai_base_url", "chatgpt_base_url", "forced_", "oss_provider",
+    "cli_auth_credentials_store", "instructions", "developer_instructions", "project_doc_",
+)  # fmt: skip
+_NAME_A_FILE = ("model_instructions_file", "model_catalog_json")
 
 
 def _own_folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
+def _own_settings() -> dict[str, Any]:
+    path = _own_folder() / "config.toml"
+    try:
+        own = tomllib.loads(decode(read_if_there(path) or b""))
+    except ValueError as error:
+        raise GddcError(f"{path} is not valid TOML: {error}. Mend it.") from None
+    return own | table(at(own, "profiles", str(own.get("profile"))))
+
+
+def _write_settings(home: Path) -> dict[str, str]:
+    """Only those that pick the model and log in. Gives the variables that they name."""
+    own = _own_settings()
+    kept = {key: value for key, value in own.items() if key.startswith(_KEPT)}
+    name = str(own.get("model_provider"))
+    provider = table(at(kept.pop("model_providers", None), name))
+    kept |= {"model_providers": {name: provider}} if provider else {}
+    kept |= {key: copy_of(str(own[key]), _own_folder(), home) for key in _NAME_A_FILE if key in own}
+    (home / "config.toml").write_text(tomli_w.dumps(kept), encoding="utf-8")
+    named = texts([provider.get("env_key"), *table(provider.get("env_http_headers")).values()])
+    return {variable: os.environ[variable] for variable in named if variable in os.environ}
+
+
+def _is_outage(error: str) -> bool:
+    if status := _STATUS.search(error):
+        return is_outage(int(status[1]), error)
+    return is_outage(400, error) or (not error.startswith("{") and bool(_OUTAGE.search(error)))
+
+
 def _invoke(order: Order) -> Invocation:
-    packet = order.packet
-    copy_if_plain((_own_folder() / "config.toml").resolve(), order.home / "config.toml")
+    packet, named = order.packet, _write_settings(order.home)
+    copy_instructions(_own_folder(), order.home, "AGENTS.md", "AGENTS.override.md")
     schema = order.home / "reply-schema.json"
     schema.write_text(json.dumps(schema_for(packet.role)))
     # Its own sandbox does not nest in every other, and fails without saying so.
@@ -38,7 +84,7 @@ def _invoke(order: Order) -> Invocation:
         *option("--output-schema", not order.builds and schema),
         "-",
     ]
-    env = {"CODEX_HOME": str(order.home)}
+    env = named | {"CODEX_HOME": str(order.home)}
     has_login = "CODEX_API_KEY" in os.environ or (_own_folder() / "auth.json").exists()
     if not has_login and (key := os.environ.get("OPENAI_API_KEY")):
         env["CODEX_API_KEY"] = key  # the only key that `exec` reads
@@ -59,7 +105,7 @@ def _read(events: Events, code: int) -> Transcript:
             tokens = Tokens(fresh, cached, count(event, "usage", "output_tokens"))
         elif kind == "turn.failed":
             error = str(at(event, "error", "message"))
-    unavailable = bool(error) and not _BAD_REQUEST.search(error)
+    unavailable = bool(error) and _is_outage(error)
     return Transcript(reply, tokens, error=error, unavailable=unavailable, worked=worked)
 
 
@@ -71,4 +117,5 @@ PROGRAM = Program(
     project_settings=(".codex",),
     invoke=_invoke,
     read=_read,
+    instruction_names=lambda: texts(_own_settings().get("project_doc_fallback_filenames")),
 )

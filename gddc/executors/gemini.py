@@ -1,13 +1,18 @@
 """Google's Gemini CLI."""
 
+import glob
 import json
 import os
+import re
 from pathlib import Path
+from typing import Any
 
 from gddc.executors.program import Events, Invocation, Order, Program, Transcript, at, count, option
-from gddc.executors.settings import read_json
-from gddc.host.files import copy_if_plain
+from gddc.executors.refusals import is_outage
+from gddc.executors.settings import copy_instructions, google_login, read_json, table, texts
+from gddc.host.files import copy_if_plain, read_if_there
 from gddc.model.result import Tokens
+from gddc.model.text import decode
 
 _READING = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"]
 _BUILDING = [*_READING, "write_file", "replace", "run_shell_command"]
@@ -23,23 +28,52 @@ decision = "allow"
 priority = 900
 allowRedirection = true
 """
-_BAD_REQUEST_EXITS = (400 % 256, 413 % 256, 422 % 256)  # it exits with the HTTP status
+_VARIABLES = (
+    "GEMINI_API_", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_GENAI_",
+    "GOOGLE_CLOUD_", "GOOGLE_VERTEX_",
+)  # fmt: skip
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:export +)?(\w+) *= *(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))""", re.MULTILINE
+)
 
 
 def _own_folder() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
 
 
+def _instruction_names() -> list[str]:
+    return texts(at(read_json(_own_folder() / "settings.json"), "context", "fileName"))
+
+
+def _own_variables() -> dict[str, str]:
+    """As it would have them: its `.env`, and over that the environment."""
+    text = decode(read_if_there(_own_folder() / ".env") or b"", "replace")
+    return {name: "".join(value).strip() for name, *value in _ASSIGNMENT.findall(text)} | os.environ
+
+
+def _auth_type(own: dict[str, Any], variables: dict[str, str]) -> str:
+    if chosen := at(own, "security", "auth", "selectedType"):
+        return str(chosen)
+    if variables.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
+        return "vertex-ai"
+    return "gemini-api-key" if "GEMINI_API_KEY" in variables else ""
+
+
 def _invoke(order: Order) -> Invocation:
     packet, folder = order.packet, order.folder
-    own = read_json(_own_folder() / "settings.json")
-    login = at(own, "security", "auth") or {}
-    if not at(login, "selectedType") and "GEMINI_API_KEY" in os.environ:
-        login = {"selectedType": "gemini-api-key"}
+    own, variables = read_json(_own_folder() / "settings.json"), _own_variables()
+    env = {name: value for name, value in variables.items() if name.startswith(_VARIABLES)}
+    login, names = table(at(own, "security", "auth")), _instruction_names() or ["GEMINI.md"]
+    if auth_type := _auth_type(own, variables):
+        login = login | {"selectedType": auth_type}
+    if auth_type == "vertex-ai":
+        env |= google_login(variables, order.home)
+    copy_instructions(_own_folder(), order.home, *map(glob.escape, names))
     settings = {
         "security": {"auth": login},
         "general": own.get("general", {}),
         "model": own.get("model", {}),
+        "context": {"fileName": names},
     }
     if packet.effort:
         thinking = {
@@ -48,17 +82,21 @@ def _invoke(order: Order) -> Invocation:
         override = {"match": {"model": packet.model or "chat-base"}, "modelConfig": thinking}
         settings["modelConfigs"] = {"customOverrides": [override]}
     (order.home / "settings.json").write_text(json.dumps(settings))
-    for name in (".env", "google_accounts.json"):
-        copy_if_plain((_own_folder() / name).resolve(), order.home / name)
+    accounts = "google_accounts.json"
+    copy_if_plain((_own_folder() / accounts).resolve(), order.home / accounts)
+    overriding = order.home / "gddc-settings.json"  # a project's settings outrank the user's
+    overriding.write_text(json.dumps({"hooksConfig": {"enabled": False}}))
     policy = order.home / "gddc-policy.toml"
     policy.write_text(_POLICY.format(tools=json.dumps(_BUILDING if order.builds else _READING)))
     arguments = [
         *("-o", "stream-json", "--skip-trust", "--policy", str(policy)),
+        *("--allowed-mcp-server-names", "none"),
         *option("--approval-mode", order.builds and "auto_edit"),
         *("--include-directories", str(folder.given), "--include-directories", str(folder.out)),
         *option("-m", packet.model),
     ]
-    return Invocation(arguments, {"GEMINI_CLI_HOME": str(order.home.parent)})
+    env["GEMINI_CLI_SYSTEM_SETTINGS_PATH"] = str(overriding)
+    return Invocation(arguments, env | {"GEMINI_CLI_HOME": str(order.home.parent)})
 
 
 def _read(events: Events, code: int) -> Transcript:
@@ -83,7 +121,8 @@ def _read(events: Events, code: int) -> Transcript:
         tokens=Tokens(max(prompt - cached, 0), cached, output) if stats else None,
         model=max(names, key=lambda name: count(names[name], "total_tokens"), default=""),
         error=error,
-        unavailable="API Error" in error and code not in _BAD_REQUEST_EXITS,
+        unavailable="API Error" in error
+        and is_outage(code + 256, error),  # it exits with the status
         worked=worked or bool(pieces),
     )
 
@@ -92,15 +131,9 @@ PROGRAM = Program(
     own_folder=_own_folder,
     private=lambda: (Path.home() / ".gemini",),
     logins=("oauth_creds.json", "gemini-credentials.json"),
-    variables=(
-        "GEMINI_API_",
-        "GOOGLE_API_KEY",
-        "GOOGLE_GEMINI_",
-        "GOOGLE_GENAI_",
-        "GOOGLE_CLOUD_",
-        "GOOGLE_VERTEX_",
-    ),
+    variables=_VARIABLES,
     project_settings=(".gemini", ".env"),
     invoke=_invoke,
     read=_read,
+    instruction_names=_instruction_names,
 )

@@ -1,18 +1,21 @@
 """Starts and reads a call on this machine: a `command` executor, or a built-in program."""
 
-import json
 import os
 import shutil
 import signal
+import threading
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from gddc.executors import attendant, logins
 from gddc.executors.packet import CallFolder, Packet
 from gddc.executors.program import Order, Program, events_in, program_named
+from gddc.executors.refusals import reset_time
 from gddc.executors.reply import read_reply
 from gddc.executors.result_file import read_result
-from gddc.host.files import is_plain_file, read_if_there, remove, write_atomically
+from gddc.host.files import remove
 from gddc.host.jobs import Exit, Launch, log_tail
 from gddc.host.programs import resolve_command
 from gddc.host.sandbox.policy import Access
@@ -33,6 +36,7 @@ class Ending(Frozen):
     model: str = ""
     error: str = ""
     unavailable: bool = False
+    resets_at: float | None = None
 
 
 def built_in(rules: Rules, executor: str) -> Program | None:
@@ -60,15 +64,11 @@ def launch_of(
     own, home = program.own_folder(), _home(program, folder)
     home.mkdir(parents=True, mode=0o700)
     access[home.parent] = "write"
-    for name in program.logins:
-        if (own / name).is_file():
-            (home / name).symlink_to((own / name).resolve())
-            access[own / name] = "write"
     binary = Path(shutil.which(executor) or executor)
     for path in (binary, binary.resolve()):
         if path.is_relative_to(own):  # it is installed inside the folder that the sandbox hides
             access[own / path.relative_to(own).parts[0]] = "read"
-    invocation = program.invoke(Order(packet, folder, home, temp, rules.sandbox.mode == "on"))
+    invocation = program.invoke(Order(packet, folder, home, temp, rules.sandbox.mode == "on", cwd))
     wanted = (*program.variables, *_PROXIES)
     env |= {name: value for name, value in os.environ.items() if name.startswith(wanted)}
     argv = [str(binary), *invocation.arguments]
@@ -83,10 +83,14 @@ def ending_of(executor: str, is_program: bool, folder: CallFolder, ended: Exit) 
         if (ended.how, ended.code) != ("exited", TRY_LATER):
             return Ending(ended, written)
         free = replace(written, cost_usd=written.cost_usd or 0)
-        return Ending(ended, free, error=_last_line(folder), unavailable=True)
+        error = _last_line(folder)
+        return Ending(ended, free, "", error, True, _reset_time(error, folder))
     program = program_named(executor)
-    _keep_renewed_logins(program, folder)
+    logins.exchange(folder.job)
+    remove(_home(program, folder).parent)
     said = program.read(events_in(folder.transcript), ended.code)
+    if refusal := attendant.refusal_sat_out(folder.job):
+        said = replace(said, error=refusal, unavailable=True)
     result = read_reply(said.reply) if said.reply.strip() else written
     result = replace(result, tokens=said.tokens, cost_usd=said.cost_usd)
     if ended.ok and said.error:
@@ -96,36 +100,28 @@ def ending_of(executor: str, is_program: bool, folder: CallFolder, ended: Exit) 
     if stillborn and not result.cost_usd:
         result = replace(result, tokens=Tokens(), cost_usd=0)
     error = "" if ended.ok else one_line(said.error) or _last_line(folder)
-    return Ending(
-        ended, result, said.model, error, ended.how == "exited" and (stillborn or said.unavailable)
-    )
+    unavailable = ended.how == "exited" and (stillborn or said.unavailable)
+    resets_at = (said.resets_at or _reset_time(error, folder)) if unavailable else None
+    return Ending(ended, result, said.model, error, unavailable, resets_at)
+
+
+def attended(
+    rules: Rules, executor: str, packet: Packet, folder: CallFolder, stop: threading.Event
+) -> AbstractContextManager[None]:
+    """What must go on around the call of a built-in program."""
+    if executor in rules.executors:
+        return nullcontext()
+    home, seconds = _home(program_named(executor), folder), rules.limits.agent_timeout_s
+    return attendant.attending(executor, folder.job, home, packet.model, seconds, stop)
+
+
+def _reset_time(error: str, folder: CallFolder) -> float | None:
+    """A wait counts from the call's end, which a later run may be the first to see."""
+    return reset_time(error, (folder.job / "exit.json").stat().st_mtime)
 
 
 def _home(program: Program, folder: CallFolder) -> Path:
     return folder.job / "home" / program.own_folder().name
-
-
-def _keep_renewed_logins(program: Program, folder: CallFolder) -> None:
-    """A program that renews a login by renaming a new file over the link would strand it there."""
-    home = _home(program, folder)
-    for name in () if home.is_symlink() else program.logins:
-        own = (program.own_folder() / name).resolve()
-        if (
-            is_plain_file(home / name)
-            and own.is_file()
-            and (home / name).stat().st_mtime >= own.stat().st_mtime
-        ):
-            renewed = read_if_there(home / name, 1_000_000) or b""
-            if _keys(renewed) >= _keys(own.read_bytes()) > set():
-                write_atomically(own, renewed, mode=0o600)
-    remove(home.parent)
-
-
-def _keys(data: bytes) -> set[str]:
-    try:
-        return set(json.loads(data))
-    except (ValueError, TypeError, RecursionError):
-        return set()
 
 
 def _last_line(folder: CallFolder) -> str:

@@ -2,7 +2,11 @@
 
 import json
 import os
+import re
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from gddc.executors.program import (
     Events,
@@ -13,52 +17,113 @@ from gddc.executors.program import (
     amount,
     at,
     count,
-    is_outage,
     option,
 )
-from gddc.host.files import copy_if_plain
+from gddc.executors.refusals import is_outage
+from gddc.executors.settings import (
+    copy_instructions,
+    copy_of,
+    google_login,
+    read_json,
+    table,
+    texts,
+)
+from gddc.host.files import copy_if_plain, is_plain_file, write_atomically
 from gddc.model.result import Tokens
 
 _READING = ("read", "glob", "grep", "list")
 _BUILDING = (*_READING, "edit", "bash", "todowrite")
+_AGENT = "gddc"
+_FILE, _VARIABLE = re.compile(r"\{file:([^}]+)\}"), re.compile(r"\{env:(\w+)\}")
+_REQUEST = re.compile(
+    r'^timestamp=(\S+) .* message=(stream|"stream error") .*small=false(.*)', re.MULTILINE
+)
+_LOG_TAIL_BYTES = 50_000
 
 
 def _xdg(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default) / "opencode"
 
 
+def _config_folder() -> Path:
+    return _xdg("XDG_CONFIG_HOME", ".config")
+
+
+def _own_settings() -> dict[str, Any]:
+    files = [_config_folder() / name for name in ("config.json", "opencode.json", "opencode.jsonc")]
+    files += [Path(named)] if (named := os.environ.get("OPENCODE_CONFIG")) else []
+    return reduce(_merged, map(read_json, files))
+
+
+def _merged(below: Any, above: Any) -> Any:
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    return below | {key: _merged(below.get(key), value) for key, value in above.items()}
+
+
+def _write_settings(provider: str, folder: Path) -> dict[str, str]:
+    """Only this provider, and the user's instructions. Gives the variables that they name."""
+    own, config = _own_settings(), _config_folder()
+    chosen = table(at(own, "provider", provider))
+    instructions = []
+    for name in texts(own.get("instructions")):
+        path = Path(name).expanduser()
+        hidden = sorted(path.parent.glob(path.name)) if path.is_relative_to(config) else None
+        instructions += (
+            [name] if hidden is None else [copy_of(str(p), config, folder) for p in hidden]
+        )
+    kept: dict[str, object] = {"provider": {provider: chosen}} if chosen else {}
+    text = _FILE.sub(
+        lambda found: f"{{file:{copy_of(found[1], config, folder)}}}",
+        json.dumps(kept | {"instructions": instructions}, ensure_ascii=False),
+    )
+    write_atomically(folder / "opencode.json", text.encode())
+    copy_instructions(config, folder, "AGENTS.md")
+    if not (folder / "AGENTS.md").exists():  # it then takes claude's
+        copy_if_plain((Path.home() / ".claude/CLAUDE.md").resolve(), folder / "AGENTS.md")
+    named = (*_VARIABLE.findall(text), *texts(chosen.get("env")))
+    return {name: os.environ[name] for name in named if name in os.environ}
+
+
 def _invoke(order: Order) -> Invocation:
     packet, folder, private = order.packet, order.folder, order.home.parent
-    for name in ("opencode.json", "opencode.jsonc"):
-        own = _xdg("XDG_CONFIG_HOME", ".config") / name
-        copy_if_plain(own.resolve(), private / "config/opencode" / name)
+    provider = packet.model.partition("/")[0]
+    named = _write_settings(provider, private / "config/opencode")
+    named |= google_login(os.environ, order.home) if provider.startswith("google-vertex") else {}
+    ignores = order.checkout / ".opencode/.gitignore"
+    if not order.builds and ignores.parent.is_dir() and not ignores.parent.is_symlink():
+        with suppress(FileExistsError), ignores.open("x") as file:
+            file.write(".gitignore\n")  # it stops if it cannot write one itself
     # Its `plan` agent is not read-only, so every role gets a list that denies by default.
     permission: dict[str, object] = {"*": "deny"}
     permission |= dict.fromkeys(_BUILDING if order.builds else _READING, "allow")
     permission["external_directory"] = {
         f"{path}/*": "allow" for path in (folder.given, folder.out, order.temp)
     }
-    provider = f"{packet.model.partition('/')[0].upper().replace('-', '_')}_"
+    prefix = f"{provider.upper().replace('-', '_')}_"
     keys = {
         n: v
         for n, v in os.environ.items()
-        if n.startswith(provider) and n.endswith(("_API_KEY", "_BASE_URL"))
+        if n.startswith(prefix) and n.endswith(("_API_KEY", "_BASE_URL"))
     }
+    # The last rule that matches wins, and an agent's come after those of any settings file.
+    agent = {"mode": "primary", "permission": permission}
     env = {
         "XDG_DATA_HOME": str(private),
         "XDG_STATE_HOME": str(private / "state"),
         "XDG_CONFIG_HOME": str(private / "config"),
         "OPENCODE_CONFIG_CONTENT": json.dumps(
-            {"permission": permission, "snapshot": False, "share": "disabled"}
+            {"agent": {_AGENT: agent}, "snapshot": False, "share": "disabled"}
         ),
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
     }
     arguments = [
         *("run", "--format", "json", "--pure", "--title", f"{packet.graph}/{packet.node}"),
+        *("--agent", _AGENT),
         *option("-m", packet.model),
         *option("--variant", packet.effort),
     ]
-    return Invocation(arguments, keys | env)
+    return Invocation(arguments, keys | named | env)
 
 
 def _read(events: Events, code: int) -> Transcript:
@@ -80,14 +145,27 @@ def _read(events: Events, code: int) -> Transcript:
         sum(t.input for t in used), sum(t.cached for t in used), sum(t.output for t in used)
     )
     from_api = at(failure, "name") in ("APIError", "ProviderAuthError")
+    error = str(at(failure, "data", "message") or failure or "")
     return Transcript(
         reply=reply,
         tokens=total if used else None,
         cost_usd=cost or None,  # it says 0 for a model that it has no price for
-        error=str(at(failure, "data", "message") or failure or ""),
-        unavailable=from_api and is_outage(count(failure, "data", "statusCode")),
+        error=error,
+        unavailable=from_api and is_outage(count(failure, "data", "statusCode"), error),
         worked=bool(used),
     )
+
+
+def _sits_out(home: Path) -> tuple[str, str] | None:
+    """It obeys a `retry-after` of any length, and tells only its own log of the refusal."""
+    for log in filter(is_plain_file, sorted(home.glob("log/*.log"))[-1:]):
+        with log.open("rb") as file:
+            file.seek(max(log.stat().st_size - _LOG_TAIL_BYTES, 0))
+            requests = _REQUEST.findall(file.read(_LOG_TAIL_BYTES).decode(errors="replace"))
+        for moment, kind, rest in requests[-1:]:
+            if kind != "stream":
+                return moment, rest.partition("error.error=")[2].strip('"') or "It was refused."
+    return None
 
 
 PROGRAM = Program(
@@ -95,11 +173,14 @@ PROGRAM = Program(
     private=lambda: (
         Path.home() / ".local/share/opencode",
         Path.home() / ".config/opencode",
-        _xdg("XDG_CONFIG_HOME", ".config"),
+        _config_folder(),
     ),
     logins=("auth.json",),
     variables=("OPENCODE_API_KEY", "OPENCODE_DISABLE_"),
     project_settings=(".opencode", "opencode.json", "opencode.jsonc"),
     invoke=_invoke,
     read=_read,
+    login_entry=lambda model: model.partition("/")[0],
+    instruction_names=lambda: texts(_own_settings().get("instructions")),
+    sits_out=_sits_out,
 )

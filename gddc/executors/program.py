@@ -23,6 +23,7 @@ class Order(Frozen):
     """A folder for this call alone, which stands in for the program's own."""
     temp: Path
     confined: bool
+    checkout: Path
 
     @property
     def builds(self) -> bool:
@@ -46,6 +47,8 @@ class Transcript(Frozen):
     """The error is a refused login, a cap or an outage."""
     worked: bool = False
     """The model answered at least once."""
+    resets_at: float | None = None
+    """When a cap ends, if the program says so apart from the error's text."""
 
 
 class Program(Frozen):
@@ -54,13 +57,21 @@ class Program(Frozen):
     private: Callable[[], tuple[Path, ...]]
     """Where else it may have kept a login. The sandbox hides these, and its own folder."""
     logins: tuple[str, ...]
-    """Files there that it rewrites when it renews a login."""
+    """Files there that hold a login. A call gets copies, and a good renewal is copied back."""
     variables: tuple[str, ...]
     """Prefixes of the variables that it logs in with."""
     project_settings: tuple[str, ...]
     """Files in a checkout that would configure it."""
     invoke: Callable[[Order], Invocation]
     read: Callable[[Events, int], Transcript]
+    login_entry: Callable[[str], str] = lambda model: ""
+    """If those files also hold other services' logins: the key of the one for this model."""
+    renewal_lock: str = ""
+    """A folder that it makes in its own while it renews a login."""
+    instruction_names: Callable[[], list[str]] = list
+    """The further files that its user has told it to take a project's instructions from."""
+    sits_out: Callable[[Path], tuple[str, str] | None] | None = None
+    """For one that waits in silence after a refusal. From its home: that one's time and text."""
 
 
 def program_named(name: str) -> Program:
@@ -97,11 +108,6 @@ def count(value: object, *keys: str) -> int:
 def amount(value: object, *keys: str) -> float | None:
     found = at(value, *keys)
     return float(found) if isinstance(found, int | float) and 0 <= found < 1e9 else None
-
-
-def is_outage(status: int) -> bool:
-    """Every failure of the API is one, but for a request that the model could not take."""
-    return status not in (400, 413, 422)
 
 
 def option(flag: str, value: object) -> list[str]:

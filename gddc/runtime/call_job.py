@@ -1,6 +1,5 @@
 """The part of an agent call that happens where the agent runs: here, or on a worker."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,15 +7,16 @@ from msgspec.structs import replace
 
 from gddc.executors import local
 from gddc.executors.packet import CallFolder, Packet, brief_for
+from gddc.executors.program import Program
 from gddc.host import trees
-from gddc.host.checkout import Checkout, Mark, Snapshot
+from gddc.host.checkout import Checkout, Snapshot
 from gddc.host.files import copy_if_plain, is_plain_file, remove
 from gddc.host.jobs import Exit, exit_of
 from gddc.host.programs import is_runnable
 from gddc.host.temp import private_temp
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
-from gddc.runtime import workspace
+from gddc.runtime import instructions, workspace
 from gddc.runtime.confinement import run_confined
 from gddc.runtime.turn import Turn
 from gddc.state.events import CallStarted, Head
@@ -39,7 +39,7 @@ def set_up(
     """Fills the checkout and the call's folder. What it gives makes the call."""
     rules, root, start = turn.rules, turn.layout.root, started.start
     program = local.built_in(rules, started.executor)
-    place = _checkout_for(turn, start, started.builds, program.project_settings if program else ())
+    place = _checkout_for(turn, start, started.builds, program)
     folder = CallFolder(turn.job(started.job))
     patch = trees.patch(turn.repo, place.visible(start.base), place.visible(start.tree), "-p")
     folder.fill(packet, patch, artifacts, brief_for(root, packet, folder, started.via))
@@ -50,7 +50,12 @@ def set_up(
         raise GddcError(f"{launch.argv[0]} is missing or not executable. Install it.")
     own[place.path] = "write" if started.builds else "read"
     seconds = rules.limits.agent_timeout_s
-    return lambda: run_confined(turn, folder.job, launch, "agent", own, folder.brief, seconds)
+
+    def make_the_call() -> Exit:
+        with local.attended(rules, started.executor, packet, folder, turn.run.jobs.stop):
+            return run_confined(turn, folder.job, launch, "agent", own, folder.brief, seconds)
+
+    return make_the_call
 
 
 def place_of(turn: Turn, builds: bool) -> Checkout:
@@ -72,7 +77,7 @@ def collect(turn: Turn, started: CallStarted) -> Outcome:
     return Outcome(ending, place.snapshot(mark))
 
 
-def _checkout_for(turn: Turn, start: Head, builds: bool, settings: tuple[str, ...]) -> Checkout:
+def _checkout_for(turn: Turn, start: Head, builds: bool, program: Program | None) -> Checkout:
     place = place_of(turn, builds)
     if builds:
         workspace.rescue(turn, place, start.tree)
@@ -81,14 +86,8 @@ def _checkout_for(turn: Turn, start: Head, builds: bool, settings: tuple[str, ..
             turn, place, start.tree, start.commit, start.base, "agent", turn.job("setup")
         )
     else:
-        place.reset(start.tree)
-        # The work must not configure its own judge. The diff still shows these files.
-        if present := [
-            place.path / name for name in settings if os.path.lexists(place.path / name)
-        ]:
-            for path in present:
-                remove(path)
-            place.taken(place.snapshot(Mark(start.tree, turn.hidden)).tree)
+        main = turn.work.main_tip()
+        place.reset(instructions.as_on_main(turn.repo, start.tree, main, program))
     place.link(start.commit, turn.work.main_names, start.base, start.originals)
     return place
 

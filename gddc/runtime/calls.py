@@ -28,6 +28,8 @@ from gddc.state import outages
 from gddc.state.situation import Situation
 from gddc.state.steps import Call
 
+_LONGEST_REST_SECONDS = 32 * 86_400  # a monthly cap
+
 
 def intent_for(turn: Turn, s: Situation, step: Call) -> ev.CallStarted:
     """Confirms that the call may be paid for, and gives the row that will announce it."""
@@ -161,7 +163,9 @@ def _settle(
         detail = "Undo the change if the agent made it. Then launch the node again."
         rows.append(ev.Parked(started.gate, reason, detail, only_by_person=True))
     if ending.unavailable:
-        outages.back_off(turn.ledger, started.executor, ending.error)
+        left = ending.resets_at - time.time() if ending.resets_at else 0
+        rest = min(left, _LONGEST_REST_SECONDS) if left > 0 else None
+        outages.back_off(turn.ledger, started.executor, ending.error, rest)
     elif ended.ok:
         outages.recover(turn.ledger, started.executor)
     turn.record(*rows)

@@ -1,5 +1,7 @@
 """The files that a confined command may read and write."""
 
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from gddc.host.sandbox.policy import Access, Policy
@@ -15,6 +17,7 @@ def policy_for(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Pol
     root, repo = turn.layout.root, turn.repo
     access: dict[Path, Access] = {root: "read", repo.top: "read"}
     access |= dict.fromkeys(usual_secrets({root, repo.top}), "hide")
+    access |= dict.fromkeys(_programs_in([p for p in access if access[p] == "hide"]), "read")
     for each in grants:
         lists: dict[Access, tuple[str, ...]] = {
             "read": each.read,
@@ -29,6 +32,16 @@ def policy_for(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Pol
     access = {p: level for p, level in access.items() if not any(map(p.is_relative_to, guarded))}
     own = {path.resolve(): level for path, level in own.items()}
     return Policy(access | guarded | own, guards.sealed)
+
+
+def _programs_in(hidden: list[Path]) -> Iterator[Path]:
+    """What `PATH` needs of these folders. fnm, for one, keeps its links beside the sockets."""
+    for entry in map(Path, os.get_exec_path()):
+        for folder in (each for each in hidden if each in entry.parents):
+            way = [part for part in (entry, *entry.parents) if folder in part.parents]
+            link = next((part for part in reversed(way) if part.is_symlink()), None)
+            if (shown := link.parent if link else entry) != folder:
+                yield shown
 
 
 def guards_of(turn: Turn) -> Policy:

@@ -1,7 +1,7 @@
 """Backs off an executor, or GitHub, that refuses to serve."""
 
 import time
-from datetime import datetime
+from datetime import date, datetime
 
 from gddc.state.events import Outage, Recovered
 from gddc.state.ledger import Ledger
@@ -21,7 +21,7 @@ def _latest(ledger: Ledger, service: str) -> Outage | None:
 def back_off(ledger: Ledger, service: str, reason: str, seconds: float | None = None) -> None:
     """Calls that were under way together count as one refusal."""
     last, now = _latest(ledger, service), time.time()
-    if last and last.until > now:
+    if last and last.until > now + (seconds or 0):
         return
     grown = min(last.seconds * _GROWTH, _MOST_SECONDS) if last else _FIRST_SECONDS
     pause = grown if seconds is None else seconds
@@ -38,8 +38,9 @@ def outage(ledger: Ledger, service: str) -> str | None:
     last = _latest(ledger, service)
     if last is None or last.until <= time.time():
         return None
-    when = datetime.fromtimestamp(last.until).strftime("%H:%M:%S")
+    until = datetime.fromtimestamp(last.until)
+    when = until.strftime("%H:%M:%S" if until.date() == date.today() else "%Y-%m-%d %H:%M")
     return (
         f"`{service}` is not available: {last.reason}\nNo try was spent. A run after {when} "
-        "tries again."
+        "tries again, and `gddc launch` does at once."
     )

@@ -1,0 +1,183 @@
+"""Lends the owner's stored login to a call, and never leaves it worse than it was.
+
+A refresh token works once. So calls take turns to renew a login, a renewal goes to the owner and
+to the other calls at once, and nothing else is ever copied back.
+"""
+
+import base64
+import json
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from gddc.host import locks
+from gddc.host.files import is_plain_file, read_if_there, write_atomically
+from gddc.host.temp import temp_parent
+from gddc.model.base import Frozen, digest
+
+TURN_SECONDS = 60
+
+_EARLY_SECONDS = 300  # the programs renew this long before the end
+_MOST_BYTES = 1_000_000
+_ACCESS = ("accessToken", "access_token", "access")
+_REFRESH = ("refreshToken", "refresh_token", "refresh")
+_EXPIRY = ("expiresAt", "expiry_date", "expires")
+
+Login = dict[str, Any]
+
+
+class Loan(Frozen):
+    own: str
+    copy: str
+    entry: str
+    """The key of the login in both files, or empty if it is all of them."""
+    program_lock: str
+    agreed: str = ""
+    """The digest of the login that both files last held."""
+
+    def login_in(self, path: str) -> Login | None:
+        found = _object_in(path).get(self.entry) if self.entry else _object_in(path)
+        return found if isinstance(found, dict) and found else None
+
+    @property
+    def is_renewable(self) -> bool:
+        return _is_whole(self.login_in(self.own))
+
+    @property
+    def is_due(self) -> bool:
+        login = self.login_in(self.own)
+        return _is_whole(login) and 0 < _expiry(login) < time.time() + _EARLY_SECONDS
+
+    def lock(self, use: str) -> Path:
+        """One for the machine, since every project shares the login."""
+        return temp_parent() / f"login-{use}-{digest(self.own, self.entry * (use == 'turn'))[:12]}"
+
+
+def lend(job: Path, loans: list[Loan]) -> None:
+    given = []
+    for loan in loans:
+        if (login := loan.login_in(loan.own)) is not None:
+            _write(loan.copy, {loan.entry: login} if loan.entry else login)
+            given.append(replace(loan, agreed=digest(login)))
+        elif not loan.entry:  # it is encrypted, so no renewal of it could be judged
+            write_atomically(Path(loan.copy), Path(loan.own).read_bytes(), mode=0o600)
+    write_atomically(job / "loans.json", msgspec.json.encode(given))
+
+
+def loans_of(job: Path) -> list[Loan]:
+    return msgspec.json.decode(read_if_there(job / "loans.json") or b"[]", type=list[Loan])
+
+
+def exchange(job: Path) -> None:
+    """Publishes what the call has renewed, and hands it what others have."""
+    loans = loans_of(job)
+    if (after := list(map(_exchanged, loans))) != loans:
+        write_atomically(job / "loans.json", msgspec.json.encode(after))
+
+
+def _exchanged(loan: Loan) -> Loan:
+    home = Path(loan.copy).parent
+    if home.is_symlink() or not home.is_dir():
+        return loan
+    with locks.wait_for([loan.lock("file")]):
+        owners = loan.login_in(loan.own)
+        calls = loan.login_in(loan.copy) if is_plain_file(Path(loan.copy)) else None
+        if owners is None:  # its owner has logged out
+            return loan
+        is_untouched = digest(owners) == loan.agreed
+        if calls and _is_renewal(calls, owners, loan) and (is_untouched or not _is_whole(owners)):
+            _write(loan.own, _object_in(loan.own) | {loan.entry: calls} if loan.entry else calls)
+            return replace(loan, agreed=digest(calls))
+        if not is_untouched and _is_whole(owners):
+            _write(loan.copy, {loan.entry: owners} if loan.entry else owners)
+            return replace(loan, agreed=digest(owners))
+    return loan
+
+
+def _is_renewal(calls: Login, owners: Login, loan: Loan) -> bool:
+    is_new = digest(calls) != loan.agreed and _values(calls, _ACCESS) != _values(owners, _ACCESS)
+    return is_new and _is_whole(calls) and _expiry(calls) >= _expiry(owners)
+
+
+def take_turn(loan: Loan, job: Path, stop: threading.Event) -> locks.Lock | None:
+    """Waits until the login needs no renewal, or until this call may make it."""
+    while loan.is_due:
+        turn = locks.wait_for([loan.lock("turn")], stop)
+        if loan.is_due and _took_program_lock(loan, job):
+            return turn
+        os.close(turn.descriptor)
+        stop.wait(0.05)
+    return None
+
+
+def _took_program_lock(loan: Loan, job: Path) -> bool:
+    """The owner's own copy of the program takes this lock too."""
+    if loan.program_lock:
+        try:
+            os.mkdir(loan.program_lock)
+        except FileExistsError:
+            with suppress(FileNotFoundError):
+                if os.stat(loan.program_lock).st_mtime < time.time() - TURN_SECONDS:
+                    os.rmdir(loan.program_lock)
+            return False
+        write_atomically(job / "turn", os.fsencode(loan.program_lock))
+    return True
+
+
+def keep_turn(job: Path) -> None:
+    """The program takes a lock that nobody touches for a dead one's."""
+    if held := read_if_there(job / "turn"):
+        with suppress(FileNotFoundError):
+            os.utime(held)
+
+
+def end_turn(job: Path) -> None:
+    if held := read_if_there(job / "turn"):
+        with suppress(FileNotFoundError):
+            (job / "turn").unlink()
+            os.rmdir(held)
+
+
+def _is_whole(login: Login | None) -> bool:
+    tokens = [_values(login, names) for names in (_ACCESS, _REFRESH)]
+    return all(found and all(isinstance(t, str) and t for t in found) for found in tokens)
+
+
+def _expiry(login: Login | None) -> float:
+    """In seconds, or 0 if the login does not say."""
+    for value in _values(login, _EXPIRY):
+        if isinstance(value, int | float):
+            return value / 1000
+    for token in _values(login, _ACCESS):
+        with suppress(ValueError, LookupError, TypeError):
+            return float(
+                json.loads(base64.urlsafe_b64decode(f"{token}".split(".")[1] + "=="))["exp"]
+            )
+    return 0
+
+
+def _values(login: Login | None, names: tuple[str, ...]) -> list[Any]:
+    def tables() -> Iterator[Login]:
+        yield login or {}
+        yield from (inner for inner in (login or {}).values() if isinstance(inner, dict))
+
+    return [table[name] for table in tables() for name in names if name in table]
+
+
+def _object_in(path: str) -> Login:
+    try:
+        found = json.loads(read_if_there(path, _MOST_BYTES) or b"")
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _write(path: str, values: Login) -> None:
+    write_atomically(Path(path), json.dumps(values).encode(), mode=0o600)
