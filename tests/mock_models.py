@@ -18,6 +18,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -146,6 +147,10 @@ def access_token(name, seconds):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def handle(self):
+        with suppress(ConnectionError, ssl.SSLError):  # a program may hang up at any time
+            super().handle()
+
     def do_CONNECT(self):
         """As a proxy, it plays claude's login server, whose address cannot be set."""
         pem = self.server.script.with_suffix(".pem")

@@ -240,40 +240,61 @@ def test_it_starts_and_logs_in_with(project, arrange):
     assert sign in project.sent()
 
 
-@only("claude", "codex")
-def test_calls_and_the_owners_own_program_renew_an_expired_login_once(project):
+def claudes_login(project, ends):
+    login = {"accessToken": "old", "refreshToken": "first", "expiresAt": int(ends * 1000)}
+    stored = {"claudeAiOauth": login | {"scopes": ["user:inference"]}, "mcpOAuth": {"x": "kept"}}
+    project.at_home({".claude/.credentials.json": stored})
+    pem = project.script.with_suffix(".pem")
+    project.offer("openssl", "date")
+    project.run(
+        *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=mock"),
+        *("-addext", f"subjectAltName=DNS:{LOGIN_HOST}", "-keyout", pem, "-out", pem),
+    )
+    project.env |= {"HTTPS_PROXY": URL, "NO_PROXY": "127.0.0.1", "NODE_EXTRA_CA_CERTS": str(pem)}
+    return project.home / ".claude/.credentials.json"
+
+
+def two_calls(project, steps, beside=":"):
     project.without_keys()
-    project.node("b")
     project.node("a")
+    project.node("b")
     project.gddc("compile")
-    if project.program == "claude":
-        file, others = ".claude/.credentials.json", {"mcpOAuth": {"x": {"accessToken": "kept"}}}
-        login = {"accessToken": "old", "refreshToken": "first", "expiresAt": 1}
-        project.at_home({file: {"claudeAiOauth": login | {"scopes": ["user:inference"]}} | others})
-        pem = project.script.with_suffix(".pem")
-        project.offer("openssl")
-        project.run(
-            *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=mock"),
-            *("-addext", f"subjectAltName=DNS:{LOGIN_HOST}", "-keyout", pem, "-out", pem),
-        )
-        project.env |= {
-            "HTTPS_PROXY": URL,
-            "NO_PROXY": "127.0.0.1",
-            "NODE_EXTRA_CA_CERTS": str(pem),
-        }
-        renewing = f"until test -e {project.script.with_suffix('.renewals')}; do sleep 0.05; done"
-        command = f"doit & {renewing}; claude -p 'Say hello'; wait"
-    else:
-        file, others = ".codex/auth.json", {}
-        tokens = {"access_token": access_token("old", -9), "refresh_token": "first"}
-        tokens |= {"id_token": access_token("id", 9), "account_id": "made-up"}
-        project.at_home({file: {"tokens": tokens, "last_refresh": "2020-01-01T00:00:00Z"}})
-        project.env["CODEX_REFRESH_TOKEN_URL_OVERRIDE"] = f"{URL}/oauth/token"
-        project.rules(sandbox={"pass": ["CODEX_REFRESH_TOKEN_URL_OVERRIDE"]})
-        command = "gddc launch a b"
-    output = project.with_model({BUILDER: WORK, "Say hello": [{"say": "Hi!"}]}, "sh", "-c", command)
+    script = {BUILDER: steps, "Say hello": [{"say": "Hi!"}]}
+    output = project.with_model(script, "sh", "-c", f"doit & {beside}; wait")
     assert project.states() == {"a": "human-review", "b": "human-review"}, output
-    assert ("Hi!" in output) == (project.program == "claude")
     assert project.script.with_suffix(".renewals").read_text() == "renewed\n"
-    stored = json.loads((project.home / file).read_text())
-    assert ('"second"' in json.dumps(stored), others.items() <= stored.items()) == (True, True)
+    return output
+
+
+@only("claude")
+def test_calls_and_the_owners_own_claude_renew_an_expired_login_once(project):
+    file = claudes_login(project, 1)
+    renewing = f"until test -e {project.script.with_suffix('.renewals')}; do sleep 0.05; done"
+    assert "Hi!" in two_calls(project, WORK, f"{renewing}; claude -p 'Say hello'")
+    stored = json.loads(file.read_text())
+    assert (stored["claudeAiOauth"]["refreshToken"], stored["mcpOAuth"]) == (
+        "second",
+        {"x": "kept"},
+    )
+
+
+@only("claude")
+def test_calls_during_which_the_login_expires_renew_it_once(project):
+    due = int(time.time()) + 25
+    file = claudes_login(project, due + 300)
+    wait = {"shell": f"until test $(date +%s) -gt {due}; do sleep 0.05; done"}
+    two_calls(project, [wait, *WORK])
+    assert '"second"' in file.read_text()
+
+
+@only("codex")
+def test_codex_calls_renew_an_expired_login_once(project):
+    tokens = {"access_token": access_token("old", -9), "refresh_token": "first"}
+    tokens |= {"id_token": access_token("id", 9), "account_id": "made-up"}
+    project.at_home(
+        {".codex/auth.json": {"tokens": tokens, "last_refresh": "2020-01-01T00:00:00Z"}}
+    )
+    project.env["CODEX_REFRESH_TOKEN_URL_OVERRIDE"] = f"{URL}/oauth/token"
+    project.rules(sandbox={"pass": ["CODEX_REFRESH_TOKEN_URL_OVERRIDE"]})
+    two_calls(project, WORK)
+    assert '"second"' in (project.home / ".codex/auth.json").read_text()

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from gddc.executors import logins
+from gddc.executors import logins, renewal_turns
 from gddc.executors.packet import CallFolder
 from gddc.executors.program import Program, events_in, program_named
 from gddc.host import locks
@@ -40,8 +40,8 @@ def attending(
     ]
     renewable = [loan for loan in loans if loan.is_renewable]
     with ExitStack() as cleanup:
-        cleanup.callback(logins.end_turn, job)
-        turn = logins.take_turn(renewable[0], job, stop) if renewable else None
+        cleanup.callback(renewal_turns.let_the_owner_in, job)
+        turn = renewal_turns.wait_for_first(renewable[0], job, stop) if renewable else None
         with turn or ExitStack():  # the attendant holds it from here on
             logins.lend(job, loans)
             if renewable or program.sits_out:
@@ -58,7 +58,7 @@ def attending(
                 )
                 cleanup.callback(process.wait)
                 cleanup.callback(process.terminate)
-        cleanup.callback(logins.exchange, job)
+        cleanup.callback(logins.exchange, job)  # before the turn ends with the attendant
         yield
 
 
@@ -67,34 +67,25 @@ def refusal_sat_out(job: Path) -> str:
     return (read_if_there(job / _GAVE_UP) or b"").decode(errors="replace")
 
 
-def _attend(program: Program, job: Path, home: Path, seconds: float, turn: int | None) -> None:
+def _attend(program: Program, job: Path, home: Path, seconds: float, first: int | None) -> None:
+    renewable = [loan for loan in logins.loans_of(job) if loan.is_renewable]
+    turns = renewal_turns.Turns(renewable[0], job, first) if renewable else None
     began = since = time.monotonic()
-    refusal = None
+    refusal, transcript = None, CallFolder(job).transcript
     while True:
         now, has_started = time.monotonic(), (job / "started").exists()
         is_over = not locks.is_held(job / "alive") if has_started else now > began + _START_SECONDS
-        logins.exchange(job)
-        logins.keep_turn(job)
-        if turn is not None and (is_over or _has_had_its_turn(program, job, now - began)):
-            logins.end_turn(job)
-            os.close(turn)
-            turn = None
         if is_over:
+            logins.exchange(job)
+            renewal_turns.let_the_owner_in(job)
             return
+        if turns:
+            turns.go_on(turns.is_first and program.read(events_in(transcript), 0).worked)
         if program.sits_out and (latest := program.sits_out(home)) != refusal:
             refusal, since = latest, now
         if refusal and now > since + min(_MOST_SILENCE_SECONDS, seconds / 4):
             _give_up(job, refusal[1])
         time.sleep(_POLL_SECONDS)
-
-
-def _has_had_its_turn(program: Program, job: Path, seconds: float) -> bool:
-    """A call whose model has answered logs in some other way."""
-    return (
-        seconds > logins.TURN_SECONDS
-        or not any(loan.is_due for loan in logins.loans_of(job))
-        or program.read(events_in(CallFolder(job).transcript), 0).worked
-    )
 
 
 def _give_up(job: Path, refusal: str) -> None:

@@ -1,13 +1,11 @@
 """Lends the owner's stored login to a call, and never leaves it worse than it was.
 
-A refresh token works once. So calls take turns to renew a login, a renewal goes to the owner and
-to the other calls at once, and nothing else is ever copied back.
+A refresh token works once. So a renewal goes to the owner and to the other calls at once,
+and nothing else is ever copied back.
 """
 
 import base64
 import json
-import os
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,9 +20,7 @@ from gddc.host.files import is_plain_file, read_if_there, write_atomically
 from gddc.host.temp import temp_parent
 from gddc.model.base import Frozen, digest
 
-TURN_SECONDS = 60
-
-_EARLY_SECONDS = 300  # the programs renew this long before the end
+_EARLY_SECONDS = 305  # the programs renew five minutes before the end
 _MOST_BYTES = 1_000_000
 _ACCESS = ("accessToken", "access_token", "access")
 _REFRESH = ("refreshToken", "refresh_token", "refresh")
@@ -104,45 +100,6 @@ def _exchanged(loan: Loan) -> Loan:
 def _is_renewal(calls: Login, owners: Login, loan: Loan) -> bool:
     is_new = digest(calls) != loan.agreed and _values(calls, _ACCESS) != _values(owners, _ACCESS)
     return is_new and _is_whole(calls) and _expiry(calls) >= _expiry(owners)
-
-
-def take_turn(loan: Loan, job: Path, stop: threading.Event) -> locks.Lock | None:
-    """Waits until the login needs no renewal, or until this call may make it."""
-    while loan.is_due:
-        turn = locks.wait_for([loan.lock("turn")], stop)
-        if loan.is_due and _took_program_lock(loan, job):
-            return turn
-        os.close(turn.descriptor)
-        stop.wait(0.05)
-    return None
-
-
-def _took_program_lock(loan: Loan, job: Path) -> bool:
-    """The owner's own copy of the program takes this lock too."""
-    if loan.program_lock:
-        try:
-            os.mkdir(loan.program_lock)
-        except FileExistsError:
-            with suppress(FileNotFoundError):
-                if os.stat(loan.program_lock).st_mtime < time.time() - TURN_SECONDS:
-                    os.rmdir(loan.program_lock)
-            return False
-        write_atomically(job / "turn", os.fsencode(loan.program_lock))
-    return True
-
-
-def keep_turn(job: Path) -> None:
-    """The program takes a lock that nobody touches for a dead one's."""
-    if held := read_if_there(job / "turn"):
-        with suppress(FileNotFoundError):
-            os.utime(held)
-
-
-def end_turn(job: Path) -> None:
-    if held := read_if_there(job / "turn"):
-        with suppress(FileNotFoundError):
-            (job / "turn").unlink()
-            os.rmdir(held)
 
 
 def _is_whole(login: Login | None) -> bool:

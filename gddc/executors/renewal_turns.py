@@ -1,0 +1,117 @@
+"""Lets one call at a time renew a login that is about to expire.
+
+A turn is a lock for the whole machine. With a program that locks its folder while it renews, a turn
+also holds that lock in the owner's folder, and a call without the turn finds it held in its own.
+"""
+
+import os
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from gddc.executors import logins
+from gddc.executors.logins import Loan
+from gddc.host import locks
+from gddc.host.files import read_if_there, write_atomically
+
+_FIRST_SECONDS = _STALE_SECONDS = 60
+_LATER_SECONDS = 1.5
+_OWNERS_SECONDS = 1
+
+
+def wait_for_first(loan: Loan, job: Path, stop: threading.Event) -> locks.Lock | None:
+    """Waits until the login needs no renewal, or until this call may make it."""
+    while loan.is_due:
+        turn = locks.wait_for([loan.lock("turn")], stop)
+        if loan.is_due and _lock_out_the_owner(loan, job):
+            return turn
+        os.close(turn.descriptor)
+        stop.wait(0.05)
+    return None
+
+
+def let_the_owner_in(job: Path) -> None:
+    if held := read_if_there(job / "turn"):
+        with suppress(FileNotFoundError):
+            (job / "turn").unlink()
+            os.rmdir(held)
+
+
+def _lock_out_the_owner(loan: Loan, job: Path) -> bool:
+    if loan.program_lock:
+        if not _took(loan.program_lock):
+            return False
+        write_atomically(job / "turn", os.fsencode(loan.program_lock))
+    return True
+
+
+def _took(lock: str) -> bool:
+    """The program's way of locking: whoever makes the folder has it, and keeps touching it."""
+    try:
+        os.mkdir(lock)
+    except OSError:
+        with suppress(OSError):
+            if os.stat(lock).st_mtime < time.time() - _STALE_SECONDS:
+                os.rmdir(lock)
+        return False
+    return True
+
+
+class Turns:
+    """Those of one running call."""
+
+    def __init__(self, loan: Loan, job: Path, first: int | None) -> None:
+        """`first` is the descriptor of the turn that it started with."""
+        self._loan, self._job, self._turn = loan, job, first
+        self.is_first, self._ends = first is not None, time.monotonic() + _FIRST_SECONDS
+        self._is_unused = self._is_barred = False
+        name = os.path.basename(loan.program_lock)
+        self._bar = str(Path(loan.copy).with_name(name)) if name else ""
+
+    def go_on(self, has_answered: bool) -> None:
+        """`has_answered`: its model has, in the first turn."""
+        is_due = self._loan.is_due
+        logins.exchange(self._job)
+        if self.is_first and has_answered and self._loan.is_due:
+            self._is_unused = True  # it logs in some other way
+        if not is_due or self._is_unused:
+            self.end()
+        elif self._turn is not None:
+            if time.monotonic() > self._ends and (not self._bar or self._bar_it()):
+                logins.exchange(self._job)
+                let_the_owner_in(self._job)
+                time.sleep(_OWNERS_SECONDS)
+                self._give_up_turn()
+        elif self._bar and self._bar_it() and (turn := locks.take(self._loan.lock("turn"))):
+            self._turn, self._ends = turn.descriptor, time.monotonic() + _LATER_SECONDS
+            if _lock_out_the_owner(self._loan, self._job):
+                logins.exchange(self._job)
+                self._lift_bar()
+            else:
+                self._give_up_turn()
+        for held in (read_if_there(self._job / "turn"), self._is_barred and self._bar):
+            with suppress(OSError):
+                os.utime(held or "", follow_symlinks=False)
+
+    def end(self) -> None:
+        let_the_owner_in(self._job)
+        self._give_up_turn()
+        self._lift_bar()
+
+    def _bar_it(self) -> bool:
+        """False while the call is renewing."""
+        home = os.path.dirname(self._bar)
+        self._is_barred = self._is_barred or (not os.path.islink(home) and _took(self._bar))
+        return self._is_barred
+
+    def _lift_bar(self) -> None:
+        if self._is_barred:
+            self._is_barred = False
+            with suppress(OSError):
+                os.rmdir(self._bar)
+
+    def _give_up_turn(self) -> None:
+        if self._turn is not None:
+            os.close(self._turn)
+        self._turn, self.is_first = None, False
