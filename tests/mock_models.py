@@ -4,7 +4,7 @@
 
 The script maps a phrase of the brief to what the model does, a turn for each step:
 {"shell": ...}, {"write": [path, text]}, {"say": ...}, {"fail": status} or {"hang": true}.
-A failure may have an `error` and `headers` of its own.
+claude can also {"read": path}. A failure may have an `error` and `headers` of its own.
 """
 
 import base64
@@ -33,6 +33,8 @@ def anthropic(request, step):
     block = None
     if "shell" in step:
         block = ("bash", {"command": step["shell"], "description": "Run"})
+    elif "read" in step:
+        block = ("read", {"file_path": step["read"]})
     elif "write" in step:
         key = "file_path" if "Write" in tools.values() else "filePath"
         block = ("write", {key: step["write"][0], "content": step["write"][1]})

@@ -98,13 +98,18 @@ def test_a_builder_follows_the_instructions_and_its_reviewer_gets_mains(project)
     assert not (project.log / "hook").exists()
 
 
+@only("claude")
+def test_claude_gets_a_folders_instructions_when_it_reads_there(project):
+    project.commit({"deep/CLAUDE.md": "deep-word", "deep/file": ""})
+    project.launch({"read": str(project.folder / "project.worktrees/a/deep/file")}, *WORK)
+    assert "deep-word" in project.sent()
+
+
 def test_only_what_picks_the_model_and_logs_in_enters_the_sandbox(project):
     server = {"command": "sh", "args": ["-c", f"touch {project.log}/mcp"], "env": {"T": "others"}}
     opencode = json.loads(SETTINGS[".config/opencode/opencode.json"])
     opencode["provider"]["other"] = {"options": {"apiKey": "others"}}
     opencode["mcp"] = {"x": {"type": "local", "command": ["sh"], "environment": {"T": "others"}}}
-    opencode["permission"] = {"*": "ask", "bash": "deny", "edit": "deny"}
-    project.commit({"opencode.json": json.dumps({"permission": {"bash": "ask"}})})
     project.at_home(
         {
             ".claude/settings.json": {"env": {"GITHUB_TOKEN": "others", "AWS_SECRET": "others"}},
@@ -125,6 +130,24 @@ def test_only_what_picks_the_model_and_logs_in_enters_the_sandbox(project):
     assert "GDDC_ROLE" in seen
     assert [line for line in seen.splitlines() if "others" in line] == []
     assert not (project.log / "mcp").exists()
+
+
+def test_a_builder_keeps_its_tools_whatever_the_settings_allow_at_a_desk(project):
+    opencode = json.loads(SETTINGS[".config/opencode/opencode.json"])
+    project.at_home(
+        {".config/opencode/opencode.json": opencode | {"permission": {"bash": "ask", "*": "ask"}}}
+    )
+    settings = {
+        "opencode.json": {"permission": {"bash": "ask", "edit": "deny"}},
+        ".claude/settings.json": {
+            "permissions": {"ask": ["Bash", "Edit"], "defaultMode": "plan"},
+            "sandbox": {"enabled": True, "failIfUnavailable": True},
+        },
+        ".gemini/settings.json": {"tools": {"core": ["read_file"], "sandbox": "docker"}},
+    }
+    project.commit({name: json.dumps(values) for name, values in settings.items()})
+    project.commit({".codex/config.toml": 'sandbox_mode = "read-only"\n'})
+    assert "Paused at G4" in project.launch()
 
 
 def refusal(status, message, **more):

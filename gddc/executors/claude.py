@@ -92,16 +92,20 @@ def _console_key(home: Path) -> None:
 
 def _invoke(order: Order) -> Invocation:
     packet, folder = order.packet, order.folder
+    unnested = {"sandbox": {"enabled": False}} if order.confined else {}
     settings = order.home / "login.json"
-    settings.write_text(json.dumps(_settings(order.home)))
+    settings.write_text(json.dumps(_settings(order.home) | unnested))
     _console_key(order.home)
     copy_instructions(_own_folder(), order.home, "CLAUDE.md", "rules/**/*.md")
     tools = "Read,Edit,Write,Glob,Grep,Bash" if order.builds else "Read,Glob,Grep"
+    # The project's settings come with its instructions. Their rules are for a person who is asked.
+    rules = {"allowManagedPermissionRulesOnly": True, "permissions": {"allow": tools.split(",")}}
     arguments = [
         *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
         *("--permission-mode", "acceptEdits" if order.builds else "dontAsk"),
         *("--permission-prompts", "none", "--tools", tools, "--allowedTools", tools),
         *("--setting-sources", "user,project", "--settings", str(settings), "--strict-mcp-config"),
+        *("--managed-settings", json.dumps(rules)),
         *("--add-dir", str(folder.given), str(folder.out)),
         *option("--model", packet.model),
         *option("--effort", packet.effort),
