@@ -219,3 +219,9 @@ def test_a_pipe_in_a_nodes_place_is_named_and_not_read(shell, name):
     if name != "a.yaml":
         (shell.root / "graphs/g/nodes/a.yaml").symlink_to(name)
     assert "graphs/g/nodes/a.yaml is not a plain file" in shell.gddc("check", code=1)
+
+
+def test_a_pipe_in_the_place_of_dodo_is_not_read(shell):
+    shell.write("graphs/g/nodes/a.yaml", "title: A\n")
+    shell.run("mkfifo", "dodo.py")
+    assert "was not written by gddc" in shell.gddc("compile", code=1)

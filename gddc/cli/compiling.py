@@ -59,8 +59,9 @@ def write(
     layout: Layout, plan: Plan, contracts: dict[str, bytes], read: ReadNodes, *, needs_dodo: bool
 ) -> None:
     dodo = layout.root / DODO
-    existing = read_if_there(dodo, len(HEADER))
-    is_ours = existing in (None, HEADER.encode())
+    is_ours = not dodo.exists() or (
+        dodo.is_file() and read_if_there(dodo, len(HEADER)) == HEADER.encode()
+    )
     if needs_dodo and not is_ours:
         raise GddcError(
             f"{dodo} was not written by gddc, and nothing was written. Move it away, or use "
