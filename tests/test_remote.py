@@ -80,6 +80,17 @@ def test_unpushed_commits_are_built_on_and_diverged_ones_stop_all(team):
     assert {"mine", "theirs", "src/a.txt"} <= on_remote(team)
 
 
+def test_a_landing_that_someone_reset_on_the_remote_is_not_pushed_again(team):
+    team.go()
+    team.git("-C", team.remote, "update-ref", "refs/heads/main", "main^")
+    team.node("b")
+    assert "have diverged" in team.go()
+    team.run("sh", "-c", team.status()["b"]["reason"].rpartition("run: ")[2])
+    team.doit()
+    assert team.states() == {"a": "rolled-back", "b": "closed"}
+    assert "src/a.txt" not in on_remote(team)
+
+
 def test_a_merge_by_hand_is_pushed_only_as_a_tip_that_is_green(team):
     team.rules(review={"always": True})
     team.go()

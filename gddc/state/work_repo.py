@@ -33,6 +33,7 @@ class WorkRepo:
             self.folder = top.with_name(f"{top.name}.worktrees")
         self._cache = layout.cache / f"main-{self.lock_name}.json"
         self._log: MainLog | None = None
+        self._was_rewound: dict[tuple[str, str], bool] = {}
 
     @cached_property
     def remote(self) -> str:
@@ -81,11 +82,16 @@ class WorkRepo:
             return None
 
     def has_diverged(self) -> bool:
-        """Whether main and the remote's, as last fetched, each have commits of their own."""
+        """Whether a push of main would be refused, or would bring back what the remote dropped."""
         ours, theirs = self.repo.tip(self.main), self.repo.ref(self.remote_main)
-        if not (ours and theirs):
+        if not (ours and theirs) or self.repo.is_ancestor(ours, theirs):
             return False
-        return self.repo.merge_base(ours, theirs) not in (ours, theirs)
+        if not self.repo.is_ancestor(theirs, ours):
+            return True
+        if (ours, theirs) not in self._was_rewound:
+            once_there = self.repo.git.answer("merge-base", "--fork-point", self.remote_main, ours)
+            self._was_rewound[ours, theirs] = once_there not in (None, theirs)
+        return self._was_rewound[ours, theirs]
 
 
 def subject_of(layout: Layout, repo: Repo) -> str:
