@@ -185,3 +185,14 @@ def test_a_users_settings_hide_no_edit_and_no_conflict(world):
     world.accept("a")
     world.commit({"src/same": "theirs\n"})
     assert "conflicts with main" in world.doit()
+
+
+def test_a_users_own_ignore_rules_drop_no_file_in_silence(world):
+    world.write("../home/.config/git/ignore", "*.json\n__pycache__\n")
+    world.quick()
+    world.node("a", paths=["src/", "src/named.json"])
+    names = ("named.json", "other.json", "__pycache__/x.pyc", "x.ignored")
+    world.script("builder-build", "; ".join(f"put src/{name} x" for name in names))
+    world.go()
+    assert world.files("change/a") - world.files() == {"src/named.json"}
+    assert "keep src/other.json out of the work" in world.gddc("review", "a")

@@ -5,6 +5,7 @@ a stand-in that gddc never consults and writes anew, so nothing that is done to 
 """
 
 import os
+import re
 import shutil
 from collections.abc import Collection, Sequence
 from functools import cache
@@ -25,6 +26,8 @@ from gddc.model.text import one_line
 _PLAIN_INDEX = ("sparseCheckout", "splitIndex", "untrackedCache", "ignoreStat", "bare", "safecrlf")
 _SEES_EVERY_EDIT = ("trustctime=true", "checkStat=default")
 _OURS = ".gddc"
+_LITTER = re.compile(r"(^|/)(\.|__pycache__/|node_modules/|venv/)|~$")
+_MOST_IGNORED = 100
 
 
 class Mark(Frozen):
@@ -51,6 +54,8 @@ class Supply(Frozen):
 class Snapshot(Frozen):
     tree: str
     faults: tuple[str, ...]
+    ignored: tuple[str, ...] = ()
+    """Some of the new files that the project would have, and its user's own ignore rules hide."""
 
 
 def claim(folder: Path) -> None:
@@ -186,16 +191,19 @@ class Checkout:
         names = msgspec.msgpack.decode(data, type=dict[bytes, Supply]) if data else {}
         return {os.fsdecode(name): supply for name, supply in names.items()}
 
-    def snapshot(self, mark: Mark) -> Snapshot:
-        """The marked tree with what has been edited here."""
+    def snapshot(self, mark: Mark, named: Collection[str] | None = None) -> Snapshot:
+        """The marked tree with what has been edited here.
+
+        With `named`, those files are taken whatever the user ignores, and the others are listed.
+        """
         (self._state / "index.lock").unlink(missing_ok=True)
         try:
-            return self._snapshot(mark)
+            return self._snapshot(mark, named)
         except GitError:  # `git gc` may have pruned what an earlier one staged
             self._git.raw("read-tree", self.visible(mark.tree))
-            return self._snapshot(mark)
+            return self._snapshot(mark, named)
 
-    def _snapshot(self, mark: Mark) -> Snapshot:
+    def _snapshot(self, mark: Mark, named: Collection[str] | None) -> Snapshot:
         edits, supplies = Edits(self._git, self.path), self._supplies()
         faults, whole = edits.faults, tuple(f"{path.rstrip('/')}/" for path in mark.supplied)
 
@@ -211,8 +219,11 @@ class Checkout:
         if edits.gone:
             gone = join_fields(edits.gone)
             self._git.raw("update-index", "--force-remove", "-z", "--stdin", stdin=gone)
-        kept = edits.changed
-        for path in (path for path in edits.new() if not is_supplied(path)):
+        kept, new = edits.changed, edits.new()
+        ignored = set() if named is None else set(edits.unignored_by_the_project()) - set(new)
+        new += ignored.intersection(named or ())
+        ignored = {p for p in ignored.difference(new, supplies) if not _LITTER.search(p)}
+        for path in (path for path in new if not is_supplied(path)):
             if path in supplies and supplies[path].is_copy:
                 faults[path] = "is a copy from [worktree], and is never committed: delete it"
             elif mark.hidden and f"{path}/".startswith(f"{mark.hidden}/"):
@@ -226,7 +237,8 @@ class Checkout:
         if mark.hidden:
             tree = trees.with_entry_of(self._repo, tree, mark.hidden, mark.tree)
         left = sorted(path for path in faults if not is_supplied(path))
-        return Snapshot(tree, tuple(f"{one_line(path)} {faults[path]}" for path in left))
+        lines = tuple(f"{one_line(path)} {faults[path]}" for path in left)
+        return Snapshot(tree, lines, tuple(map(one_line, sorted(ignored)[:_MOST_IGNORED])))
 
     def _edits_in(self, submodule: str, commit: str) -> list[str]:
         place = self.path / submodule

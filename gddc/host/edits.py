@@ -40,6 +40,13 @@ class Edits:
         others = self._git.fields("ls-files", "-z", "--others", "--exclude-standard")
         return [path for path in others if not path.endswith("/")]
 
+    def unignored_by_the_project(self) -> list[str]:
+        """New files, and also those that only the user's own rules ignore."""
+        others = self._git.fields(
+            "ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"
+        )
+        return [path for path in others if not path.endswith("/")]
+
     def _ignored(self, paths: Iterable[str]) -> set[str]:
         asked = [f"./{path}" for path in paths]
         if not asked:

@@ -74,7 +74,7 @@ def collect(turn: Turn, started: CallStarted) -> Outcome:
     if mark is None or ending.exit.how == "unstarted":
         return Outcome(ending)
     _collect_strays(turn, place, started.start, folder)
-    return Outcome(ending, place.snapshot(mark))
+    return Outcome(ending, place.snapshot(mark, turn.node.patterns))
 
 
 def _checkout_for(turn: Turn, start: Head, builds: bool, program: Program | None) -> Checkout:

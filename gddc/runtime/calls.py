@@ -15,7 +15,7 @@ from gddc.host.locks import InterruptedRunError
 from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError
 from gddc.model.result import Result
-from gddc.model.text import shortened
+from gddc.model.text import shortened, some
 from gddc.runtime import budget, call_job, g0, keeping, tampering
 from gddc.runtime.briefing import packet_for
 from gddc.runtime.call_job import SetUp
@@ -156,6 +156,7 @@ def _settle(
         *(ev.Noted("decided", text, started.role) for text in result.decided),
         *(ev.Noted("needs", text, started.role) for text in result.needs),
     ]
+    rows += _about_ignored(turn, s, outcome.work.ignored) if outcome.work else []
     if trespass:
         reason = (
             f"{trespass} changed during the {started.role} call, and the ledger does not explain it"
@@ -177,6 +178,17 @@ def _settle(
             else _outcome(started, ended, result),
         )
     return made
+
+
+def _about_ignored(turn: Turn, s: Situation, paths: tuple[str, ...]) -> list[ev.Noted]:
+    scope = turn.plan.scope(s.node)
+    in_scope = [path for path in paths if not scope.objection(path)]
+    text = (
+        f"your own git ignore rules keep {some(in_scope)} out of the work. To have such a file, "
+        "name it in `paths`."
+    )
+    note = ev.Noted("needs", text, "gddc")
+    return [note] if in_scope and note not in s.history.notes else []
 
 
 def _outcome(started: ev.CallStarted, ended: Exit, result: Result) -> str:
