@@ -63,7 +63,7 @@ def run_confined(
     node, sandbox = turn.node, turn.rules.sandbox
     temp = private_temp(job)
     remove(temp)
-    temp.mkdir()
+    temp.mkdir(mode=0o700)  # as XDG_RUNTIME_DIR must be
     env = {"GDDC_GRAPH": node.graph, "GDDC_NODE": node.id, "GDDC_VARIANT": str(node.variant or "")}
     env |= {"TMPDIR": str(temp), "PWD": str(launch.cwd), **launch.env}
     confined: AbstractContextManager[Launch]
@@ -79,7 +79,7 @@ def run_confined(
         # What has seen the hidden examples leaves nothing behind.
         cache = temp if purpose == "hidden-check" else turn.work.folder / ".cache" / purpose
         cache.mkdir(parents=True, exist_ok=True)
-        env = minimal_environment(grants, cache) | env
+        env = minimal_environment(grants, cache, temp) | env
         policy = policy_for(turn, grants, {**own, temp: "write", cache: "write"})
         confined = enforcer.confine(replace(launch, env=env), policy)
     subject = release_subject(turn) if purpose == "release" else node.subject
