@@ -30,11 +30,16 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 class CappedLog:
-    """Keeps the head of the output, which can be followed live, and its tail."""
+    """Keeps the head of the output and its tail.
+
+    The tail joins the log at the end. Until then, so that it can be followed, what comes after the
+    head is also in parts of the same size, `log.1`, `log.2` and so on, of which the last two stay.
+    """
 
     def __init__(self, path: str) -> None:
-        self._file = open(path, "wb", buffering=0)  # noqa: SIM115
+        self._path, self._file = path, open(path, "wb", buffering=0)  # noqa: SIM115
         self._room, self._dropped, self._tail = LOG_HALF, 0, bytearray()
+        self._in_parts = 0
 
     def write(self, data: bytes) -> None:
         head = data[: self._room]
@@ -44,11 +49,34 @@ class CappedLog:
         excess = max(len(self._tail) - LOG_HALF, 0)
         del self._tail[:excess]
         self._dropped += excess
+        self._add_to_parts(data[len(head) :])
 
     def close(self) -> None:
         gap = f"\n[{self._dropped:,} bytes left out]\n" if self._dropped else ""
         self._file.write(gap.encode() + self._tail)
         self._file.close()
+        newest = 1 + (self._in_parts - 1) // LOG_HALF
+        for number in (newest - 1, newest) if self._in_parts else ():
+            self._drop_part(number)
+
+    def _add_to_parts(self, data: bytes) -> None:
+        while data:
+            full, used = divmod(self._in_parts, LOG_HALF)
+            piece, data = data[: LOG_HALF - used], data[LOG_HALF - used :]
+            self._in_parts += len(piece)
+            if not used:
+                self._drop_part(full - 1)
+            try:
+                with open(f"{self._path}.{full + 1}", "ab") as part:
+                    part.write(piece)
+            except OSError:  # `git clean` or a full disk must not end the job
+                continue
+
+    def _drop_part(self, number: int) -> None:
+        try:  # noqa: SIM105
+            os.unlink(f"{self._path}.{number}")
+        except OSError:
+            pass
 
 
 def _prctl(option: int, value: int) -> None:
