@@ -55,6 +55,26 @@ class Exit(Frozen):
         return self.how in ("exited", "timeout")
 
 
+class Label(Frozen):
+    """What a job is, for those who watch it. The ledger has a check only once it has ended."""
+
+    title: str
+    command: str
+    cwd: str
+    at: float
+    secret: bool = False
+    """It runs with the hidden examples."""
+
+
+def write_label(job: Path, label: Label) -> None:
+    write_atomically(job / "label.json", msgspec.json.encode(label))
+
+
+def label_of(job: Path) -> Label | None:
+    data = read_if_there(job / "label.json")
+    return msgspec.json.decode(data, type=Label) if data else None
+
+
 def exit_of(job: Path) -> Exit:
     """How a job ended, once no supervisor has it."""
     if data := read_if_there(job / "exit.json"):

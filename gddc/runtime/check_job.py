@@ -9,7 +9,7 @@ from gddc.model.base import Frozen
 from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.runtime import workspace
-from gddc.runtime.confinement import run_shell
+from gddc.runtime.confinement import Purpose, run_shell
 from gddc.runtime.turn import Turn
 from gddc.state.checks import check_key, sees_hidden
 from gddc.state.events import Head
@@ -67,9 +67,9 @@ def execute(turn: Turn, due: Due, head: Head) -> Ran:
         remove(job)
         if failed := _prepare(turn, head, secret):
             return Ran(failed, SETUP)
-        ended = run_shell(
-            turn, job, due.check.command, place, "hidden-check" if secret else "check"
-        )
+        purpose: Purpose = "hidden-check" if secret else "check"
+        title = f"{due.gate} {due.check.name}"
+        ended = run_shell(turn, job, due.check.command, place, purpose, title=title)
     if ended.ok and place.holds(head.landing) and (mark := place.mark):
         key = check_key(due.gate, due.check, head.landing)
         place.set_mark(replace(mark, checks=(*mark.checks, key)))

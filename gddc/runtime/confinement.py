@@ -12,16 +12,17 @@ from msgspec.structs import replace
 from gddc.host.checkout import Checkout
 from gddc.host.files import remove
 from gddc.host.git import own_environment
-from gddc.host.jobs import Exit, Launch
+from gddc.host.jobs import Exit, Label, Launch, write_label
 from gddc.host.locks import InterruptedRunError
 from gddc.host.sandbox.policy import Access
 from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError
 from gddc.model.rules import Grants
-from gddc.model.text import one_line
+from gddc.model.text import one_line, printable
 from gddc.runtime.environment import minimal_environment
 from gddc.runtime.file_access import policy_for
 from gddc.runtime.turn import Turn
+from gddc.state.activity import subject_of_releases
 
 Purpose = Literal["agent", "check", "hidden-check", "release"]
 
@@ -33,11 +34,12 @@ def run_shell(
     place: Checkout,
     purpose: Purpose,
     variables: Mapping[str, str] | None = None,
+    title: str = "",
 ) -> Exit:
     launch = Launch(["/bin/sh", "-c", command], place.path, dict(variables or {}))
     seconds = turn.rules.limits.command_seconds
     ended = run_confined(
-        turn, job, launch, purpose, {place.path: "write"}, Path(os.devnull), seconds
+        turn, job, launch, purpose, {place.path: "write"}, Path(os.devnull), seconds, title
     )
     if not ended.ran_its_course and purpose != "release":
         raise cut_short(job, ended)
@@ -58,8 +60,12 @@ def run_confined(
     own: dict[Path, Access],
     stdin: Path,
     seconds: float,
+    title: str = "",
 ) -> Exit:
-    """`launch.env` is added to the usual variables, and `own` to the usual paths."""
+    """`launch.env` is added to the usual variables, and `own` to the usual paths.
+
+    `title` names the job for those who watch it, where the name of its folder would not do.
+    """
     node, sandbox = turn.node, turn.rules.sandbox
     temp = private_temp(job)
     remove(temp)
@@ -83,10 +89,11 @@ def run_confined(
         policy = policy_for(turn, grants, {**own, temp: "write", cache: "write"})
         confined = enforcer.confine(replace(launch, env=env), policy)
     subject = release_subject(turn) if purpose == "release" else node.subject
-    turn.run.running[node.subject] = (
-        env.get("GDDC_ROLE") or one_line(launch.argv[-1]),
-        time.monotonic(),
-    )
+    role = launch.env.get("GDDC_ROLE", "")
+    command, cwd = "" if role else one_line(launch.argv[-1]), printable(str(launch.cwd.resolve()))
+    secret = purpose == "hidden-check"
+    write_label(job, Label(title or role or job.name, command, cwd, time.time(), secret))
+    turn.run.running[node.subject] = (role or command, time.monotonic())
     try:
         with confined as ready:
             return turn.run.jobs.run(subject, job, ready, stdin, seconds, turn.slots)
@@ -96,4 +103,4 @@ def run_confined(
 
 
 def release_subject(turn: Turn) -> str:
-    return f"_releases/{turn.work.lock_name}"
+    return subject_of_releases(turn.work)

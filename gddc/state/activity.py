@@ -6,6 +6,9 @@ from gddc.host import locks
 from gddc.host.layout import Layout
 from gddc.state.situation import Standing
 from gddc.state.steps import Merge, Stop, after_waiting
+from gddc.state.work_repo import WorkRepo
+
+_LOCKS_OF_A_RUN = ("nodes", "jobs")
 
 
 def condition(layout: Layout, standing: Standing) -> Stop:
@@ -28,7 +31,17 @@ def condition(layout: Layout, standing: Standing) -> Stop:
 
 
 def is_in_hand(layout: Layout, subject: str) -> bool:
-    return any(locks.is_held(layout.lock(kind, subject)) for kind in ("nodes", "jobs"))
+    return any(locks.is_held(layout.lock(kind, subject)) for kind in _LOCKS_OF_A_RUN)
+
+
+def is_anything_in_hand(layout: Layout) -> bool:
+    folders = (layout.lock(kind, "") for kind in _LOCKS_OF_A_RUN)
+    return any(locks.is_held(path) for folder in folders for path in folder.glob("*"))
+
+
+def subject_of_releases(work: WorkRepo) -> str:
+    """What a repo's release steps are the jobs of."""
+    return f"_releases/{work.lock_name}"
 
 
 def stops_of(
