@@ -46,9 +46,13 @@ def complete_node(context: click.Context, _parameter: click.Parameter, typed: st
     return sorted(name for name in names if name.startswith(typed))
 
 
+def is_agent() -> bool:
+    return "GDDC_ROLE" in os.environ
+
+
 def person(by: str | None = None) -> str:
     """The name to record. It also keeps an unconfined agent from answering by accident."""
-    if "GDDC_ROLE" in os.environ:
+    if is_agent():
         raise GddcError(
             "only a person may do this, and GDDC_ROLE says that this is an agent's call"
         )

@@ -1,7 +1,7 @@
 import click
 
 from gddc.cli.opening import open_project
-from gddc.cli.options import complete_node, json_option
+from gddc.cli.options import complete_node, is_agent, json_option
 from gddc.cli.output import echo, echo_json
 from gddc.state.loose_ends import unowned_work
 from gddc.state.project import find_node
@@ -13,7 +13,7 @@ from gddc.views import status
 @click.argument("names", nargs=-1, metavar="[GRAPH|NODE]...", shell_complete=complete_node)
 @json_option
 def command(names: tuple[str, ...], as_json: bool) -> None:
-    """Show each node's state, and what waits for you."""
+    """Show each node's state, what runs now, and what waits for you."""
     project = open_project()
     plan, survey = project.plan, Survey(project)
     named = {find_node(plan, name).key for name in names if name not in plan.graphs}
@@ -23,6 +23,6 @@ def command(names: tuple[str, ...], as_json: bool) -> None:
         work for work in unowned_work(project) if not names or work.node.split("/")[0] in names
     ]
     if as_json:
-        echo_json(status.as_json(project, standings, unowned))
+        echo_json(status.as_json(project, standings, unowned, for_agent=is_agent()))
     else:
-        echo(status.as_text(project, standings, unowned))
+        echo(status.as_text(project, standings, unowned, for_agent=is_agent()))

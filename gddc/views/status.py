@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from gddc.model.plan import PlannedNode
 from gddc.model.text import plural, printable, shortened, some
 from gddc.state.activity import condition
 from gddc.state.loose_ends import Unowned, edited_since_closing
@@ -10,6 +12,9 @@ from gddc.state.project import Project
 from gddc.state.situation import Standing
 from gddc.state.steps import Stop
 from gddc.views.summary import entries
+
+if TYPE_CHECKING:
+    from gddc.views.running import Running
 
 _EDITED = "its text is no longer what landed"
 
@@ -37,8 +42,16 @@ def _stops(project: Project, standings: Sequence[Standing]) -> list[Stop]:
     ]
 
 
+def _running(project: Project, node: PlannedNode, stop: Stop, for_agent: bool) -> list["Running"]:
+    if stop.state != "building":
+        return []
+    from gddc.views.running import running_jobs
+
+    return running_jobs(project, node, for_agent=for_agent)
+
+
 def as_json(
-    project: Project, standings: Sequence[Standing], unowned: Sequence[Unowned]
+    project: Project, standings: Sequence[Standing], unowned: Sequence[Unowned], *, for_agent: bool
 ) -> dict[str, object]:
     nodes, stops = [], _stops(project, standings)
     causes = _causes(standings, stops)
@@ -57,6 +70,7 @@ def as_json(
                 "color": standing.situation.recipe.risk.color,
                 "command": stop.command or None,
                 "receipt": standing.situation.receipt if at_review else None,
+                "running": _running(project, node, stop, for_agent),
             }
         )
     return {"nodes": nodes, "unowned": unowned}
@@ -77,7 +91,9 @@ def _causes(standings: Sequence[Standing], stops: Sequence[Stop]) -> dict[str, s
     return causes
 
 
-def as_text(project: Project, standings: Sequence[Standing], unowned: Sequence[Unowned]) -> str:
+def as_text(
+    project: Project, standings: Sequence[Standing], unowned: Sequence[Unowned], *, for_agent: bool
+) -> str:
     rows = list(zip((each.node for each in standings), _stops(project, standings), strict=True))
     causes = _causes(standings, [stop for _, stop in rows])
     width = max((len(node.key) for node, _ in rows), default=0)
@@ -89,6 +105,7 @@ def as_text(project: Project, standings: Sequence[Standing], unowned: Sequence[U
         detail = causes[node.key] if stop.state == "pending" else detail
         title = shortened(node.title, 44)
         lines.append(f"{node.key:<{width}}  {stop.state:<11}  {title:<44}  {detail}".rstrip())
+        lines += [f"    {job.line}" for job in _running(project, node, stop, for_agent)]
         if stop.state in ("waiting", "parked", "rejected", "rolled-back"):
             needs[node.key] = stop
     counts = Counter(stop.state for _, stop in rows)

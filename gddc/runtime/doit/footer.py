@@ -8,6 +8,7 @@ from rich.live import Live
 from rich.text import Text
 
 from gddc.runtime.run import Run
+from gddc.views.clock import clock
 
 
 class Footer:
@@ -32,6 +33,5 @@ class Footer:
     def _lines(self) -> Text:
         lines = []
         for subject, (what, began) in sorted(self._run.running.copy().items()):
-            minutes, seconds = divmod(int(time.monotonic() - began), 60)
-            lines.append(f"▶ {subject}  {what}  {minutes}:{seconds:02}")
+            lines.append(f"▶ {subject}  {what}  {clock(time.monotonic() - began)}")
         return Text("\n".join(lines), "cyan", no_wrap=True, overflow="ellipsis")
