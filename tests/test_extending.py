@@ -74,6 +74,10 @@ def test_an_agent_program(world, extend):
         "Done",
         "0.25 USD",
     )
+    assert "gddc knows none of the events in .gddc/nodes/g/a/jobs/" in world.gddc("logs", "a")
+    reader = "gddc/views/transcripts/acme.py"
+    world.write(f"../copy/{reader}", EXAMPLES[reader])
+    assert "\n    said      Done\n-- finished" in world.gddc("logs", "a")
 
 
 def test_a_back_end(world, extend):

@@ -18,7 +18,7 @@ COMMANDS = {
     "Plan": ("new-change", "sync", "check", "compile", "classify", "graph", "diff"),
     "Run": ("launch", "heartbeat", "park", "note", "submit"),
     "Decide": ("sitting", "review", "resume", "gate"),
-    "Look": ("status", "board", "inbox", "report"),
+    "Look": ("status", "logs", "board", "inbox", "report"),
 }
 
 
