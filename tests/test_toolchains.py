@@ -9,6 +9,7 @@ import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 from world import CHECKOUT, SANDBOXES, require
@@ -51,7 +52,7 @@ class Registry(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        page = self.server.pages.get(self.path)
+        page = self.server.pages.get(unquote(self.path))
         self.send_response(200 if page else 404)
         self.send_header("Content-Length", str(len(page or b"")))
         self.end_headers()
@@ -109,12 +110,15 @@ def test_pnpm(confined, registry):
     assert len(list(confined.folder.glob("*.worktrees/.cache/*/pnpm/v*"))) == 2
 
 
-def test_pnpm_gets_as_far_as_the_registry_for_a_pinned_version_of_itself(confined, registry):
-    """It runs only what npm has signed, so a mock can take it no further."""
+def test_pnpm_gets_as_far_as_verifying_a_pinned_version_of_itself(confined, registry):
+    """It runs only a real release, so a mock can take it no further."""
+    for name in ("pnpm", "@pnpm/exe"):
+        confined.write("../pinned/package.json", json.dumps({"name": name, "version": "9.1.0"}))
+        registry.publish(confined.folder / "pinned")
     confined.env["pnpm_config_registry"] = registry.url
     confined.commit({"package.json": '{"packageManager": "pnpm@9.1.0"}'})
     confined.quick(worktree={"setup": "pnpm install"})
-    assert f"{registry.url}/pnpm" in confined.go()
+    assert "verify the package manager identity" in confined.go()
 
 
 def test_yarn(confined, registry):
