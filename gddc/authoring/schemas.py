@@ -6,7 +6,7 @@ import msgspec
 
 from gddc.compiler.read_node import STATUSES
 from gddc.model.node import COLORS, ID, KINDS, PRIORITIES, NodeType
-from gddc.model.rules import Rules
+from gddc.model.rules import EXECUTOR_KINDS, Rules
 
 _DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 _TEXT = {"type": ["string", "number", "boolean"]}
@@ -82,4 +82,5 @@ def rules_schema() -> dict[str, Any]:
     schema = msgspec.json.schema(Rules)
     for table in schema["$defs"].values():
         table["additionalProperties"] = False
+    schema["$defs"]["Executor"]["oneOf"] = [{"required": [key]} for key in EXECUTOR_KINDS]
     return _DRAFT | {"title": "gddc's rules.toml"} | schema

@@ -99,8 +99,9 @@ def _other_commands(rules: Rules) -> dict[str, str]:
         for n in ("build", "deploy_pre", "demo", "promote")
     }
     found |= {
-        f"executors.{name}.command": shlex.join(each.command or ())
+        f"executors.{name}.{key}": shlex.join(getattr(each, key) or ())
         for name, each in rules.executors.items()
+        for key in ("command", "acp")
     }
     return found | {"worktree.setup": rules.worktree.setup, "notify.command": rules.notify.command}
 

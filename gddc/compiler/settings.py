@@ -13,7 +13,7 @@ from gddc.model.base import Frozen
 from gddc.model.diagnostics import Report, Span
 from gddc.model.patterns import pattern, with_folders
 from gddc.model.plan import PlannedGraph, own_files
-from gddc.model.rules import BUILT_IN_FAMILIES, Agent, Colors, PathPattern, Rules
+from gddc.model.rules import BUILT_IN_FAMILIES, EXECUTOR_KINDS, Agent, Colors, PathPattern, Rules
 from gddc.model.sources import Sources, settings_of
 from gddc.model.text import nearest
 
@@ -107,18 +107,8 @@ def _validate(settings: Settings, report: Report) -> None:
         elif rules.label(agent.executor) and keys[0] != "builder":
             message = f"`{agent.executor}` works from issues, so it cannot be the {keys[0]}"
             report.error("bad-value", span, message, "name an agent that runs on this machine")
-    for name, executor in rules.executors.items():
-        if (
-            bool(executor.command) == bool(executor.label)
-            and settings.span("executors").file not in report.files_with_errors()
-        ):
-            message = f"`executors.{name}` needs either `command` or `label`"
-            report.error(
-                "missing-key",
-                settings.span("executors", name),
-                message,
-                'write command = ["./agent.sh"]',
-            )
+    for name in rules.executors:
+        _validate_executor(settings, name, report)
     if rules.review.after_merge and rules.merge.via == "pull-request":
         message = "a pull request is reviewed before it merges, so `after_merge` cannot hold"
         report.error("bad-value", settings.span("review", "after_merge"), message, "delete it")
@@ -141,6 +131,21 @@ def _validate(settings: Settings, report: Report) -> None:
     if rules.review.after_merge and rules.review.build_ahead:
         message = "`build_ahead` and `after_merge` do not go together"
         report.error("bad-value", settings.span("review", "build_ahead"), message, "keep one")
+
+
+def _validate_executor(settings: Settings, name: str, report: Report) -> None:
+    executor = settings.graph.rules.executors[name]
+    # A graph's rules may define other executors than this one.
+    file = [each for each in settings.files if name in each.values.get("executors", ())][-1]
+    given = [key for key in EXECUTOR_KINDS if getattr(executor, key)]
+    span = file.places.span(("executors", name, *given[1:2]))
+    if len(given) > 1:
+        message = f"`executors.{name}` has both `{given[0]}` and `{given[1]}`"
+        report.error("bad-value", span, message, "keep one")
+    elif not given and span.file not in report.files_with_errors():
+        message = f"`executors.{name}` needs one of `command`, `acp` and `label`"
+        remedy = 'write command = ["./agent.sh"], or acp = ["copilot", "--acp"]'
+        report.error("missing-key", span, message, remedy)
 
 
 def _agents(rules: Rules) -> list[tuple[KeyPath, Agent]]:

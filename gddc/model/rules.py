@@ -26,7 +26,13 @@ USUAL_TESTS = (
 PROGRAMS = {"claude": "anthropic", "codex": "openai", "gemini": "google", "opencode": ""}
 """Each has a module of its name in `gddc.executors`. One with no family has that of its model."""
 BUILT_IN_FAMILIES = PROGRAMS | {"jules": "google", "human": "human"}
+EXECUTOR_KINDS = ("command", "acp", "label")
+"""An `[executors.NAME]` has exactly one of these keys."""
 _MAKERS = {"claude": "anthropic", "gpt": "openai", "codex": "openai", "gemini": "google"}
+
+
+def _maker_of(model: str) -> str:
+    return next((family for word, family in _MAKERS.items() if word in model.lower()), "")
 
 
 class Review(Frozen):
@@ -153,8 +159,14 @@ class Builder(Agent):
 
 class Executor(Frozen):
     command: Argv | None = None
+    acp: Argv | None = None
     label: str = ""
     family: str = ""
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        """The program that it starts, with its arguments. Empty for one that works from issues."""
+        return self.command or self.acp or ()
 
 
 class Price(Frozen):
@@ -231,13 +243,16 @@ class Rules(Frozen):
         return executor in self.executors or executor in BUILT_IN_FAMILIES
 
     def family(self, agent: Agent) -> str:
-        if agent.executor in self.executors:
-            usual = BUILT_IN_FAMILIES.get(agent.executor) or agent.executor
-            return self.executors[agent.executor].family.lower() or usual
+        built_in = BUILT_IN_FAMILIES.get(agent.executor)
+        if defined := self.executors.get(agent.executor):
+            maker = _maker_of(agent.model) if defined.acp else ""
+            return defined.family.lower() or maker or built_in or agent.executor
         # A gateway such as `openrouter/` serves the models of many makers.
         provider, _, model = agent.model.lower().partition("/")
-        maker = next((family for word, family in _MAKERS.items() if word in model), provider)
-        return BUILT_IN_FAMILIES.get(agent.executor) or maker or agent.executor
+        return built_in or _maker_of(model) or provider or agent.executor
+
+    def speaks_acp(self, executor: str) -> bool:
+        return executor in self.executors and bool(self.executors[executor].acp)
 
     def label(self, executor: str) -> str:
         """The label of an agent that works from GitHub issues. Empty for any other."""

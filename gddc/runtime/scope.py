@@ -24,7 +24,7 @@ def scope_of(turn: Turn) -> Scope:
     own = list(own_files(prefix_in(top, root)))
     for executor in turn.rules.executors.values():
         paths = filter(
-            os.path.isfile, resolve_command(root, executor.command) if executor.command else ()
+            os.path.isfile, resolve_command(root, executor.argv) if executor.argv else ()
         )
         own += [os.path.relpath(path, top) for path in paths if path.startswith(f"{top}/")]
     return replace(scope, protected=tuple(dict.fromkeys((*scope.protected, *own))))

@@ -14,6 +14,8 @@ from gddc.state.situation import Situation
 from gddc.state.steps import Adopt, Call, CloseTicket, Publish, Push, SettleMove, Work
 from gddc.state.work_repo import WorkRepo
 
+NO_ACP_EXTRA = "an `acp` executor needs gddc's extra. In gddc's clone, run: pip install '.[acp]'"
+
 _SAFE_SCHEDULER = r"tls://\S+|(tcp://)?(localhost|127(\.\d{1,3}){3}|\[::1\]):\d{1,5}"
 _OTHERS = f"or another of {', '.join(PROGRAMS)}, or one of your [executors]"
 
@@ -114,11 +116,14 @@ class Readiness:
             if not PROGRAMS.get(name, name) and "/" not in agent.model:
                 yield f'{name} has the family of its model. Name one: model = "PROVIDER/MODEL"'
         elif not rules.workers.scheduler:
-            program = resolve_command(
-                self._project.layout.root, rules.executors[name].command or ()
-            )[0]
+            program = resolve_command(self._project.layout.root, rules.executors[name].argv)[0]
             if not is_runnable(program):
-                yield f"the executor `{name}` runs {program}, which is missing or not executable"
+                yield (
+                    f"the executor `{name}` runs {program}, which is missing or not executable. "
+                    f"Install it, or change [executors.{name}]."
+                )
+            if rules.speaks_acp(name) and find_spec("acp") is None:
+                yield NO_ACP_EXTRA
 
 
 def diverged(work: WorkRepo) -> str:

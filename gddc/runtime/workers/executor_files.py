@@ -17,7 +17,7 @@ _MOST_BYTES = 20_000_000
 def executor_files(turn: Turn, executor: str) -> Files:
     """What its command names, and the project's own briefs. What the sandbox hides stays here."""
     root, defined = turn.layout.root, turn.rules.executors.get(executor)
-    words = resolve_command(root, defined.command) if defined and defined.command else []
+    words = resolve_command(root, defined.argv) if defined and defined.argv else []
     named = [path for path in map(Path, words) if path.is_relative_to(root)]
     policy, size, paths = policy_for(turn, [turn.rules.sandbox], {}), 0, []
     for start in (*named, root / OWN_TEMPLATES):
