@@ -1,0 +1,25 @@
+"""A home for one call, since programs write under HOME and the sandbox keeps the user's shut."""
+
+import os
+import tempfile
+from pathlib import Path
+
+# What a Builder's commands look for there. The sandbox still judges where each link leads.
+_TOOLS = (
+    ".gitconfig", ".config/git", ".npmrc", ".config/pip", ".config/uv", ".tool-versions",
+    ".local/bin", ".local/lib", ".asdf", ".config/mise", ".local/share/mise", ".nvm", ".volta",
+    ".pyenv", ".rbenv", ".rustup", ".sdkman",
+)  # fmt: skip
+
+
+def make_home(opened: tuple[str, ...]) -> Path:
+    """It is in the call's temporary folder, and has links to the tools and to what is `opened`."""
+    own, home = Path.home(), Path(tempfile.mkdtemp(prefix="home-"))
+    inside = [path.relative_to(own) for path in map(Path, opened) if own in path.parents]
+    linked: set[Path] = set()
+    for name in sorted({*inside, *map(Path, _TOOLS)}):
+        if linked.isdisjoint(name.parents) and os.path.exists(own / name):
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).symlink_to(own / name)
+            linked.add(name)
+    return home
