@@ -10,6 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gddc.executors import attendant, logins
+from gddc.executors.acp.launch import launch_client
+from gddc.executors.acp.transcript import is_acp_call, transcript_of
 from gddc.executors.packet import CallFolder, Packet
 from gddc.executors.program import Order, Program, events_in, program_named
 from gddc.executors.refusals import reset_time
@@ -55,6 +57,8 @@ def launch_of(
     """The command, and the paths that it needs beyond its checkout."""
     env = {"GDDC_ROLE": packet.role, "GDDC_PACKET": str(folder.packet), "GDDC_OUT": str(folder.out)}
     access: dict[Path, Access] = {folder.given: "read", folder.out: "write"}
+    if rules.speaks_acp(executor):
+        return launch_client(root, rules, executor, folder, cwd, env), access
     program = built_in(rules, executor)
     if program is None:
         return Launch(
@@ -85,10 +89,13 @@ def ending_of(executor: str, is_program: bool, folder: CallFolder, ended: Exit) 
         free = replace(written, cost_usd=written.cost_usd or 0)
         error = _last_line(folder)
         return Ending(ended, free, "", error, True, _reset_time(error, folder))
-    program = program_named(executor)
-    logins.exchange(folder.job)
-    remove(_home(program, folder).parent)
-    said = program.read(events_in(folder.transcript), ended.code)
+    if is_acp_call(folder):
+        said = transcript_of(folder)
+    else:
+        program = program_named(executor)
+        logins.exchange(folder.job)
+        remove(_home(program, folder).parent)
+        said = program.read(events_in(folder.transcript), ended.code)
     if refusal := attendant.refusal_sat_out(folder.job):
         said = replace(said, error=refusal, unavailable=True)
     result = read_reply(said.reply) if said.reply.strip() else written

@@ -53,7 +53,8 @@ def make(turn: Turn, s: Situation, step: Call) -> None:
     history = s.history
     started = intent_for(turn, s, step)
     remote = remote_of(turn)
-    via: ev.Via = "program" if local.built_in(s.rules, started.executor) else "command"
+    replies = local.built_in(s.rules, started.executor) or s.rules.speaks_acp(started.executor)
+    via: ev.Via = "program" if replies else "command"
     started = replace(started, via=via, on_a_worker=remote is not None)
     if step.gate == "merge" and (conflict := history.conflict):
         started = replace(started, start=conflict.marked, conflicts=conflict.files)

@@ -14,7 +14,8 @@ _NAMES = (
     "AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "CONTEXT.md",
     "QWEN.md", "copilot-instructions.md", "*.instructions.md", ".cursorrules", ".goosehints",
     ".mcp.json", "opencode.json", "opencode.jsonc", ".geminiignore",
-    ".agents", ".claude", ".codex", ".gemini", ".opencode", ".cursor", ".qwen",
+    ".agents", ".claude", ".codex", ".gemini", ".opencode", ".cursor", ".qwen", ".goose", ".kiro",
+    ".pi", ".github/hooks", ".github/agents", ".env",
 )  # fmt: skip
 _SETTINGS = ("settings.json", "config.toml", "opencode.json", "opencode.jsonc")
 _NAMED_IN_SETTINGS = re.compile(r"""["'](?:\{file:)?(?:\./)?([^"'\s()]+\.(?:mdc?|txt))\}?["']""")
