@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 import subprocess
 import threading
 import time
@@ -72,6 +73,10 @@ class MockGitHub(ThreadingHTTPServer):
         self.writers = {"lead", "peer"}
         self.methods = {"squash", "rebase", "merge"}
         self.protection = self.limited_until = self.after_issue = None
+        self.versions = {"2022-11-28", "2026-03-10"}
+        self.tls, self.next_pages_at = None, None
+        self.tokens = set()
+        """Each host that was asked, with the token that it got."""
         self.git("init", "-q", "--bare", "-b", "main")
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -80,6 +85,29 @@ class MockGitHub(ThreadingHTTPServer):
         return subprocess.run(
             command, env=self.env, check=True, capture_output=True, text=True
         ).stdout.strip()
+
+    def stand_in_for(self, *hosts):
+        """The variables that make it the proxy for HTTPS, where it answers as these hosts."""
+        key, certificate = self.bare / "key.pem", self.bare / "certificate.pem"
+        names = ",".join(f"DNS:{host}" for host in hosts)
+        request = [
+            "openssl",
+            "req",
+            "-x509",
+            "-nodes",
+            "-newkey",
+            "rsa:2048",
+            "-subj",
+            "/CN=mock",
+            "-addext",
+        ]
+        files = ["-keyout", key, "-out", certificate]
+        subprocess.run(
+            [*request, f"subjectAltName={names}", *files], check=True, capture_output=True
+        )
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.tls.load_cert_chain(certificate, key)
+        return {"HTTPS_PROXY": self.url, "SSL_CERT_FILE": str(certificate)}
 
     def add(self, **item):
         number = len(self.items) + 1
@@ -222,12 +250,18 @@ class Handler(BaseHTTPRequestHandler):
         server, url = self.server, urlsplit(self.path)
         query, length = dict(parse_qsl(url.query)), int(self.headers.get("Content-Length") or 0)
         body = json.loads(self.rfile.read(length)) if length else {}
-        path = url.path.removeprefix(f"/repos/{server.slug}")
+        host, token = self.headers["Host"], self.headers.get("Authorization", "").rpartition(" ")[2]
+        server.tokens.add((host, token))
+        is_server = server.tls and not host.startswith("api.")
+        path = url.path.removeprefix("/api/v3" if is_server else "")
+        path = path.removeprefix(f"/repos/{server.slug}")
         server.requests.append(f"{self.command} {path}")
         status, headers = 200, {}
         try:
-            if TOKEN not in self.headers.get("Authorization", ""):
+            if TOKEN not in token:
                 raise RefusedError(401, "Bad credentials")
+            if self.headers.get("X-GitHub-Api-Version", "2022-11-28") not in server.versions:
+                raise RefusedError(400, "Bad Request")
             if time.time() < (server.limited_until or 0):
                 headers = {
                     "x-ratelimit-remaining": "0",
@@ -240,8 +274,9 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(reply, list):
             page = int(query.get("page", 1))
             if len(reply) > page * PAGE:
+                origin = server.next_pages_at or (f"https://{host}" if server.tls else server.url)
                 headers["Link"] = (
-                    f'<{server.url}{url.path}?{urlencode(query | {"page": page + 1})}>; rel="next"'
+                    f'<{origin}{url.path}?{urlencode(query | {"page": page + 1})}>; rel="next"'
                 )
             reply = reply[(page - 1) * PAGE : page * PAGE]
         data = json.dumps(reply).encode()
@@ -252,6 +287,12 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
+
+    def do_CONNECT(self):
+        self.send_response(200)
+        self.end_headers()
+        with self.server.tls.wrap_socket(self.connection, server_side=True) as secure:
+            Handler(secure, self.client_address, self.server)
 
     do_GET = do_POST = do_PATCH = do_PUT = handle_any
 

@@ -1,24 +1,20 @@
 """A work repo's remote, and the GitHub behind it."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from gddc.host.git import GitError
-from gddc.model.errors import GddcError, NotYetError
+from gddc.host.github.address import Address, address_of
+from gddc.model.errors import NotYetError
 from gddc.runtime import remotes
 from gddc.runtime.turn import Turn
 from gddc.state import outages
 
 if TYPE_CHECKING:
-    from gddc.host.github import GitHub, PullRequest
+    from gddc.host.github.repo import GitHub, PullRequest
 
 SERVICE = "GitHub"
-
-_URL = re.compile(
-    r"(?:\w+://)?(?:[^@/]+@)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?"
-)
 
 
 def fetch_head(turn: Turn, pull: "PullRequest") -> bool:
@@ -37,12 +33,13 @@ def github(turn: Turn) -> Iterator["GitHub"]:
     """A rate limit or an outage keeps every node and run away from GitHub for a while."""
     if why := outages.outage(turn.ledger, SERVICE):
         raise NotYetError(why)
-    from gddc.host.github import GitHub, GitHubError  # an extra, and slow to import
+    from gddc.host.github.api import Api, GitHubError  # an extra, and slow to import
+    from gddc.host.github.repo import GitHub
 
     try:
-        client = GitHub(*_address(turn))
-        with client.connection():
-            yield client
+        api = Api(_address(turn))
+        with api.connection():
+            yield GitHub(api)
     except GitHubError as error:
         if error.status in (401, 429) or error.status >= 500:
             outages.back_off(turn.ledger, SERVICE, str(error), error.retry_after)
@@ -50,14 +47,10 @@ def github(turn: Turn) -> Iterator["GitHub"]:
     outages.recover(turn.ledger, SERVICE)
 
 
-def _address(turn: Turn) -> tuple[str, str]:
-    """The host, and `owner/name`."""
-    work, named = turn.work, turn.plan.graphs[turn.node.graph].repo_name
-    url = _URL.fullmatch(work.repo.git.answer("config", f"remote.{work.remote}.url") or "")
-    slug = turn.rules.github.repo or (url[2] if url else named)
-    if not re.fullmatch(r"[\w-][\w.-]*/[\w.-]+", slug):
-        raise GddcError(
-            f"the URL of `{work.remote}` names no GitHub repo. Add to rules.toml:\n"
-            '[github]\nrepo = "OWNER/NAME"'
-        )
-    return (url[1] if url else "github.com"), slug
+def _address(turn: Turn) -> Address:
+    return address_of(
+        turn.repo,
+        turn.work.remote,
+        slug=turn.rules.github.repo,
+        fallback_slug=turn.plan.graphs[turn.node.graph].repo_name,
+    )

@@ -27,7 +27,7 @@ from gddc.state.situation import Situation
 from gddc.state.steps import Call
 
 if TYPE_CHECKING:
-    from gddc.host.github import GitHub, PullRequest
+    from gddc.host.github.repo import GitHub, PullRequest
 
 _ROUTING_LINE = re.compile(r"^[ \t`]*(node|job|attempt): *([\w/.-]+)[ \t`\r]*$", re.MULTILINE)
 
@@ -80,7 +80,7 @@ def _refuse_beyond_the_cap(turn: Turn) -> None:
 
 def post(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
     """A killed run may have posted it. The job's token is random, so only that post can match."""
-    from gddc.host.github import LONGEST_BODY
+    from gddc.host.github.repo import LONGEST_BODY
 
     body = CallFolder(turn.job(started.job)).brief.read_text(encoding="utf-8")
     if len(body) > LONGEST_BODY:

@@ -12,7 +12,7 @@ from gddc.state.ledger import OvertakenError
 from gddc.state.survey import Survey
 
 if TYPE_CHECKING:
-    from gddc.host.github import PullRequest
+    from gddc.host.github.repo import PullRequest
 
 _Listings = dict[str, list["PullRequest"]]
 

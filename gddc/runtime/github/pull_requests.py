@@ -17,7 +17,7 @@ from gddc.state.situation import Situation
 from gddc.state.survey import history_of
 
 if TYPE_CHECKING:
-    from gddc.host.github import GitHub, PullRequest, Review
+    from gddc.host.github.repo import GitHub, PullRequest, Review
 
 _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
 _PROTECTED = 405

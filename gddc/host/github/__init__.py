@@ -1,0 +1,1 @@
+"""GitHub's API, as far as gddc uses it. All but `address` need the extra `github`."""

@@ -1,0 +1,84 @@
+"""Sends requests about one repo, and turns GitHub's refusals into errors."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import httpx
+from githubkit import GitHub as Client
+from githubkit.exception import GitHubException, RateLimitExceeded, RequestFailed
+
+from gddc.host.github.address import Address, token_for
+from gddc.model.errors import GddcError
+from gddc.model.text import one_line
+
+
+class GitHubError(GddcError):
+    def __init__(self, message: str, status: int = 0, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
+
+
+class Api:
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self.owner, _, self.name = address.slug.partition("/")
+        token, self._token_source = token_for(address)
+        self._client = Client(
+            token,
+            base_url=address.api,
+            timeout=30,
+            # Waiting out a rate limit would stall the run, and a retried POST could post twice.
+            auto_retry=False,
+            http_cache=False,
+            event_hooks={"request": [self._mend_headers]},
+        )
+        self.rest = self._client.rest
+
+    def connection(self) -> AbstractContextManager[object]:
+        """Outside of it, each request loads the certificates and connects anew."""
+        return self._client
+
+    def one(self, endpoint: Callable[..., Any], *args: object, **options: object) -> Any:
+        """Plain JSON: the models would refuse a whole reply for one field that gddc never reads."""
+        with self._errors():
+            return endpoint(self.owner, self.name, *args, **options).json()
+
+    def all(self, endpoint: Callable[..., Any], *args: Any, **options: Any) -> Iterator[Any]:
+        with self._errors():
+            yield from self.rest.paginate(
+                endpoint,
+                lambda reply: reply.json(),
+                *(self.owner, self.name, *args),
+                per_page=100,
+                **options,
+            )
+
+    def _mend_headers(self, request: httpx.Request) -> None:
+        url, api = request.url, self._client.config.base_url
+        if (url.scheme, url.netloc) != (api.scheme, api.netloc):  # a reply has led elsewhere
+            request.headers.pop("Authorization", None)
+        if not self._address.is_cloud:  # a server refuses a version that is newer than itself
+            request.headers.pop("X-GitHub-Api-Version", None)
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except RateLimitExceeded as error:
+            raise GitHubError(
+                "GitHub's rate limit is spent", 429, error.retry_after.total_seconds()
+            ) from None
+        except RequestFailed as error:
+            raise self._refusal(error.response.status_code, error.response.text) from None
+        except (GitHubException, ValueError) as error:
+            raise GitHubError(f"GitHub cannot be reached: {one_line(str(error))}") from None
+
+    def _refusal(self, status: int, reply: str) -> GitHubError:
+        found = re.search(r'"message": ?"((?:[^"\\]|\\.)*)"', reply)
+        said = one_line(found[1].replace(r"\n", " ")).rstrip(".") if found else "no reason"
+        hint = f" Check {self._token_source} and its rights." * (status in (401, 403, 404))
+        return GitHubError(
+            f"GitHub answered {status} for {self._address.slug}: {said}.{hint}", status
+        )
