@@ -74,6 +74,7 @@ class MockGitHub(ThreadingHTTPServer):
         self.methods = {"squash", "rebase", "merge"}
         self.protection = self.limited_until = self.after_issue = None
         self.versions = {"2022-11-28", "2026-03-10"}
+        self.secondary_limit = None
         self.tls, self.next_pages_at = None, None
         self.tokens = set()
         """Each host that was asked, with the token that it got."""
@@ -268,6 +269,10 @@ class Handler(BaseHTTPRequestHandler):
                     "x-ratelimit-reset": str(int(server.limited_until)),
                 }
                 raise RefusedError(403, "API rate limit exceeded")
+            if server.secondary_limit:
+                raise RefusedError(
+                    server.secondary_limit, "You have exceeded a secondary rate limit"
+                )
             reply = server.answer(self.command, path, query, body)
         except RefusedError as refusal:
             status, reply = refusal.args[0], valid(models.BasicError, {"message": refusal.args[1]})

@@ -4,6 +4,10 @@ import time
 
 import pytest
 
+from gddc.host.layout import Layout
+from gddc.state.events import Outage
+from gddc.state.ledger import Ledger
+
 
 @pytest.fixture
 def team(world, hub):
@@ -144,6 +148,21 @@ def test_a_rate_limit_keeps_every_tick_away_until_it_resets(team, hub):
     hub.requests.clear()
     assert "rate limit" in team.tick(code=1)
     assert (hub.requests, team.states()["a"]) == ([], "human-review")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("status", [403, 429])
+def test_a_secondary_limit_that_names_no_time_rests_a_minute_and_then_longer(team, hub, status):
+    hub.secondary_limit = status
+    assert "secondary rate limit" in team.tick(code=1)
+    hub.requests.clear()
+    team.tick(code=1)
+    ledger = Ledger(Layout(team.root))
+    [(service, rest)] = ledger.of_kind(Outage)
+    assert (hub.requests, rest.seconds) == ([], 60)
+    ledger.append(service, Outage(rest.reason, rest.seconds, until=time.time()))
+    team.tick(code=1)
+    assert ledger.latest(service, Outage).seconds == 240
 
 
 @pytest.mark.slow

@@ -78,6 +78,8 @@ class Api:
     def _refusal(self, status: int, reply: str) -> GitHubError:
         found = re.search(r'"message": ?"((?:[^"\\]|\\.)*)"', reply)
         said = one_line(found[1].replace(r"\n", " ")).rstrip(".") if found else "no reason"
+        if status == 429 or (status == 403 and re.search("rate limit|abuse detection", said)):
+            return GitHubError("GitHub's secondary rate limit is spent", 429)
         hint = f" Check {self._token_source} and its rights." * (status in (401, 403, 404))
         return GitHubError(
             f"GitHub answered {status} for {self._address.slug}: {said}.{hint}", status

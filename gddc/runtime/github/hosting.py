@@ -9,12 +9,16 @@ from gddc.host.github.address import Address, address_of
 from gddc.model.errors import NotYetError
 from gddc.runtime import remotes
 from gddc.runtime.turn import Turn
+from gddc.state import events as ev
 from gddc.state import outages
 
 if TYPE_CHECKING:
+    from gddc.host.github.api import GitHubError
     from gddc.host.github.repo import GitHub, PullRequest
 
 SERVICE = "GitHub"
+
+_LEAST_SECONDS_AFTER_A_LIMIT = 60
 
 
 def fetch_head(turn: Turn, pull: "PullRequest") -> bool:
@@ -42,9 +46,19 @@ def github(turn: Turn) -> Iterator["GitHub"]:
             yield GitHub(api)
     except GitHubError as error:
         if error.status in (401, 429) or error.status >= 500:
-            outages.back_off(turn.ledger, SERVICE, str(error), error.retry_after)
+            outages.back_off(turn.ledger, SERVICE, str(error), _pause_after(turn, error))
         raise
-    outages.recover(turn.ledger, SERVICE)
+    if not outages.outage(turn.ledger, SERVICE):  # another node may have met a limit meanwhile
+        outages.recover(turn.ledger, SERVICE)
+
+
+def _pause_after(turn: Turn, error: "GitHubError") -> float | None:
+    """None is the usual back-off, which grows. It starts too low for a limit that names no time."""
+    if error.status != 429 or error.retry_after is not None:
+        return error.retry_after
+    last = turn.ledger.latest(f"service:{SERVICE}", ev.Outage, ev.Recovered)
+    has_grown = isinstance(last, ev.Outage) and last.seconds >= _LEAST_SECONDS_AFTER_A_LIMIT
+    return None if has_grown else _LEAST_SECONDS_AFTER_A_LIMIT
 
 
 def _address(turn: Turn) -> Address:
