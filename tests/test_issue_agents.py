@@ -79,6 +79,7 @@ def test_a_red_gate_goes_back_as_a_comment_and_the_landing_tidies_up(remote, hub
     for _ in range(2):
         remote.tick()
         [comment] = hub.pulls()[0]["comments"]
+    assert comment.startswith("@jules\n")
     assert "`unit` is red" in comment
     assert routing(comment) == lines.replace("attempt: 1", "attempt: 2")
     push(remote, hub, {"src/a.txt": "good"})
@@ -145,6 +146,17 @@ def test_the_label_is_a_setting_and_open_jobs_count_against_the_cap(remote, hub)
     remote.publish()
     assert "as many jobs are out as the graph allows" in remote.tick()
     assert [issue["labels"] for issue in hub.issues()] == [["robot"]]
+
+
+@pytest.mark.slow
+def test_another_agents_label_is_not_taken_for_a_login(remote, hub):
+    remote.rules(builder={"executor": "other"}, executors={"other": {"label": "robot"}})
+    remote.publish()
+    remote.tick()
+    hub.add_pull(push(remote, hub, {"src/a.txt": "BAD"}), routing(hub.issues()[0]["body"]))
+    remote.tick()
+    [comment] = hub.pulls()[0]["comments"]
+    assert "@" not in comment
 
 
 @pytest.mark.slow

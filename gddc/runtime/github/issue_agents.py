@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from gddc.host.github.repo import GitHub, PullRequest
 
 _ROUTING_LINE = re.compile(r"^[ \t`]*(node|job|attempt): *([\w/.-]+)[ \t`\r]*$", re.MULTILINE)
+_MENTIONS = {"jules": "@jules\n\n"}
+"""By label. In its reactive mode, Jules acts only on comments that mention it."""
 
 
 def begin(turn: Turn, s: Situation, step: Call) -> None:
@@ -99,7 +101,8 @@ def post(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
             (post for post in earlier if wanted.items() <= _routing(post.body).items()), None
         )
         if delivery and ticket:
-            made, issue = made or github.comment(delivery.number, body), ticket.issue
+            mention = _MENTIONS.get(s.rules.label(started.executor), "")
+            made, issue = made or github.comment(delivery.number, mention + body), ticket.issue
         else:
             if ticket:
                 github.close_issue(ticket.issue)
