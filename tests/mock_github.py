@@ -56,8 +56,8 @@ def valid(model, values):
     return reply
 
 
-def now():
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def now(ahead=0):
+    return datetime.fromtimestamp(time.time() + ahead, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class RefusedError(Exception):
@@ -75,6 +75,8 @@ class MockGitHub(ThreadingHTTPServer):
         self.protection = self.limited_until = self.after_issue = None
         self.versions = {"2022-11-28", "2026-03-10"}
         self.secondary_limit = None
+        self.ahead = 0
+        """How many seconds its clock is ahead."""
         self.tls, self.next_pages_at = None, None
         self.tokens = set()
         """Each host that was asked, with the token that it got."""
@@ -119,8 +121,11 @@ class MockGitHub(ThreadingHTTPServer):
             "remarks": [],
             "comments": [],
             "labels": [],
+            "events": [],
         }
         self.items[number] = usual | item
+        if "head" in item:
+            self.items[number]["seen"] = self.head_of(number)
         return number
 
     def add_pull(self, head, body, **more):
@@ -135,7 +140,26 @@ class MockGitHub(ThreadingHTTPServer):
     def head_of(self, number):
         return self.git("rev-parse", self.items[number]["head"])
 
+    def a_second_later(self):
+        self.ahead += 1
+        return now(self.ahead)
+
+    def notice_pushes(self):
+        """Like GitHub, it may point an approval at the commit of a later force-push."""
+        for pull in self.pulls():
+            old, new = pull["seen"], self.head_of(pull["number"])
+            if pull["state"] != "open" or old == new:
+                continue
+            pull["seen"] = new
+            if self.git("rev-list", f"{new}..{old}"):
+                event = {"event": "head_ref_force_pushed", "created_at": self.a_second_later()}
+                pull["events"].append(event)
+                for review in pull["reviews"]:
+                    if (review["state"], review["commit_id"]) == ("APPROVED", old):
+                        review["commit_id"] = new
+
     def review(self, number, by, state, body="", commit=None, remarks=()):
+        self.notice_pushes()
         item, ident = (
             self.items[number],
             sum(len(each["reviews"]) for each in self.items.values()) + 1,
@@ -147,6 +171,7 @@ class MockGitHub(ThreadingHTTPServer):
                 "state": state,
                 "body": body,
                 "commit_id": commit or self.head_of(number),
+                "submitted_at": self.a_second_later(),
             }
         )
         item["remarks"] += [
@@ -159,6 +184,10 @@ class MockGitHub(ThreadingHTTPServer):
         commit = self.git("commit-tree", tree, "-p", "main", "-m", message)
         self.git("update-ref", "refs/heads/main", commit)
         self.items[number] |= {"state": "closed", "merged_as": commit, "merged_by": by}
+        self.items[number]["events"] += [
+            {"event": "merged", "commit_id": commit},
+            {"event": "closed"},
+        ]
         return commit
 
     def shown(self, item, model):
@@ -184,6 +213,7 @@ class MockGitHub(ThreadingHTTPServer):
         return valid(model, values)
 
     def answer(self, method, path, query, body):
+        self.notice_pushes()
         found = re.search(r"/(\d+)", path)
         item = self.items[int(found[1])] if found else None
         match method, re.sub(r"/\d+", "/N", path):
@@ -211,8 +241,7 @@ class MockGitHub(ThreadingHTTPServer):
             case "PUT", "/pulls/N/merge":
                 return self.merge(item, body)
             case "GET", "/issues/N/events":
-                events = [{"event": "merged", "commit_id": item["merged_as"]}, {"event": "closed"}]
-                return [valid(models.IssueEvent, event) for event in events]
+                return [valid(models.IssueEvent, event) for event in item["events"]]
             case "GET", "/issues":
                 return [self.shown(each, models.Issue) for each in self.items.values()]
             case "POST", "/issues":

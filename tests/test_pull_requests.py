@@ -142,6 +142,20 @@ def test_a_push_to_it_is_a_round_that_needs_a_new_approval(team, hub):
 
 
 @pytest.mark.slow
+def test_an_approval_that_a_force_push_points_at_new_work_does_not_count(team, hub):
+    hub.review(1, "lead", "APPROVED")
+    commit_on(hub, team, "gddc/a", "src/a.txt", "never seen by lead")
+    hub.items[1]["reviews"][0]["commit_id"] = hub.head_of(1)
+    team.tick()
+    team.tick()
+    assert hub.items[1]["reviews"][0]["commit_id"] == hub.head_of(1)
+    assert (landed(hub), team.states()["a"]) == ([], "human-review")
+    hub.review(1, "lead", "APPROVED")
+    team.tick()
+    assert landed(hub) == ["g/a"]
+
+
+@pytest.mark.slow
 def test_a_rate_limit_keeps_every_tick_away_until_it_resets(team, hub):
     hub.limited_until = time.time() + 3_600
     assert "rate limit" in team.tick(code=1)

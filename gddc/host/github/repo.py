@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from gddc.host.github.api import Api, GitHubError
+from gddc.host.github.api import Api, GitHubError, moment_of
 from gddc.model.base import Frozen
 from gddc.model.text import printable
 
@@ -37,7 +37,9 @@ class Review(Frozen):
     by: str
     state: str
     commit: str
+    """A force-push can point it at a commit that the reviewer never saw."""
     body: str
+    at: float
 
 
 class Post(Frozen):
@@ -119,9 +121,16 @@ class GitHub:
                 r["state"],
                 r["commit_id"] or "",
                 printable(r["body"] or ""),
+                moment_of(r.get("submitted_at")),
             )
             for r in found
         ]
+
+    def last_force_push(self, number: int) -> float:
+        """By GitHub's clock, as are the times of reviews. 0 if there was none."""
+        events = self.api.all(self.api.rest.issues.list_events, number)
+        pushes = (each for each in events if each["event"] == "head_ref_force_pushed")
+        return max((moment_of(each["created_at"]) for each in pushes), default=0)
 
     def remarks(self, number: int, review: int) -> list[str]:
         """A review's comments on lines."""

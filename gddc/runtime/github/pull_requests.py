@@ -170,6 +170,9 @@ def _take_reviews(turn: Turn, s: Situation, github: "GitHub", pull: ev.Proposed)
         and review.state != "DISMISSED"
         and github.may_write(review.by)
     ]
+    if any(review.state == "APPROVED" for review in fresh):
+        pushed = github.last_force_push(pull.number)
+        fresh = [review for review in fresh if review.state != "APPROVED" or review.at > pushed]
     if not fresh or s.history.parked:
         return
     objecting = [review for review in fresh if review.state == "CHANGES_REQUESTED"]
