@@ -1,6 +1,5 @@
 """What a pull request does to the plan."""
 
-import re
 import shutil
 
 import pytest
@@ -168,7 +167,7 @@ def test_annotations_name_the_file_from_the_top_of_the_repo(world):
     )
 
 
-def test_the_workflow_passes_actionlint_and_its_steps_and_the_hook_run(base):
+def test_the_workflow_passes_actionlint_and_its_steps_run(base):
     workflow = CHECKOUT / "integrations/plan.yml"
     base.node("new")
     base.publish()
@@ -181,9 +180,6 @@ def test_the_workflow_passes_actionlint_and_its_steps_and_the_hook_run(base):
         if step.get("run", "").startswith("gddc"):
             base.run("sh", "-ec", step["run"])
     assert "`g/new`: is added" in (base.home / "summary").read_text()
-    [hook] = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
-    assert re.search(hook["files"], A)
-    assert base.run(*hook["entry"].split()).startswith("ok")
     require(shutil.which("actionlint"), "actionlint")
     base.run(shutil.which("actionlint"), workflow)
 

@@ -1,0 +1,29 @@
+"""The pre-commit hook: `gddc check` for the roots that it is given, or for all in the repo."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from gddc.cli.output import echo
+from gddc.host.git import Git
+from gddc.model.sources import is_source
+
+
+def _roots_in(repo: Path) -> list[str]:
+    """A folder that merely is named `graphs` makes no root: git must know a source in it."""
+    roots = set()
+    for path in Git(repo).fields("ls-files", "-z"):
+        folder, found, rest = f"./{path}".partition("/graphs/")
+        if found and is_source(f"graphs/{rest}") and (repo / path).exists():
+            roots.add(str(Path(folder)))
+    return sorted(roots)
+
+
+def _passes(root: str) -> bool:
+    echo(f"In {root}:")
+    return not subprocess.run([sys.executable, "-Pm", "gddc", "-C", root, "check"]).returncode
+
+
+if __name__ == "__main__":
+    verdicts = [_passes(root) for root in sys.argv[1:] or _roots_in(Path())]
+    sys.exit(0 if all(verdicts) else 1)
