@@ -10,6 +10,11 @@ permissions:
   contents: read
   pull-requests: write
 
+# Two runs at once could each add a comment, or the older one could write last.
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
 jobs:
   plan:
     runs-on: ubuntu-latest
@@ -37,7 +42,35 @@ jobs:
       # A fork's token cannot comment. Its plan is in the job's summary.
       - name: Post the difference
         if: github.event.pull_request.head.repo.full_name == github.repository
-        run: gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md" --edit-last --create-if-none
+        shell: python
+        run: |
+          import itertools, json, os, pathlib, urllib.request
+
+          env = os.environ
+          issues = f"{env['GITHUB_API_URL']}/repos/{env['GITHUB_REPOSITORY']}/issues"
+          comments = f"{issues}/{env['NUMBER']}/comments"
+          # All workflows comment under one name, so the marker tells this one's comment.
+          marker = f"<!-- gddc plan of {env['ROOT']} -->\n"
+
+          def ask(method, url, body=None):
+              data = json.dumps({"body": body}).encode() if body else None
+              request = urllib.request.Request(url, data, method=method)
+              request.add_header("Content-Type", "application/json")
+              request.add_unredirected_header("Authorization", f"Bearer {env['GH_TOKEN']}")
+              with urllib.request.urlopen(request, timeout=60) as reply:
+                  return json.load(reply)
+
+          def is_ours(comment):
+              author = (comment["user"] or {}).get("login")
+              return author == "github-actions[bot]" and comment["body"].startswith(marker)
+
+          pages = (ask("GET", f"{comments}?per_page=100&page={n}") for n in itertools.count(1))
+          ours = [c for page in itertools.takewhile(bool, pages) for c in page if is_ours(c)]
+          plan = marker + pathlib.Path(env["RUNNER_TEMP"], "plan.md").read_text(encoding="utf-8")
+          if ours:
+              ask("PATCH", f"{issues}/comments/{ours[0]['id']}", plan)
+          else:
+              ask("POST", comments, plan)
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}

@@ -70,6 +70,7 @@ class MockGitHub(ThreadingHTTPServer):
         self.bare, self.env, self.slug = bare, env, slug
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.items, self.requests = {}, []
+        self.login = "bot"
         self.writers = {"lead", "peer"}
         self.methods = {"squash", "rebase", "merge"}
         self.protection = self.limited_until = self.after_issue = None
@@ -179,6 +180,15 @@ class MockGitHub(ThreadingHTTPServer):
             for text in remarks
         ]
 
+    def comments(self):
+        found = (comment for item in self.items.values() for comment in item["comments"])
+        return sorted(found, key=lambda comment: comment["id"])
+
+    def comment(self, number, by, body):
+        made = {"id": len(self.comments()) + 1, "user": {"login": by}, "body": body}
+        self.items[number]["comments"].append(made)
+        return made
+
     def squash(self, number, by, message):
         tree = self.git("merge-tree", "--write-tree", "main", self.head_of(number))
         commit = self.git("commit-tree", tree, "-p", "main", "-m", message)
@@ -215,7 +225,8 @@ class MockGitHub(ThreadingHTTPServer):
     def answer(self, method, path, query, body):
         self.notice_pushes()
         found = re.search(r"/(\d+)", path)
-        item = self.items[int(found[1])] if found else None
+        number = int(found[1]) if found else 0
+        item = self.items.get(number)
         match method, re.sub(r"/\d+", "/N", path):
             case "GET", "/pulls":
                 head = query.get("head", ":").partition(":")[2]
@@ -250,10 +261,15 @@ class MockGitHub(ThreadingHTTPServer):
                     self.after_issue()
                 return made
             case "POST", "/issues/N/comments":
-                item["comments"].append(body["body"])
-                return valid(models.IssueComment, body)
+                return valid(
+                    models.IssueComment, self.comment(item["number"], self.login, body["body"])
+                )
             case "GET", "/issues/N/comments":
-                return [valid(models.IssueComment, {"body": text}) for text in item["comments"]]
+                return [valid(models.IssueComment, comment) for comment in item["comments"]]
+            case "PATCH", "/issues/comments/N":
+                comment = self.comments()[number - 1]
+                comment.update(body)
+                return valid(models.IssueComment, comment)
             case "GET", _ if path.endswith("/permission"):
                 level = "write" if path.split("/")[2] in self.writers else "read"
                 return valid(models.RepositoryCollaboratorPermission, {"permission": level})
@@ -270,7 +286,7 @@ class MockGitHub(ThreadingHTTPServer):
         if self.protection:
             raise RefusedError(405, self.protection)
         commit = self.squash(
-            item["number"], "bot", f"{body['commit_title']}\n\n{body['commit_message']}"
+            item["number"], self.login, f"{body['commit_title']}\n\n{body['commit_message']}"
         )
         return valid(models.PullRequestMergeResult, {"sha": commit, "merged": True})
 

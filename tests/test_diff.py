@@ -184,6 +184,37 @@ def test_the_workflow_passes_actionlint_and_its_steps_run(base):
     base.run(shutil.which("actionlint"), workflow)
 
 
+def test_the_workflow_keeps_one_comment_and_leaves_all_others_alone(world, hub):
+    workflow = yaml.safe_load((CHECKOUT / "integrations/plan.yml").read_text())
+    step = workflow["jobs"]["plan"]["steps"][-1]
+    hub.login, number = "github-actions[bot]", hub.add(title="A pull request", body="")
+    world.env |= {
+        "GITHUB_REPOSITORY": hub.slug,
+        "NUMBER": str(number),
+        "RUNNER_TEMP": str(world.home),
+    }
+
+    def post(root, plan):
+        world.env["ROOT"] = root
+        world.write(world.home / "plan.md", plan)
+        world.run(step.get("shell", "sh"), "-c", step["run"])
+
+    marker = "<!-- gddc plan of . -->\n"
+    hub.comment(number, "stranger", f"{marker}A copy")
+    hub.comment(number, hub.login, "Coverage is 90%")
+    post(".", "The first plan")
+    hub.comment(number, hub.login, "The preview is up")
+    post("ops", "Another root's plan")
+    post(".", "The second plan, with $(é)")
+    assert [comment["body"] for comment in hub.comments()] == [
+        f"{marker}A copy",
+        "Coverage is 90%",
+        f"{marker}The second plan, with $(é)",
+        "The preview is up",
+        "<!-- gddc plan of ops -->\nAnother root's plan",
+    ]
+
+
 def test_the_readme_shows_a_real_diff(shell):
     shutil.copytree(CHECKOUT / "graphs", shell.root / "graphs")
     shell.git("init", "-q")

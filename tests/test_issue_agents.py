@@ -78,7 +78,7 @@ def test_a_red_gate_goes_back_as_a_comment_and_the_landing_tidies_up(remote, hub
     hub.add_pull(push(remote, hub, {"src/a.txt": "BAD"}), lines)
     for _ in range(2):
         remote.tick()
-        [comment] = hub.pulls()[0]["comments"]
+        [comment] = [each["body"] for each in hub.pulls()[0]["comments"]]
     assert comment.startswith("@jules\n")
     assert "`unit` is red" in comment
     assert routing(comment) == lines.replace("attempt: 1", "attempt: 2")
@@ -155,7 +155,7 @@ def test_another_agents_label_is_not_taken_for_a_login(remote, hub):
     remote.tick()
     hub.add_pull(push(remote, hub, {"src/a.txt": "BAD"}), routing(hub.issues()[0]["body"]))
     remote.tick()
-    [comment] = hub.pulls()[0]["comments"]
+    [comment] = [each["body"] for each in hub.pulls()[0]["comments"]]
     assert "@" not in comment
 
 
