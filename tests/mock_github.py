@@ -94,21 +94,9 @@ class MockGitHub(ThreadingHTTPServer):
         """The variables that make it the proxy for HTTPS, where it answers as these hosts."""
         key, certificate = self.bare / "key.pem", self.bare / "certificate.pem"
         names = ",".join(f"DNS:{host}" for host in hosts)
-        request = [
-            "openssl",
-            "req",
-            "-x509",
-            "-nodes",
-            "-newkey",
-            "rsa:2048",
-            "-subj",
-            "/CN=mock",
-            "-addext",
-        ]
-        files = ["-keyout", key, "-out", certificate]
-        subprocess.run(
-            [*request, f"subjectAltName={names}", *files], check=True, capture_output=True
-        )
+        command = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=mock"]
+        command += ["-addext", f"subjectAltName={names}", "-keyout", key, "-out", certificate]
+        subprocess.run(command, check=True, capture_output=True)
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(certificate, key)
         return {"HTTPS_PROXY": self.url, "SSL_CERT_FILE": str(certificate)}
