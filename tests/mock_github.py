@@ -84,10 +84,10 @@ class MockGitHub(ThreadingHTTPServer):
         self.git("init", "-q", "--bare", "-b", "main")
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
-    def git(self, *words):
+    def git(self, *words, **env):
         command = ["git", f"--git-dir={self.bare}", *words]
         return subprocess.run(
-            command, env=self.env, check=True, capture_output=True, text=True
+            command, env=self.env | env, check=True, capture_output=True, text=True
         ).stdout.strip()
 
     def stand_in_for(self, *hosts):
@@ -180,6 +180,20 @@ class MockGitHub(ThreadingHTTPServer):
     def squash(self, number, by, message):
         tree = self.git("merge-tree", "--write-tree", "main", self.head_of(number))
         commit = self.git("commit-tree", tree, "-p", "main", "-m", message)
+        return self.close_as_merged(number, by, commit)
+
+    def rebase(self, number, by):
+        """Main has not moved, so each commit keeps its tree."""
+        commit = "main"
+        for each in self.git("rev-list", "--reverse", f"main..{self.head_of(number)}").split():
+            date, subject = self.git("log", "-1", "--format=%aI%n%s", each).splitlines()
+            dates = {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": now(60)}
+            commit = self.git(
+                "commit-tree", f"{each}^{{tree}}", "-p", commit, "-m", subject, **dates
+            )
+        return self.close_as_merged(number, by, commit)
+
+    def close_as_merged(self, number, by, commit):
         self.git("update-ref", "refs/heads/main", commit)
         self.items[number] |= {"state": "closed", "merged_as": commit, "merged_by": by}
         self.items[number]["events"] += [

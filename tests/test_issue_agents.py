@@ -113,7 +113,8 @@ def test_after_a_persons_merge_it_still_waits_for_an_answer(remote, hub):
     number = hub.add_pull(
         push(remote, hub, {"src/a.txt": "merged"}), routing(hub.issues()[0]["body"])
     )
-    hub.squash(number, "lead", "Squashed")
+    push(remote, hub, {"src/later.txt": "a second commit"})
+    hub.rebase(number, "lead")
     remote.tick()
     assert remote.states() == {"a": "human-review", "b": "pending"}
     receipt = remote.gddc("review", "a")

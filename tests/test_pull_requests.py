@@ -114,6 +114,34 @@ def test_a_persons_squash_merge_counts_as_accepted(team, hub):
         {"a": "closed", "b": "human-review"},
         ["b builder-build"],
     )
+    assert team.json("review", "a", "--json")["warnings"] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("by_rebase", [False, True])
+def test_after_a_push_and_a_merge_between_ticks_the_receipt_shows_what_landed(team, hub, by_rebase):
+    commit_on(hub, team, "gddc/a", "src/extra.txt", "BAD")
+    merged = hub.rebase(1, "lead") if by_rebase else hub.squash(1, "lead", "Squashed")
+    team.tick()
+    receipt = team.json("review", "a", "--json")
+    [work], [warning] = receipt["work"], receipt["warnings"]
+    assert team.git("diff", "--name-only", work["base"], work["commit"]).split() == [
+        "src/a.txt",
+        "src/extra.txt",
+    ]
+    assert [check["passed"] for check in receipt["checks"]] == [None, None]
+    assert warning.startswith("lead merged")
+    assert f"{merged[:10]} was not checked" in warning
+
+
+@pytest.mark.slow
+def test_a_persons_merge_onto_a_newer_main_is_not_shown_as_checked(team, hub):
+    commit_on(hub, team, "main", "other.txt", "theirs")
+    hub.squash(1, "lead", "Squashed")
+    team.tick()
+    receipt = team.gddc("review", "a")
+    assert "warning: main had moved" in receipt
+    assert ("passed" in receipt, "other.txt" in receipt) == (False, False)
 
 
 @pytest.mark.slow

@@ -76,7 +76,7 @@ def _land_on_github(turn: Turn, s: Situation, candidate: _Candidate) -> None:
     pull = _propose(turn, s, candidate)
     now = turn.look()
     if isinstance(now.step, Merge) and now.situation.receipt == s.receipt:
-        pull_requests.record_landing(turn, s, pull_requests.merge(turn, pull, candidate.message))
+        pull_requests.record_own_merge(turn, s, pull_requests.merge(turn, pull, candidate.message))
         _tidy_up(turn)
 
 

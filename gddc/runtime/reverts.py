@@ -52,12 +52,13 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
     by_hand = f"Revert {s.history.on_main[-1].commit[:10]} yourself, then launch the node again."
     tree = main
     for landing in reversed(s.history.on_main):
-        tree, conflicts = trees.apply(repo, landing.head.commit, landing.head.base, onto=tree)
+        landed = landing.instead or landing.head
+        tree, conflicts = trees.apply(repo, landed.commit, landed.base, onto=tree)
         if conflicts:
             reason = f"its revert conflicts with {turn.work.main} in {some(conflicts)}"
             turn.ledger.append(key, ev.Parked(gate, reason, by_hand))
             return
-        tree = changelog.without_line(repo, tree, landing.head)
+        tree = changelog.without_line(repo, tree, landed)
     if tree == repo.tree_of(main):
         turn.ledger.append(key, ev.Reverted(""))
         return

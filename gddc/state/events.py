@@ -292,6 +292,10 @@ class Landing(Frozen):
     variant: int = 0
     merged_in: tuple[str, ...] = ()
     """If main had the work already: the commits that brought it. `commit` is then main's tip."""
+    instead: Head | None = None
+    """What GitHub put on main, if that is not the tree of `head`."""
+    doubt: str = ""
+    """How that came about."""
 
 
 class Landed(Frozen):

@@ -117,9 +117,11 @@ def _criteria(s: Situation, contract: Contract, review: Result) -> list[Criterio
 
 
 def _checks(s: Situation) -> list[CheckLine]:
-    lines = []
-    for gate, check in checks_of(s) if s.history.head else ():
-        result = s.history.checks.get(check_key(gate, check, s.head.landing))
+    """The results for the tree that lands, or that has landed."""
+    history, lines = s.history, []
+    instead = history.on_main[-1].instead if history.on_main else None
+    for gate, check in checks_of(s) if history.head else ():
+        result = history.checks.get(check_key(gate, check, (instead or s.head).landing))
         lines.append(CheckLine(gate, check.name, check.command, result.ok if result else None))
     return lines
 
@@ -130,6 +132,7 @@ def _warnings(project: Project, s: Situation) -> list[str]:
         found.append(
             "gddc saw no commit for this node and ran no check. Accepting it lands nothing."
         )
+    found += [f"{landing.doubt}." for landing in history.on_main if landing.doubt]
     if outside := history.outside:
         found.append(
             f"{outside.by} merged {outside.url}, past gddc's gates. A block does not revert it."

@@ -28,7 +28,9 @@ def heads_of(project: Project, s: Situation) -> list[Head]:
         return []
     if s.history.outside:
         return [s.history.outside.head]
-    heads = [landing.head for landing in s.history.on_main if not s.variants]
+    heads = [
+        each.instead or each.head for each in s.history.on_main if each.instead or not s.variants
+    ]
     head = s.history.head
     return (
         [*heads, head] if head and head.commit != head.base and not s.history.landed_work else heads

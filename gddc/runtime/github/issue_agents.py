@@ -19,6 +19,7 @@ from gddc.runtime import budget, queue, remotes
 from gddc.runtime.briefing import packet_for
 from gddc.runtime.calls import intent_for
 from gddc.runtime.github import hosting
+from gddc.runtime.github.merged_work import merged_work
 from gddc.runtime.heads import head_at
 from gddc.runtime.scope import judged
 from gddc.runtime.turn import Turn
@@ -219,17 +220,11 @@ def _take_merge(turn: Turn, s: Situation, pull: "PullRequest") -> None:
     if not work.by_pull_request:  # its dependents are built on this machine's main
         queue.enter(turn)
         queue.follow_remote(turn.run, work)
-    tree, before = (
-        repo.tree_of(pull.merged_as),
-        repo.commit_of(f"{pull.merged_as}^") or pull.merged_as,
-    )
-    job = f"delivery-{s.history.length:04}"
-    delivered = ev.Delivered(
-        pull.number, pull.head, _summary(pull), job, _take_artifacts(turn, tree, before, job)[1]
-    )
-    outside = ev.MergedOutside(
-        pull.merged_by, pull.url, ev.Head(pull.merged_as, before, tree, tree)
-    )
+    hosting.fetch_head(turn, pull)
+    head, job = merged_work(repo, pull), f"delivery-{s.history.length:04}"
+    artifacts = _take_artifacts(turn, head.tree, head.base, job)[1]
+    delivered = ev.Delivered(pull.number, pull.head, _summary(pull), job, artifacts)
+    outside = ev.MergedOutside(pull.merged_by, pull.url, head)
     turn.record(*_ended(s.history.call, "exited"), delivered, outside)
     turn.say("build", f"{pull.merged_by} merged {pull.url}")
 

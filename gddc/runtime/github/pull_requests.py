@@ -2,11 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from gddc.host import trees
 from gddc.model.errors import GddcError, NotYetError
 from gddc.model.text import one_line
 from gddc.runtime import changelog, keeping, remotes
 from gddc.runtime.github import hosting
+from gddc.runtime.github.merged_work import merged_work
 from gddc.runtime.heads import persons_round
 from gddc.runtime.turn import Turn
 from gddc.runtime.workspace import set_aside
@@ -83,24 +86,54 @@ def merge(turn: Turn, pull: ev.Proposed, message: str) -> str:
     return merged
 
 
-def record_landing(turn: Turn, s: Situation, merged: str, *rows: ev.Event) -> None:
+def record_own_merge(turn: Turn, s: Situation, merged: str) -> None:
+    repo, landing = turn.repo, _landing(turn, s, merged)
+    notes = []
+    if repo.commit_of(merged) and (tree := repo.tree_of(merged)) != landing.head.landing:
+        instead = ev.Head(merged, repo.commit_of(f"{merged}^") or merged, tree, tree)
+        landing = _unchecked(landing, instead, f"{turn.work.main} moved as GitHub merged")
+        notes.append(ev.Noted("needs", landing.doubt, "gddc"))
+    _record_landing(turn, landing, *notes)
+
+
+def _take_merge(turn: Turn, s: Situation, pull: "PullRequest") -> None:
+    remotes.fetch_main(turn.run, turn.work)
+    hosting.fetch_head(turn, pull)
+    work, landing = merged_work(turn.repo, pull), _landing(turn, s, pull.merged_as)
+    proposal = s.history.proposal
+    assert proposal
+    rows: list[ev.Event] = []
+    if not is_accepted(s.answer):
+        merger = pull.merged_by
+        rows.append(ev.Answered("human-review", s.receipt, "accept", merger, f"Merged {pull.url}"))
+    if (pull.head, proposal.receipt) == (proposal.commit, s.receipt):
+        if work.tree != proposal.head.landing:
+            cause = f"{turn.work.main} had moved when {pull.url} was merged"
+            landing = _unchecked(landing, work, cause)
+    elif work.tree != (s.history.head or proposal.head).landing:
+        cause = f"{pull.merged_by} merged {pull.url} with other work in it than the receipt's"
+        landing = _unchecked(landing, work, cause)
+        rows.append(ev.Noted("needs", landing.doubt, "gddc"))
+    _record_landing(turn, landing, *rows)
+
+
+def _landing(turn: Turn, s: Situation, merged: str) -> ev.Landing:
     proposal = history_of(turn.project, s.node.key).proposal
     assert proposal
-    landing = ev.Landing(
-        merged, proposal.head, s.history.rounds, True, s.answer.variant if s.answer else 0
-    )
-    if (
-        not rows
-        and turn.repo.commit_of(merged)
-        and turn.repo.tree_of(merged) != proposal.head.landing
-    ):
-        doubt = (
-            f"{turn.work.main} moved as GitHub merged, so {merged[:10]} is not the tree that was "
-            "checked"
-        )
-        rows = (ev.Noted("needs", doubt, "gddc"),)
-    turn.record(*rows, landing, ev.Landed(merged))
-    turn.say("merge", f"landed on {turn.work.main} as {merged[:10]}")
+    variant = s.answer.variant if s.answer else 0
+    return ev.Landing(merged, proposal.head, s.history.rounds, True, variant)
+
+
+def _unchecked(landing: ev.Landing, instead: ev.Head, cause: str) -> ev.Landing:
+    doubt = f"{cause}, so what landed as {landing.commit[:10]} was not checked by gddc"
+    return replace(landing, instead=instead, doubt=doubt)
+
+
+def _record_landing(turn: Turn, landing: ev.Landing, *before: ev.Event) -> None:
+    turn.record(*before, landing, ev.Landed(landing.commit))
+    turn.say("merge", f"landed on {turn.work.main} as {landing.commit[:10]}")
+    if landing.doubt:
+        turn.say("merge", landing.doubt)
 
 
 def poll(turn: Turn, s: Situation, github: "GitHub") -> None:
@@ -108,12 +141,7 @@ def poll(turn: Turn, s: Situation, github: "GitHub") -> None:
     assert known
     pull = github.pull(known.number)
     if pull.is_merged:
-        remotes.fetch_main(turn.run, turn.work)
-        accepted = is_accepted(s.answer)
-        merger = ev.Answered(
-            "human-review", s.receipt, "accept", pull.merged_by, f"Merged {pull.url}"
-        )
-        record_landing(turn, s, pull.merged_as, *([] if accepted else [merger]))
+        _take_merge(turn, s, pull)
     elif not pull.is_open:
         closed = ev.Answered("human-review", s.receipt, "block", "GitHub", f"{pull.url} was closed")
         turn.record(ev.ProposalEnded(), closed)
