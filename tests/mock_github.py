@@ -17,6 +17,7 @@ from pydantic import BaseModel
 
 PAGE = 2
 TOKEN = "made-up"
+ACTIONS = {"slug": "github-actions"}
 
 
 def filled(kind, given=None):
@@ -64,6 +65,14 @@ class RefusedError(Exception):
     pass
 
 
+class Listing(typing.NamedTuple):
+    """A list whose pages each come inside an object."""
+
+    model: type
+    key: str
+    items: list
+
+
 class MockGitHub(ThreadingHTTPServer):
     def __init__(self, bare, env, slug="team/notes"):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -76,6 +85,9 @@ class MockGitHub(ThreadingHTTPServer):
         self.protection = self.limited_until = self.after_issue = None
         self.versions = {"2022-11-28", "2026-03-10"}
         self.secondary_limit = None
+        self.runs, self.statuses, self.unfinished_workflows = [], {}, set()
+        self.forbidden = ()
+        """The ends of the paths that the token may not read."""
         self.ahead = 0
         """How many seconds its clock is ahead."""
         self.tls, self.next_pages_at = None, None
@@ -168,6 +180,45 @@ class MockGitHub(ThreadingHTTPServer):
             for text in remarks
         ]
 
+    def check(self, revision, name, conclusion, log="", notes=(), seconds=0):
+        """A job of Actions, which ran for `seconds`. With no conclusion it is still running."""
+        started, ended = self.a_second_later(), now(self.ahead + seconds)
+        shown = {
+            "id": len(self.runs) + 1,
+            "name": name,
+            "head_sha": self.git("rev-parse", revision),
+            "status": "completed" if conclusion else "in_progress",
+            "conclusion": conclusion,
+            "started_at": started,
+            "completed_at": ended if conclusion else None,
+            "app": ACTIONS,
+        }
+        self.runs.append({"shown": shown, "log": log, "notes": notes})
+        return shown
+
+    def status(self, revision, context, state, description=None):
+        of_commit = self.statuses.setdefault(self.git("rev-parse", revision), {})
+        of_commit[context] = {"context": context, "state": state, "description": description}
+
+    def about_commit(self, commit, what):
+        match what:
+            case "check-runs":
+                runs = (run["shown"] for run in self.runs if run["shown"]["head_sha"] == commit)
+                found = [valid(models.CheckRun, run) for run in runs]
+                return Listing(
+                    models.ReposOwnerRepoCommitsRefCheckRunsGetResponse200, "check_runs", found
+                )
+            case "check-suites":
+                apps = [{"slug": "idle"}, *[ACTIONS] * (commit in self.unfinished_workflows)]
+                found = [valid(models.CheckSuite, {"app": a, "status": "queued"}) for a in apps]
+                model = models.ReposOwnerRepoCommitsRefCheckSuitesGetResponse200
+                return Listing(model, "check_suites", found)
+            case "status":
+                statuses = self.statuses.get(commit, {}).values()
+                found = [valid(models.SimpleCommitStatus, status) for status in statuses]
+                return Listing(models.CombinedCommitStatus, "statuses", found)
+        raise RefusedError(404, "Not Found")
+
     def comments(self):
         found = (comment for item in self.items.values() for comment in item["comments"])
         return sorted(found, key=lambda comment: comment["id"])
@@ -226,6 +277,10 @@ class MockGitHub(ThreadingHTTPServer):
 
     def answer(self, method, path, query, body):
         self.notice_pushes()
+        if path.endswith(self.forbidden):
+            raise RefusedError(403, "Resource not accessible by personal access token")
+        if path.startswith("/commits/"):
+            return self.about_commit(*path.split("/")[2:])
         found = re.search(r"/(\d+)", path)
         number = int(found[1]) if found else 0
         item = self.items.get(number)
@@ -272,6 +327,14 @@ class MockGitHub(ThreadingHTTPServer):
                 comment = self.comments()[number - 1]
                 comment.update(body)
                 return valid(models.IssueComment, comment)
+            case "GET", "/check-runs/N/annotations":
+                notes = self.runs[number - 1]["notes"]
+                place = {"path": "src/a.txt", "start_line": 1}
+                return [valid(models.CheckAnnotation, place | {"message": n}) for n in notes]
+            case "GET", "/actions/jobs/N/logs":
+                return "".join(
+                    f"{now()} {line}\n" for line in self.runs[number - 1]["log"].splitlines()
+                )
             case "GET", _ if path.endswith("/permission"):
                 level = "write" if path.split("/")[2] in self.writers else "read"
                 return valid(models.RepositoryCollaboratorPermission, {"permission": level})
@@ -323,6 +386,8 @@ class Handler(BaseHTTPRequestHandler):
             reply = server.answer(self.command, path, query, body)
         except RefusedError as refusal:
             status, reply = refusal.args[0], valid(models.BasicError, {"message": refusal.args[1]})
+        listing = reply if isinstance(reply, Listing) else None
+        reply = listing.items if listing else reply
         if isinstance(reply, list):
             page = int(query.get("page", 1))
             if len(reply) > page * PAGE:
@@ -331,7 +396,9 @@ class Handler(BaseHTTPRequestHandler):
                     f'<{origin}{url.path}?{urlencode(query | {"page": page + 1})}>; rel="next"'
                 )
             reply = reply[(page - 1) * PAGE : page * PAGE]
-        data = json.dumps(reply).encode()
+        if listing:
+            reply = valid(listing.model, {listing.key: reply})
+        data = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
         self.send_response(status)
         for name, value in (
             headers | {"Content-Type": "application/json", "Content-Length": len(data)}
@@ -347,6 +414,9 @@ class Handler(BaseHTTPRequestHandler):
             Handler(secure, self.client_address, self.server)
 
     do_GET = do_POST = do_PATCH = do_PUT = handle_any
+
+    def date_time_string(self, timestamp=None):
+        return super().date_time_string(time.time() + self.server.ahead)
 
     def log_message(self, *_):
         pass

@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from teams import commit_on, landed, with_a_pull_request
 
 from gddc.host.layout import Layout
 from gddc.state.events import Outage
@@ -11,33 +12,7 @@ from gddc.state.ledger import Ledger
 
 @pytest.fixture
 def team(world, hub):
-    """`a` is out as pull request 1, and `b` waits for it. Only the API can move main."""
-    world.quick(merge={"via": "pull-request"})
-    world.git("remote", "add", "origin", "git@github.com:team/notes.git")
-    world.git("config", f"url.{hub.bare}.insteadOf", "git@github.com:team/notes.git")
-    world.node("a", acceptance_criteria=["It greets @everyone <b>loudly</b>"])
-    world.node("b", depends_on=["a"])
-    world.publish()
-    hook = hub.bare / "hooks/update"
-    hook.write_text('#!/bin/sh\ntest "$1" != refs/heads/main\n')
-    hook.chmod(0o755)
-    assert "https://github.example/team/notes/1" in world.tick()
-    world.calls(), world.checks()
-    return world
-
-
-def landed(hub):
-    return hub.git("log", "--format=%(trailers:key=Gddc-Node,valueonly)", "main").split()
-
-
-def commit_on(hub, world, branch, path, text):
-    """A teammate's commit, made in a clone of their own."""
-    clone = world.folder / f"clone-{time.monotonic_ns()}"
-    world.git("clone", "-q", "-b", branch, hub.bare, clone)
-    world.write(clone / path, text)
-    for words in (["add", "-A"], ["commit", "-qm", "A teammate's commit"]):
-        world.git("-C", clone, *words)
-    hub.git("fetch", "-q", clone, f"{branch}:{branch}")
+    return with_a_pull_request(world, hub)
 
 
 @pytest.mark.slow
@@ -74,7 +49,11 @@ def test_out_sent_back_approved_merged_and_on_by_heartbeat_alone(team, hub):
 
     hub.requests.clear()
     team.tick()
-    assert hub.requests == ["GET /pulls/2", "GET /pulls/2/reviews"]
+    assert hub.requests == [
+        "GET /pulls/2",
+        "GET /pulls/2/reviews",
+        *(f"GET /commits/{hub.head_of(2)}/{what}" for what in ("check-runs", "status")),
+    ]
 
 
 @pytest.mark.slow
@@ -120,7 +99,7 @@ def test_a_persons_squash_merge_counts_as_accepted(team, hub):
 @pytest.mark.slow
 @pytest.mark.parametrize("by_rebase", [False, True])
 def test_after_a_push_and_a_merge_between_ticks_the_receipt_shows_what_landed(team, hub, by_rebase):
-    commit_on(hub, team, "gddc/a", "src/extra.txt", "BAD")
+    commit_on(hub, team, "gddc/a", "src/extra.txt", "slipped in")
     merged = hub.rebase(1, "lead") if by_rebase else hub.squash(1, "lead", "Squashed")
     team.tick()
     receipt = team.json("review", "a", "--json")

@@ -5,7 +5,7 @@ from gddc.host.shipped import render
 from gddc.model.base import Frozen
 from gddc.model.text import one_line
 from gddc.runtime import heads, queue, remotes, workspace
-from gddc.runtime.github import pull_requests
+from gddc.runtime.github import merging, pull_requests
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
 from gddc.state.checks import checks_of
@@ -49,9 +49,9 @@ def propose(turn: Turn, s: Situation) -> None:
         _propose(turn, s, candidate)
 
 
-def _propose(turn: Turn, s: Situation, candidate: _Candidate) -> ev.Proposed:
+def _propose(turn: Turn, s: Situation, candidate: _Candidate) -> None:
     body = pull_request_body(turn.project, Standing(s, Merge("merge")))
-    return pull_requests.propose(turn, s, candidate.head, candidate.base, candidate.message, body)
+    pull_requests.propose(turn, s, candidate.head, candidate.base, candidate.message, body)
 
 
 def _land(turn: Turn, s: Situation, candidate: _Candidate) -> None:
@@ -73,10 +73,11 @@ def _land(turn: Turn, s: Situation, candidate: _Candidate) -> None:
 
 
 def _land_on_github(turn: Turn, s: Situation, candidate: _Candidate) -> None:
-    pull = _propose(turn, s, candidate)
+    _propose(turn, s, candidate)
     now = turn.look()
-    if isinstance(now.step, Merge) and now.situation.receipt == s.receipt:
-        pull_requests.record_own_merge(turn, s, pull_requests.merge(turn, pull, candidate.message))
+    is_still_due = isinstance(now.step, Merge) and now.situation.receipt == s.receipt
+    if is_still_due and (merged := merging.merge(turn, now.situation, candidate.message)):
+        pull_requests.record_own_merge(turn, s, merged)
         _tidy_up(turn)
 
 

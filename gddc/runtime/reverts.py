@@ -5,7 +5,7 @@ from gddc.model.plan import Gate
 from gddc.model.text import indented, markdown, one_line, some
 from gddc.runtime import changelog, keeping, queue
 from gddc.runtime.checks import first_red
-from gddc.runtime.github import pull_requests
+from gddc.runtime.github import merging, pull_requests
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
 from gddc.state.main_log import REVERTS
@@ -76,9 +76,12 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
     if not isinstance(now.step, Revert):
         return
     if turn.work.by_pull_request:
-        body = f"{markdown(why)}\n\ngddc merges this as soon as the protections allow."
-        pull = pull_requests.propose(turn, now.situation, head, main, message, body, reverts=True)
-        turn.ledger.append(key, ev.Reverted(pull_requests.merge(turn, pull, message)))
+        body = (
+            f"{markdown(why)}\n\ngddc merges this as soon as its checks and the protections allow."
+        )
+        pull_requests.propose(turn, now.situation, head, main, message, body, reverts=True)
+        if merged := merging.merge(turn, look(turn.project, s.node).situation, message):
+            turn.ledger.append(key, ev.Reverted(merged))
     elif queue.move_main(turn, s.node, ev.Reverting(commit), main, now.recorded):
         turn.run.say(f"{key}:{gate}", f"reverted on {turn.work.main} as {commit[:10]}")
     else:

@@ -244,6 +244,18 @@ class Proposed(Frozen):
     url: str
     commit: str
     """The pull request's head, as last seen."""
+    at: float = 0
+    """When gddc pushed it, by GitHub's clock."""
+
+
+class CheckedOnGitHub(Frozen):
+    """The checks that the work has turned red there. None, if they are red no longer."""
+
+    commit: str
+    names: tuple[str, ...]
+    output: str = ""
+    secret: bool = False
+    """They could see the hidden examples, so no agent may see their output."""
 
 
 class ProposalEnded(Frozen):
@@ -427,4 +439,5 @@ Event = (
     | RolledBack | Closed | Stamped | Probed | MainMoving | MainMoved | StepStarted | StepEnded
     | ReleaseStarted | ReleaseEnded | Outage | Recovered | Notified | Proposing | Proposed
     | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed | Stacked | LeftMain
+    | CheckedOnGitHub
 )  # fmt: skip

@@ -62,6 +62,10 @@ class History:
 
     proposal: ev.Proposing | None = None
     pull: ev.Proposed | None = None
+    earlier_push = ""
+    """The head that its pull request had before this one."""
+    red_on_github: ev.CheckedOnGitHub | None = None
+    """It stands until the next round, through a move onto main."""
     ticket: ev.Asked | None = None
     delivery: ev.Delivered | None = None
     outside: ev.MergedOutside | None = None
@@ -141,6 +145,7 @@ class History:
                 self.landed_round, self.landed_work = landing.round, landing.head.commit
                 self.final, self.unpushed, self.moving_main = landing.final, True, None
                 self.proposal = self.pull = self.parked = self.abandoned = None
+                self.red_on_github = None
                 self.has_landed, self.lost, self.revert = True, [], ""
             case ev.Reverted():
                 self.on_main, self.landed_round, self.revert = [], None, event.commit
@@ -173,7 +178,9 @@ class History:
             case ev.Proposing():
                 self.proposal = event
             case ev.Proposed():
-                self.pull = event
+                self.earlier_push, self.pull = self.pull.commit if self.pull else "", event
+            case ev.CheckedOnGitHub():
+                self.red_on_github = event if event.names else None
             case ev.ProposalEnded():
                 self.proposal = self.pull = None
             case ev.Asked():
@@ -206,6 +213,7 @@ class History:
         self.attempts += 1
         self.behind = True
         self.parked = self.timed_out = self.replan = self.conflict = self.last_red = None
+        self.red_on_github = None
         self.review = self.review if self.review and self.review.approved else None
         self._forget_red()
 
@@ -250,11 +258,17 @@ class History:
                 self.tested_for, self.owes_round = "", True
                 self.tries["tests"] = 0
         else:
-            self.tries["g2" if event.gate == "build" else event.gate] += 1
+            self.tries[self._try_spent_by(event.gate)] += 1
             self.claim = event.result if event.result.summary else self.claim
+
+    def _try_spent_by(self, gate: Gate) -> str:
+        if gate in ("human-review", "merge") and self.red_on_github and not self.conflict:
+            return "github"
+        return "g2" if gate == "build" else gate
 
     def _add_round(self, event: ev.Round) -> None:
         self._set_head(event)
+        self.red_on_github = None
         self.rounds += 1
         self.round_commit = event.head.commit
         if event.author == "person":

@@ -1,9 +1,11 @@
 """Sends requests about one repo, and turns GitHub's refusals into errors."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 import httpx
@@ -37,9 +39,11 @@ class Api:
             # Waiting out a rate limit would stall the run, and a retried POST could post twice.
             auto_retry=False,
             http_cache=False,
-            event_hooks={"request": [self._mend_headers]},
+            event_hooks={"request": [self._mend_headers], "response": [self._note_the_time]},
         )
         self.rest = self._client.rest
+        self.clock_ahead = 0.0
+        """How many seconds GitHub's clock is ahead of this machine's, by its last reply."""
 
     def connection(self) -> AbstractContextManager[object]:
         """Outside of it, each request loads the certificates and connects anew."""
@@ -50,15 +54,26 @@ class Api:
         with self._errors():
             return endpoint(self.owner, self.name, *args, **options).json()
 
-    def all(self, endpoint: Callable[..., Any], *args: Any, **options: Any) -> Iterator[Any]:
+    def text(self, endpoint: Callable[..., Any], *args: object) -> str:
+        with self._errors():
+            return str(endpoint(self.owner, self.name, *args).text)
+
+    def all(
+        self, endpoint: Callable[..., Any], *args: Any, key: str = "", **options: Any
+    ) -> Iterator[Any]:
+        """The items of every page. `key` names the list, where a page is an object."""
         with self._errors():
             yield from self.rest.paginate(
                 endpoint,
-                lambda reply: reply.json(),
+                lambda reply: reply.json()[key] if key else reply.json(),
                 *(self.owner, self.name, *args),
                 per_page=100,
                 **options,
             )
+
+    def _note_the_time(self, reply: httpx.Response) -> None:
+        if date := parsedate_tz(reply.headers.get("Date")):
+            self.clock_ahead = mktime_tz(date) - time.time()
 
     def _mend_headers(self, request: httpx.Request) -> None:
         url, api = request.url, self._client.config.base_url

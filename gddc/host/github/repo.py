@@ -1,11 +1,13 @@
-"""A repo's pull requests, reviews and issues."""
+"""A repo's pull requests, with their reviews and checks, and its issues."""
 
 import re
+import time
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from gddc.host.github import checks
 from gddc.host.github.api import Api, GitHubError, moment_of
 from gddc.model.base import Frozen
 from gddc.model.text import printable
@@ -54,6 +56,9 @@ class GitHub:
     def __init__(self, api: Api) -> None:
         self.api = api
 
+    def now(self) -> float:
+        return time.time() + self.api.clock_ahead
+
     def pull(self, number: int) -> PullRequest:
         pull = _pull(self.api.one(self.api.rest.pulls.get, number))
         if not pull.is_merged or pull.merged_as:
@@ -80,6 +85,23 @@ class GitHub:
                 break
             found.append(_pull(each))
         return found
+
+    def last_merged_head(self) -> str | None:
+        """Of a recent pull request, whose checks are the usual ones."""
+        recent = self.api.one(
+            self.api.rest.pulls.list, state="closed", sort="updated", direction="desc"
+        )
+        merged = (pull for pull in map(_pull, recent) if pull.is_merged)
+        return next((pull.head for pull in merged), None)
+
+    def checks_on(self, commit: str) -> list[checks.HostedCheck]:
+        return checks.checks_on(self.api, commit)
+
+    def has_unfinished_workflow(self, commit: str) -> bool:
+        return checks.has_unfinished_workflow(self.api, commit)
+
+    def explanation(self, check: checks.HostedCheck) -> str:
+        return checks.explanation(self.api, check)
 
     def open_pull(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         return _pull(

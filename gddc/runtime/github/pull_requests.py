@@ -1,11 +1,10 @@
-"""With `[merge] via = "pull-request"`: proposes a commit, reads the answer, and merges."""
+"""With `[merge] via = "pull-request"`: proposes a commit, and reads what became of it."""
 
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from gddc.host import trees
-from gddc.model.errors import GddcError, NotYetError
 from gddc.model.text import one_line
 from gddc.runtime import changelog, keeping, remotes
 from gddc.runtime.github import hosting
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from gddc.host.github.repo import GitHub, PullRequest, Review
 
 _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
-_PROTECTED = 405
 
 
 def propose(
@@ -35,7 +33,7 @@ def propose(
     body: str,
     *,
     reverts: bool = False,
-) -> ev.Proposed:
+) -> None:
     """Puts one commit with `head.landing` on top of `base` in the node's pull request."""
     key, history = s.node.key, s.history
     proposal = history.proposal
@@ -49,7 +47,7 @@ def propose(
         keeping.secure(turn.project, s.node, [proposal])
         turn.ledger.append(key, proposal, after=history.length)
     elif history.pull and history.pull.commit == proposal.commit:
-        return history.pull
+        return
     branch, title = f"gddc/{s.node.slug}{'-revert' * reverts}", message.partition("\n")[0]
     with hosting.github(turn) as github:
         # The lease keeps a person's push from being overwritten before a tick has taken it in.
@@ -63,27 +61,12 @@ def propose(
             pull = github.edit_pull(existing.number, title=title[:250], body=body)
         else:
             pull = github.open_pull(branch, turn.work.main, title, body)
-    proposed = ev.Proposed(pull.number, pull.url, proposal.commit)
+    proposed = ev.Proposed(pull.number, pull.url, proposal.commit, github.now())
     turn.ledger.append(key, proposed)
     turn.run.say(
         f"{key}:{'merge' if s.answer else 'human-review'}",
         f"{proposal.commit[:10]} is in {pull.url}",
     )
-    return proposed
-
-
-def merge(turn: Turn, pull: ev.Proposed, message: str) -> str:
-    """Gives the commit that GitHub made. If the run is killed here, the next one sees the merge."""
-    with hosting.github(turn) as github:
-        try:
-            merged = github.merge(pull.number, pull.commit, message)
-        except GddcError as error:
-            error.args = (f"{pull.url} is not merged. {error}",)
-            if getattr(error, "status", 0) == _PROTECTED:
-                raise NotYetError(str(error)) from None
-            raise
-    remotes.fetch_main(turn.run, turn.work)
-    return merged
 
 
 def record_own_merge(turn: Turn, s: Situation, merged: str) -> None:

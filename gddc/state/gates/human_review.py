@@ -3,6 +3,7 @@
 from gddc.state.approvals import is_accepted
 from gddc.state.events import ReceiptIssued
 from gddc.state.gate import Definition
+from gddc.state.github_checks import repair_if_red
 from gddc.state.situation import Situation
 from gddc.state.steps import Decision, Propose, Record, Stop, waits_for
 
@@ -10,6 +11,8 @@ from gddc.state.steps import Decision, Propose, Record, Stop, waits_for
 def _decide(s: Situation) -> Decision:
     if is_accepted(s.answer):
         return None
+    if step := repair_if_red(s, "human-review"):
+        return step
     receipt = s.receipt
     if s.history.receipts[-1:] != [receipt]:
         return Record(ReceiptIssued(receipt))

@@ -1,6 +1,7 @@
 """merge: the work is on main, as one commit."""
 
 from gddc.state.gate import Definition
+from gddc.state.github_checks import repair_if_red
 from gddc.state.main_branch import push_if_due
 from gddc.state.situation import Situation
 from gddc.state.steps import Decision, Merge, waits_for
@@ -8,7 +9,9 @@ from gddc.state.steps import Decision, Merge, waits_for
 
 def _decide(s: Situation) -> Decision:
     if s.history.landed_round != s.history.rounds:
-        return waits_for(s.open_dependencies, "merge") if s.open_dependencies else Merge("merge")
+        if s.open_dependencies:
+            return waits_for(s.open_dependencies, "merge")
+        return repair_if_red(s, "merge") or Merge("merge")
     return push_if_due(s, "merge")
 
 
