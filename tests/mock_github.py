@@ -86,6 +86,9 @@ class MockGitHub(ThreadingHTTPServer):
         self.versions = {"2022-11-28", "2026-03-10"}
         self.secondary_limit = None
         self.runs, self.statuses, self.unfinished_workflows = [], {}, set()
+        self.queue = self.after_enqueue = None
+        """The numbers in its merge queue, if it has one."""
+        self.knows_queues = True
         self.forbidden = ()
         """The ends of the paths that the token may not read."""
         self.ahead = 0
@@ -123,6 +126,7 @@ class MockGitHub(ThreadingHTTPServer):
             "comments": [],
             "labels": [],
             "events": [],
+            "removals": [],
         }
         self.items[number] = usual | item
         if "head" in item:
@@ -152,6 +156,8 @@ class MockGitHub(ThreadingHTTPServer):
             if pull["state"] != "open" or old == new:
                 continue
             pull["seen"] = new
+            if pull["number"] in (self.queue or ()):
+                self.remove_from_queue(pull["number"], "manual")
             if self.git("rev-list", f"{new}..{old}"):
                 event = {"event": "head_ref_force_pushed", "created_at": self.a_second_later()}
                 pull["events"].append(event)
@@ -219,6 +225,55 @@ class MockGitHub(ThreadingHTTPServer):
                 return Listing(models.CombinedCommitStatus, "statuses", found)
         raise RefusedError(404, "Not Found")
 
+    def merge_group(self, number):
+        """The commit that the queue checks."""
+        tree = self.git("merge-tree", "--write-tree", "main", self.head_of(number))
+        return self.git("commit-tree", tree, "-p", "main", "-m", "A merge group")
+
+    def remove_from_queue(self, number, reason, commit=None):
+        self.queue.remove(number)
+        removals = self.items[number]["removals"]
+        before = commit and {"oid": commit}
+        removals.append(
+            {"id": f"removal-{len(removals)}", "reason": reason, "beforeCommit": before}
+        )
+
+    def merge_from_queue(self, number):
+        self.remove_from_queue(number, "merged")
+        return self.squash(
+            number, self.login, self.git("log", "-1", "--format=%B", self.head_of(number))
+        )
+
+    def graphql(self, query, variables):
+        """githubkit has no models for these replies."""
+        if not self.knows_queues:
+            return {
+                "errors": [
+                    {"message": "Field 'isInMergeQueue' doesn't exist on type 'PullRequest'"}
+                ]
+            }
+        if query.lstrip().startswith("query"):
+            item = self.items[variables["number"]]
+            pull = {
+                "id": f"PR_{item['number']}",
+                "merged": "merged_as" in item,
+                "isMergeQueueEnabled": self.queue is not None,
+                "isInMergeQueue": item["number"] in (self.queue or ()),
+                "timelineItems": {"nodes": item["removals"][-1:]},
+            }
+            return {"data": {"repository": {"pullRequest": pull}}}
+        number = int(variables["pull"].removeprefix("PR_"))
+        if "dequeuePullRequest" in query:
+            self.remove_from_queue(number, "manual")
+            return {"data": {"dequeuePullRequest": {"clientMutationId": None}}}
+        if self.protection or number in self.queue or variables["head"] != self.head_of(number):
+            said = self.protection or "Pull request cannot be queued"
+            return {"errors": [{"type": "UNPROCESSABLE", "message": said}]}
+        self.queue.append(number)
+        if self.after_enqueue:
+            self.after_enqueue()
+        return {"data": {"enqueuePullRequest": {"clientMutationId": None}}}
+
     def comments(self):
         found = (comment for item in self.items.values() for comment in item["comments"])
         return sorted(found, key=lambda comment: comment["id"])
@@ -279,6 +334,8 @@ class MockGitHub(ThreadingHTTPServer):
         self.notice_pushes()
         if path.endswith(self.forbidden):
             raise RefusedError(403, "Resource not accessible by personal access token")
+        if path == "/graphql":
+            return self.graphql(**body)
         if path.startswith("/commits/"):
             return self.about_commit(*path.split("/")[2:])
         found = re.search(r"/(\d+)", path)
@@ -348,6 +405,8 @@ class MockGitHub(ThreadingHTTPServer):
                 405,
                 f"{body['merge_method'].capitalize()} merges are not allowed on this repository.",
             )
+        if self.queue is not None:
+            raise RefusedError(405, "Changes must be made through the merge queue")
         if self.protection:
             raise RefusedError(405, self.protection)
         commit = self.squash(

@@ -30,10 +30,13 @@ def merge(turn: Turn, s: Situation) -> None:
     """On an older main the node only moves. Its checks are then the next steps, in the queue."""
     if turn.work.by_pull_request:
         remotes.fetch_main(turn.run, turn.work)
+        if merging.follow_queue(turn, s):
+            return
     elif not turn.moves and queue.take_in_pushes(turn):  # later, a refused push tells of them
         queue.count_a_move(turn)
         return
-    main = turn.work.main_tip()
+    stays = turn.work.by_pull_request and merging.leaves_the_move_to_the_queue(turn, s)
+    main = s.head.base if stays else turn.work.main_tip()
     if s.node.kind == "Spike" or (s.head.base == main and not s.history.landed_work):
         turn.confirm()
         if candidate := _candidate(turn, s, main):

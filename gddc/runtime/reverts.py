@@ -62,6 +62,8 @@ def _revert(turn: Turn, s: Situation, gate: Gate) -> None:
     if tree == repo.tree_of(main):
         turn.ledger.append(key, ev.Reverted(""))
         return
+    if merging.follow_queue(turn, s):
+        return
     why = s.history.rolled_back.reason if s.history.rolled_back else "It was blocked at review."
     message = f'Revert "{one_line(s.node.title)}"\n\n{indented(why)}\n\n{REVERTS}: {key}\n'
     commit = repo.commit(tree, [main], message, for_main=True)

@@ -258,6 +258,18 @@ class CheckedOnGitHub(Frozen):
     """They could see the hidden examples, so no agent may see their output."""
 
 
+class Enqueuing(Frozen):
+    """The pull request is about to enter GitHub's merge queue. Only GitHub knows whether it did."""
+
+    commit: str
+    last_removal: str = ""
+    """The id of its last removal from that queue, which tells a later one from it."""
+
+
+class Dequeued(Frozen):
+    pass
+
+
 class ProposalEnded(Frozen):
     pass
 
@@ -439,5 +451,5 @@ Event = (
     | RolledBack | Closed | Stamped | Probed | MainMoving | MainMoved | StepStarted | StepEnded
     | ReleaseStarted | ReleaseEnded | Outage | Recovered | Notified | Proposing | Proposed
     | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed | Stacked | LeftMain
-    | CheckedOnGitHub
+    | CheckedOnGitHub | Enqueuing | Dequeued
 )  # fmt: skip

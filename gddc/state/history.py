@@ -64,6 +64,9 @@ class History:
     pull: ev.Proposed | None = None
     earlier_push = ""
     """The head that its pull request had before this one."""
+    was_proposed_again = False
+    """The same receipt's work has been pushed once more, on a newer main."""
+    _enqueuing: ev.Enqueuing | None = None
     red_on_github: ev.CheckedOnGitHub | None = None
     """It stands until the next round, through a move onto main."""
     ticket: ev.Asked | None = None
@@ -176,13 +179,18 @@ class History:
     def _add_remote(self, event: ev.Event) -> None:
         match event:
             case ev.Proposing():
-                self.proposal = event
+                earlier, self.proposal = self.proposal, event
+                self.was_proposed_again = bool(earlier and earlier.receipt == event.receipt)
+            case ev.Enqueuing():
+                self._enqueuing = event
+            case ev.Dequeued():
+                self._enqueuing, self.behind = None, True
             case ev.Proposed():
                 self.earlier_push, self.pull = self.pull.commit if self.pull else "", event
             case ev.CheckedOnGitHub():
                 self.red_on_github = event if event.names else None
             case ev.ProposalEnded():
-                self.proposal = self.pull = None
+                self.proposal = self.pull = self._enqueuing = None
             case ev.Asked():
                 self.ticket = event
             case ev.Delivered():
@@ -308,6 +316,12 @@ class History:
             self.retried, self.rolled_back = True, None
             self.requests += [event.note] if event.note else []
         self.final = event.answer == "accept" and self.landed_round == self.rounds
+
+    @property
+    def queued(self) -> ev.Enqueuing | None:
+        """Its pull request may be in GitHub's merge queue. A push takes it out."""
+        intent = self._enqueuing
+        return intent if intent and self.pull and self.pull.commit == intent.commit else None
 
     @property
     def stacked_on(self) -> tuple[tuple[str, str], ...]:

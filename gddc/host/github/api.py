@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx
 from githubkit import GitHub as Client
-from githubkit.exception import GitHubException, RateLimitExceeded, RequestFailed
+from githubkit.exception import GitHubException, GraphQLFailed, RateLimitExceeded, RequestFailed
 
 from gddc.host.github.address import Address, token_for
 from gddc.model.errors import GddcError
@@ -21,6 +21,14 @@ class GitHubError(GddcError):
     def __init__(self, message: str, status: int = 0, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.status, self.retry_after = status, retry_after
+
+
+class RejectedQueryError(GitHubError):
+    """GraphQL answers with 200, and names the kind of its error."""
+
+    def __init__(self, message: str, kind: str) -> None:
+        super().__init__(message)
+        self.kind = kind
 
 
 def moment_of(timestamp: str | None) -> float:
@@ -71,6 +79,10 @@ class Api:
                 **options,
             )
 
+    def graphql(self, query: str, **variables: object) -> Any:
+        with self._errors():
+            return self._client.graphql(query, variables)
+
     def _note_the_time(self, reply: httpx.Response) -> None:
         if date := parsedate_tz(reply.headers.get("Date")):
             self.clock_ahead = mktime_tz(date) - time.time()
@@ -92,6 +104,12 @@ class Api:
             ) from None
         except RequestFailed as error:
             raise self._refusal(error.response.status_code, error.response.text) from None
+        except GraphQLFailed as error:
+            errors = error.response.errors or []
+            said = one_line("; ".join(each.message for each in errors)).rstrip(".")
+            kind = next((each.type for each in errors if each.type), "")
+            hint = f" Check {self._token_source} and its rights." * (kind == "FORBIDDEN")
+            raise RejectedQueryError(f"GitHub answered: {said}.{hint}", kind) from None
         except (GitHubException, ValueError) as error:
             raise GitHubError(f"GitHub cannot be reached: {one_line(str(error))}") from None
 

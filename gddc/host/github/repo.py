@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from gddc.host.github import checks
+from gddc.host.github import checks, merge_queue
 from gddc.host.github.api import Api, GitHubError, moment_of
 from gddc.model.base import Frozen
 from gddc.model.text import printable
@@ -133,6 +133,15 @@ class GitHub:
                 ):
                     raise
         return str(merged["sha"])
+
+    def place_in_queue(self, number: int) -> merge_queue.Place:
+        return merge_queue.place_of(self.api, number)
+
+    def enqueue(self, place: merge_queue.Place, commit: str) -> None:
+        merge_queue.enqueue(self.api, place, commit)
+
+    def dequeue(self, place: merge_queue.Place) -> None:
+        merge_queue.dequeue(self.api, place)
 
     def reviews(self, number: int) -> list[Review]:
         found = self.api.all(self.api.rest.pulls.list_reviews, number)

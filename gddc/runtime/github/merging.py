@@ -1,6 +1,14 @@
-"""Merges the pull request that is out, once its checks allow."""
+"""Merges the pull request that is out once its checks allow, or has GitHub's merge queue do it.
 
-from gddc.model.errors import GddcError, NotYetError
+The rows go to the node of `s`, which is not the turn's when that reverts several nodes.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from gddc.host import trees
+from gddc.model.errors import NotYetError
 from gddc.model.text import some
 from gddc.runtime import remotes
 from gddc.runtime.github import ci, hosting
@@ -8,13 +16,18 @@ from gddc.runtime.turn import Turn
 from gddc.state import events as ev
 from gddc.state.situation import Situation
 
+if TYPE_CHECKING:
+    from gddc.host.github.merge_queue import Place, Removal
+    from gddc.host.github.repo import GitHub
+
 _PROTECTED, _HEAD_HAS_MOVED = 405, 409
+_IN_THE_QUEUE = "it is in GitHub's merge queue"
 
 
 def merge(turn: Turn, s: Situation, message: str) -> str | None:
     """Gives the commit that GitHub made, or None if a new row says what comes instead.
 
-    If the run is killed here, the next one sees the merge.
+    If the run is killed here, the next one sees the merge, or the pull request in the queue.
     """
     pull = s.history.pull
     assert pull
@@ -25,26 +38,106 @@ def merge(turn: Turn, s: Situation, message: str) -> str | None:
             return None
         if verdict.wait:
             raise _not_yet(pull, verdict.wait)
-        try:
+        place = github.place_in_queue(pull.number)
+        if place.has_queue:
+            _enqueue(turn, s, github, pull, place)
+            raise _not_yet(pull, _IN_THE_QUEUE)
+        with _refusals(pull):
             merged = github.merge(pull.number, pull.commit, message)
-        except GddcError as error:
-            error.args = (f"{pull.url} is not merged. {error}",)
-            if getattr(error, "status", 0) in (_PROTECTED, _HEAD_HAS_MOVED):
-                raise NotYetError(str(error)) from None
-            raise
     remotes.fetch_main(turn.run, turn.work)
     return merged
 
 
-def _record_red(turn: Turn, s: Situation, red: ev.CheckedOnGitHub) -> None:
-    """`s` may be another node than the turn's, when that reverts several. No Builder mends one."""
+def _enqueue(turn: Turn, s: Situation, github: "GitHub", pull: ev.Proposed, place: "Place") -> None:
+    intent = ev.Enqueuing(pull.commit, place.last_removal.id)
+    if intent != s.history.queued:
+        turn.ledger.append(s.node.key, intent, after=s.history.length)
+    if not place.is_queued:
+        with _refusals(pull):
+            github.enqueue(place, pull.commit)
+
+
+def follow_queue(turn: Turn, s: Situation) -> bool:
+    """Waits while the queue has it. True if it has been thrown out, and new rows say so."""
+    pull, intent = s.history.pull, s.history.queued
+    if not (pull and intent):
+        return False
+    with hosting.github(turn) as github:
+        place = github.place_in_queue(pull.number)
+        removal = place.last_removal
+        is_removed = removal.id != intent.last_removal
+        if place.is_queued or place.is_merged or (is_removed and removal.reason == "merged"):
+            raise _not_yet(pull, _IN_THE_QUEUE)
+        if is_removed:
+            _take_removal(turn, s, github, removal)
+    return is_removed
+
+
+def _take_removal(turn: Turn, s: Situation, github: "GitHub", removal: "Removal") -> None:
+    pull, proposal, key = s.history.pull, s.history.proposal, s.node.key
+    assert pull and proposal
+    checks = github.checks_on(removal.commit) if removal.commit else []
+    verdict = ci.blame_for(turn, s, github, removal.commit, checks)
+    has_main_moved = turn.work.main_tip() != proposal.base
+    if verdict.red:
+        _record_red(turn, s, verdict.red, ev.Dequeued())
+    elif has_main_moved and (verdict.wait or "conflict" in removal.reason):
+        turn.ledger.append(key, ev.Dequeued())
+    elif verdict.wait:
+        raise _not_yet(pull, f"in GitHub's merge queue {verdict.wait}")
+    else:  # a person's doing, or a time limit: to queue it again unasked could go on for ever
+        reason = f"{pull.url} was taken out of the merge queue ({removal.reason or 'no reason'})"
+        turn.ledger.append(key, ev.Dequeued(), ev.Parked("merge", reason))
+
+
+def withdraw(turn: Turn, s: Situation, github: "GitHub") -> None:
+    """The queue would merge work that is no longer meant to land."""
+    pull = s.history.pull
+    assert pull
+    if (place := github.place_in_queue(pull.number)).is_merged:
+        return
+    if place.is_queued:
+        github.dequeue(place)
+        turn.say("merge", f"took {pull.url} out of the merge queue")
+    turn.record(ev.Dequeued())
+
+
+def leaves_the_move_to_the_queue(turn: Turn, s: Situation) -> bool:
+    """Each move starts the checks anew, so on a busy main it would never get into the queue."""
+    pull, proposal, main = s.history.pull, s.history.proposal, turn.work.main_tip()
+    if not (pull and proposal and s.is_proposed and s.history.was_proposed_again):
+        return False
+    if proposal.head != s.history.head or proposal.base == main:
+        return False
+    if trees.apply(turn.repo, proposal.base, proposal.commit, onto=main)[1]:
+        return False
+    with hosting.github(turn) as github:
+        return github.place_in_queue(pull.number).has_queue and not any(
+            check.outcome == "red" for check in github.checks_on(pull.commit)
+        )
+
+
+def _record_red(turn: Turn, s: Situation, red: ev.CheckedOnGitHub, *before: ev.Event) -> None:
+    """No Builder mends a revert."""
     proposal, reason = s.history.proposal, f"red on GitHub in {some(red.names)}"
-    if proposal and proposal.reverts:
-        parked = ev.Parked("merge", f"its revert is {reason}", red.output)
-        turn.ledger.append(s.node.key, parked)
-    else:
-        turn.record(red)
+    parked = ev.Parked("merge", f"its revert is {reason}", red.output)
+    turn.ledger.append(s.node.key, *before, parked if proposal and proposal.reverts else red)
     turn.run.say(f"{s.node.key}:merge", reason)
+
+
+@contextmanager
+def _refusals(pull: ev.Proposed) -> Iterator[None]:
+    """A protection or a person's push is nobody's failure."""
+    from gddc.host.github.api import GitHubError, RejectedQueryError
+
+    try:
+        yield
+    except GitHubError as error:
+        error.args = (f"{pull.url} is not merged. {error}",)
+        is_unready = isinstance(error, RejectedQueryError) and error.kind == "UNPROCESSABLE"
+        if is_unready or error.status in (_PROTECTED, _HEAD_HAS_MOVED):
+            raise NotYetError(str(error)) from None
+        raise
 
 
 def _not_yet(pull: ev.Proposed, why: str) -> NotYetError:

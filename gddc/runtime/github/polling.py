@@ -4,12 +4,13 @@ from typing import TYPE_CHECKING
 
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, explained
-from gddc.runtime.github import ci, hosting, issue_agents, pull_requests
+from gddc.runtime.github import ci, hosting, issue_agents, merging, pull_requests
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state import events as ev
 from gddc.state.ledger import OvertakenError
 from gddc.state.situation import Standing
+from gddc.state.steps import Merge
 from gddc.state.survey import Survey
 
 if TYPE_CHECKING:
@@ -63,7 +64,9 @@ def _poll(turn: Turn, since: float, listings: _Listings) -> None:
             turn.record(*standing.unrecorded, after=standing.recorded)
             pull_requests.poll(turn, standing.situation, github)
             standing = turn.look()
-            if standing.situation.is_proposed and _waits_on_its_pull_request(standing):
+            if standing.history.queued and not isinstance(standing.step, Merge):
+                merging.withdraw(turn, standing.situation, github)
+            elif standing.situation.is_proposed and _waits_on_its_pull_request(standing):
                 ci.take_in(turn, standing.situation, github)
 
 

@@ -86,7 +86,11 @@ def _take_merge(turn: Turn, s: Situation, pull: "PullRequest") -> None:
     proposal = s.history.proposal
     assert proposal
     rows: list[ev.Event] = []
-    if not is_accepted(s.answer):
+    if s.history.queued:  # nobody has chosen to merge it now, so a block still takes it back
+        if s.answer and s.answer.answer == "retry":
+            late = f"the merge queue merged {pull.url} before the retry. Write a node for that"
+            rows.append(ev.Noted("needs", late, "gddc"))
+    elif not is_accepted(s.answer):
         merger = pull.merged_by
         rows.append(ev.Answered("human-review", s.receipt, "accept", merger, f"Merged {pull.url}"))
     if (pull.head, proposal.receipt) == (proposal.commit, s.receipt):
