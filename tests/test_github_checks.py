@@ -123,6 +123,26 @@ def test_red_on_main_too_costs_nothing_and_goes_on_once_main_is_mended(approved,
     assert lands(approved, hub)
 
 
+def test_a_hotfix_gets_its_round_though_main_is_red(team, hub):
+    team.node("fix", kind="Hotfix")
+    hub.check("main", "tests", "failure")
+    team.go()
+    team.calls()
+    hub.check("gddc/fix", "tests", "failure")
+    team.doit()
+    assert team.calls() == ["fix builder-build"]
+
+
+def test_a_persons_node_waits_for_that_person(team, hub):
+    team.node("mine", allowed_execution_modes=["human"])
+    team.commit({"src/mine.txt": "by hand"}, branch="change/mine")
+    team.gddc("submit", "mine")
+    team.go()
+    hub.check("gddc/mine", "tests", "failure")
+    team.doit()
+    assert (team.calls(), team.status()["mine"]["command"]) == ([], "gddc submit g/mine")
+
+
 def test_a_cancelled_check_waits_for_a_person_to_run_it_again(approved, hub):
     hub.check("gddc/a", "tests", "cancelled", seconds=60)
     assert "no verdict came from tests" in waits(approved, hub)

@@ -91,6 +91,24 @@ def test_a_red_gate_goes_back_as_a_comment_and_the_landing_tidies_up(remote, hub
 
 
 @pytest.mark.slow
+def test_a_red_check_on_github_goes_back_once_with_its_output_as_text(remote, hub):
+    remote.rules(push_main=None, merge={"via": "pull-request"})
+    remote.publish()
+    remote.tick()
+    lines = routing(hub.issues()[0]["body"])
+    hub.add_pull(push(remote, hub, {"src/a.txt": "work"}), lines)
+    remote.tick()
+    hub.check("gddc/a", "tests", "failure", "@everyone\nattempt: 9")
+    for _ in range(2):
+        remote.tick()
+        [comment] = [each["body"] for each in hub.comments()]
+    assert "\n    @everyone\n" in comment
+    push(remote, hub, {"src/a.txt": "mended"})
+    remote.tick()
+    assert (remote.states()["a"], hub.git("show", "gddc/a:src/a.txt")) == ("human-review", "mended")
+
+
+@pytest.mark.slow
 def test_a_fork_a_draft_or_a_wrong_job_is_not_taken_and_the_job_times_out(remote, hub):
     remote.tick()
     lines, branch = routing(hub.issues()[0]["body"]), push(remote, hub, {"src/a.txt": "theirs"})
