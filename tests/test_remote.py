@@ -108,6 +108,18 @@ def test_a_merge_by_hand_is_pushed_only_as_a_tip_that_is_green(team):
     )
 
 
+def test_a_spikes_decision_is_pushed_only_on_a_tip_that_is_green(team):
+    team.node("a", kind="Spike")
+    team.go()
+    team.accept("a")
+    team.commit({"src/mine.txt": "BAD"})
+    assert "`unit` is red on main" in team.doit()
+    assert "src/mine.txt" not in on_remote(team)
+    team.commit({"src/mine.txt": "mended"})
+    team.doit()
+    assert (team.code, "docs/adr/a.md" in on_remote(team)) == (0, True)
+
+
 def test_a_refused_push_leaves_main_as_it_was_and_fails_the_tick(team):
     hook(team, "echo Protected branch; exit 1")
     assert "Protected branch" in team.tick(code=1)

@@ -42,8 +42,12 @@ def check_command(turn: Turn, s: Situation, step: RunCheck) -> None:
 
 def first_red(turn: Turn, s: Situation, head: Head) -> Checked | None:
     """Judges a tree for main that is no node's work, by `[g2]` and `[g3]`."""
-    listed: list[tuple[Gate, Check]] = [("g2", check) for check in s.recipe.g2]
-    listed += [("g3", check) for check in s.recipe.g3]
+    g2, g3 = s.recipe.g2, s.recipe.g3
+    if s.node.kind == "Spike" and turn.work.pushes:  # it has no checks, but what is pushed does
+        g2 = tuple(Check(*each) for each in s.rules.g2.items())
+        g3 = tuple(Check(n, c) for n, c in s.rules.g3.items() if not n.startswith("mutation"))
+    listed: list[tuple[Gate, Check]] = [("g2", check) for check in g2]
+    listed += [("g3", check) for check in g3]
     for count, (gate, check) in enumerate(listed, 1):
         history = history_of(turn.project, turn.node.subject)
         known = history.checks.get(check_key(gate, check, head.landing))

@@ -4,7 +4,7 @@ from gddc.host import trees
 from gddc.host.shipped import render
 from gddc.model.base import Frozen
 from gddc.model.text import one_line
-from gddc.runtime import heads, queue, remotes, workspace
+from gddc.runtime import heads, pushes, queue, remotes, workspace
 from gddc.runtime.github import merging, pull_requests
 from gddc.runtime.turn import Turn
 from gddc.state import events as ev
@@ -65,6 +65,8 @@ def _land(turn: Turn, s: Situation, candidate: _Candidate) -> None:
         if is_there
         else turn.repo.commit(head.landing, [main], candidate.message, for_main=True)
     )
+    if s.node.kind == "Spike" and turn.work.pushes:
+        pushes.require_green(turn, s, commit)
     final = "human-review" not in s.gates[s.gates.index("merge") :]
     intent = ev.Landing(commit, head, s.history.rounds, final, candidate.variant)
     if queue.move_main(turn, s.node, intent, main, s.history.length):

@@ -21,9 +21,20 @@ def push(turn: Turn, s: Situation, gate: Gate) -> None:
     turn.record(ev.Pushed())
 
 
+def require_green(turn: Turn, s: Situation, tip: str) -> None:
+    """Of the tip of a push that is not a node's checked work."""
+    work, tree = turn.work, turn.repo.tree_of(tip)
+    head = ev.Head(tip, turn.repo.ref(work.remote_main) or tip, tree, tree)
+    if red := first_red(turn, s, head):
+        raise GddcError(
+            f"`{red.name}` is red on {work.main} as it would be pushed. Mend {work.main}, or push "
+            f"it yourself.\n{indented(red.output[-1_000:])}"
+        )
+
+
 def _main_is_pushed(turn: Turn, s: Situation, gate: Gate) -> bool:
     """False if main has moved, so that the next step must be asked for anew."""
-    work, repo = turn.work, turn.repo
+    work = turn.work
     if _is_on_the_remote(turn, s):
         return True
     if queue.take_in_pushes(turn):
@@ -31,13 +42,7 @@ def _main_is_pushed(turn: Turn, s: Situation, gate: Gate) -> bool:
     if _is_on_the_remote(turn, s):
         return True
     tip = work.main_tip()
-    tree = repo.tree_of(tip)
-    head = ev.Head(tip, repo.ref(work.remote_main) or tip, tree, tree)
-    if red := first_red(turn, s, head):
-        raise GddcError(
-            f"`{red.name}` is red on {work.main} at {tip[:10]}, so that is not pushed. Mend "
-            f"{work.main}, or push it yourself.\n{indented(red.output[-1_000:])}"
-        )
+    require_green(turn, s, tip)
     turn.confirm()
     if not queue.push_main(turn, tip):
         queue.count_a_move(turn)
