@@ -9,7 +9,7 @@ from gddc.backends.picture import Box, Picture, box_of
 from gddc.model.plan import Plan
 from gddc.model.text import one_line, plural, some
 
-COMMENT_LIMIT = 65_536
+COMMENT_LIMIT = 65_000  # GitHub takes 65,536, and the workflow adds its marker
 """GitHub's. It counts characters, and this counts bytes, of which there are no fewer."""
 
 _TITLES: dict[Section, str] = {
