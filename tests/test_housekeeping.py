@@ -7,6 +7,8 @@ from contextlib import closing
 import pytest
 from world import needs_sandbox
 
+pytestmark = pytest.mark.slow
+
 
 def calls_in_sql(world):
     with closing(sqlite3.connect(world.root / ".gddc/ledger.sqlite")) as ledger:

@@ -5,7 +5,7 @@ import json
 import pytest
 from world import needs_sandbox, wait_until
 
-pytestmark = needs_sandbox
+pytestmark = [needs_sandbox, pytest.mark.slow]
 
 FAR = 2**42
 

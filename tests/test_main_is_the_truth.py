@@ -128,6 +128,7 @@ def delete_its_file(world):
     world.git("commit", "-qm", "No longer needed")
 
 
+@pytest.mark.slow
 class TestClosed:
     @pytest.mark.parametrize(
         "event",

@@ -293,7 +293,7 @@ class Promises(RuleBasedStateMachine):
         self.is_sound = True
 
 
-@pytest.mark.parametrize("pushes", [pytest.param(False, marks=pytest.mark.slow), True])
+@pytest.mark.parametrize("pushes", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_five_promises_hold_after_every_step(pushes):
     examples, steps = (14, 50) if LONG else (2, 15)
     counts = Counter()

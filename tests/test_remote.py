@@ -7,6 +7,8 @@ import signal
 import pytest
 from world import needs_sandbox, require, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def team(world):
