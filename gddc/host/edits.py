@@ -37,14 +37,14 @@ class Edits:
                 self.faults[path] = "is no longer a plain file: restore it"
 
     def new(self) -> list[str]:
-        others = self._git.fields("ls-files", "-z", "--others", "--exclude-standard")
-        return [path for path in others if not path.endswith("/")]
+        return self._untracked("--exclude-standard")
 
     def unignored_by_the_project(self) -> list[str]:
         """New files, and also those that only the user's own rules ignore."""
-        others = self._git.fields(
-            "ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"
-        )
+        return self._untracked("--exclude-per-directory=.gitignore")
+
+    def _untracked(self, ignore_option: str) -> list[str]:
+        others = self._git.fields("ls-files", "-z", "--others", ignore_option)
         return [path for path in others if not path.endswith("/")]
 
     def _ignored(self, paths: Iterable[str]) -> set[str]:
