@@ -81,14 +81,16 @@ class Layout:
 
     def artifact(self, subject: str, job: str, name: str) -> Path:
         """Where its job left it, or else the copy in the store."""
-        own = self.folder(subject) / "jobs" / job / "out" / name
-        copy = self.store / "artifacts" / subject / job / name
+        own, copy = self._artifact_and_copy(subject, job, name)
         return copy if not own.exists() and copy.exists() else own
 
     def keep_artifacts(self, subject: str, job: str, names: Iterable[str]) -> None:
         for name in names if self._in_git else ():
-            copy = self.store / "artifacts" / subject / job / name
-            copy_if_plain(self.folder(subject) / "jobs" / job / "out" / name, copy)
+            copy_if_plain(*self._artifact_and_copy(subject, job, name))
+
+    def _artifact_and_copy(self, subject: str, job: str, name: str) -> tuple[Path, Path]:
+        own = self.folder(subject) / "jobs" / job / "out" / name
+        return own, self.store / "artifacts" / subject / job / name
 
     def lock(self, kind: str, name: str) -> Path:
         return self.store / store.LOCKS / kind / name.replace("/", "+")
