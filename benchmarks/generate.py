@@ -87,8 +87,8 @@ def git(root: Path, *words: str, stdin: str = "") -> None:
 def land_first_half(root: Path, size: int) -> None:
     """Gives main a commit for each node of the first half, and the ledger forty rows."""
     from gddc.host.layout import Layout
-    from gddc.state import events
-    from gddc.state.ledger import Ledger
+    from gddc.state.ledger import events
+    from gddc.state.ledger.storage import Ledger
 
     keys = [f"bench/{name(number)}" for number in range(size // 2)]
     messages = [f"Land\n\nGddc-Node: {key}\n" for key in keys]

@@ -14,11 +14,11 @@ from gddc.host import plan_store
 from gddc.host.layout import Layout
 from gddc.host.sandbox import bubblewrap, choice, landlock, seatbelt
 from gddc.model.rules import Sandbox
-from gddc.runtime import workspace
-from gddc.runtime.confinement import run_shell
+from gddc.runtime.jobs import workspace
 from gddc.runtime.run import Run
+from gddc.runtime.sandbox.confinement import run_shell
 from gddc.runtime.turn import Turn
-from gddc.state.project import Project
+from gddc.state.query.project import Project
 
 CALLS = 100
 

@@ -13,7 +13,7 @@ import sys
 from doit.__main__ import main
 
 from gddc.host.git import Git
-from gddc.state.ledger import Ledger
+from gddc.state.ledger.storage import Ledger
 
 READS = {
     *("cat-file", "config", "diff-files", "diff-tree", "for-each-ref", "rev-list", "ls-files"),

@@ -30,7 +30,10 @@ def extend(world):
 
 def test_a_gate_with_a_check(world, extend):
     extend(
-        "gddc/state/gates/whitespace.py", "gddc/model/plan.py", '"agent-review"', '"whitespace",'
+        "gddc/state/decide/gates/whitespace.py",
+        "gddc/model/plan.py",
+        '"agent-review"',
+        '"whitespace",',
     )
     world.node("a")
     world.script("builder-build", 'usual; [ $N != 1 ] || put src/a.txt "loose "')
@@ -43,10 +46,10 @@ def test_a_gate_with_a_check(world, extend):
 
 
 def test_a_gate_that_a_person_opens(world, extend):
-    like_plan = (CHECKOUT / "gddc/state/gates/plan.py").read_text()
+    like_plan = (CHECKOUT / "gddc/state/decide/gates/plan.py").read_text()
     text = re.sub(r'(?<=")plan(?=")|(?<=gate )plan', "legal", like_plan)
     text = text.replace("case.risk.human_plan", "True")
-    extend("gddc/state/gates/legal.py", "gddc/model/plan.py", '"tests"', '"legal",', text)
+    extend("gddc/state/decide/gates/legal.py", "gddc/model/plan.py", '"tests"', '"legal",', text)
     world.node("a", plan="Ask first")
     assert "next: gddc gate legal ok g/a" in world.gddc("launch", "a")
     world.gddc("gate", "legal", "ok", "a")

@@ -6,8 +6,8 @@ import pytest
 from teams import commit_on, landed, with_a_pull_request
 
 from gddc.host.layout import Layout
-from gddc.state.events import Outage
-from gddc.state.ledger import Ledger
+from gddc.state.ledger.events import Outage
+from gddc.state.ledger.storage import Ledger
 
 
 @pytest.fixture

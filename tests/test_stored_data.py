@@ -10,7 +10,7 @@ import pytest
 from world import CHECKOUT
 
 from gddc.host.layout import Layout
-from gddc.state.ledger import Ledger
+from gddc.state.ledger.storage import Ledger
 
 STORED = CHECKOUT / "tests/format_1"
 

@@ -211,4 +211,4 @@ def test_without_the_setting_dask_is_never_imported(world):
     world.node("a")
     world.env["PYTHONPROFILEIMPORTTIME"] = "1"
     imported = world.go()
-    assert ("gddc.runtime.calls" in imported, "distributed" in imported) == (True, False)
+    assert ("gddc.runtime.agents.calls" in imported, "distributed" in imported) == (True, False)

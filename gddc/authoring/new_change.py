@@ -9,9 +9,9 @@ from gddc.model.errors import GddcError, UsageError
 from gddc.model.node import ID, slug
 from gddc.model.sources import is_graph
 from gddc.model.text import some
-from gddc.state.events import CallStarted, Closed, Opened, Round
-from gddc.state.project import Project
-from gddc.state.survey import look
+from gddc.state.ledger.events import CallStarted, Closed, Opened, Round
+from gddc.state.query.progress import look
+from gddc.state.query.project import Project
 
 
 def create(

@@ -13,8 +13,8 @@ from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode, dependents_among
 from gddc.model.sources import Sources
 from gddc.model.text import quoted
-from gddc.state.project import Project
-from gddc.state.survey import Survey
+from gddc.state.query.progress import Survey
+from gddc.state.query.project import Project
 
 
 def synced(project: Project, sources: Sources, read: ReadNodes) -> dict[str, bytes]:

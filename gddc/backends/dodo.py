@@ -5,7 +5,7 @@ from gddc.host.shipped import render
 from gddc.model.base import digest
 from gddc.model.plan import Gate, Plan
 from gddc.model.text import quoted
-from gddc.state.gate import definition
+from gddc.state.decide.gate import definition
 
 HEADER = "# Written by `gddc compile`."
 

@@ -10,7 +10,7 @@ from gddc.cli.options import json_option
 from gddc.cli.output import echo, echo_json
 from gddc.host.files import write_atomically
 from gddc.model.text import one_line, plural, some
-from gddc.state.survey import Survey
+from gddc.state.query.progress import Survey
 from gddc.views import board
 
 _MOST_CARDS = 25

@@ -3,7 +3,7 @@ import click
 from gddc.cli.opening import peek_at_project
 from gddc.cli.options import complete_node
 from gddc.cli.output import echo_json
-from gddc.state.project import find_node
+from gddc.state.query.project import find_node
 from gddc.views.classification import classification
 
 

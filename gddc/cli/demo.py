@@ -13,8 +13,8 @@ from gddc.host import plan_store
 from gddc.host.layout import DODO, Layout
 from gddc.host.sandbox import choice
 from gddc.model.errors import GddcError
-from gddc.state.project import Project
-from gddc.state.survey import Survey
+from gddc.state.query.progress import Survey
+from gddc.state.query.project import Project
 
 
 @click.command(epilog="Example: gddc demo try-gddc")

@@ -13,8 +13,8 @@ from gddc.host.revisions import read_revisions
 from gddc.host.sources import surroundings
 from gddc.model.errors import UsageError
 from gddc.model.sources import OWN_TEMPLATES
-from gddc.state.ledger import Ledger
-from gddc.state.main_log import read_log
+from gddc.state.ledger.storage import Ledger
+from gddc.state.query.main_log import read_log
 from gddc.views.investment import investment
 
 

@@ -5,8 +5,8 @@ from gddc.cli.options import by_option, complete_node, note_option, person, type
 from gddc.cli.output import echo
 from gddc.model.plan import NODE_GATES, Gate
 from gddc.state.answers import Reply, decide
-from gddc.state.gate import approvals_among
-from gddc.state.project import find_node
+from gddc.state.decide.gate import approvals_among
+from gddc.state.query.project import find_node
 
 _GATES: dict[str, Gate] = {"zones": "zones"}
 _GATES |= {approval.word: gate for gate, approval in approvals_among(NODE_GATES).items()}

@@ -12,8 +12,8 @@ from gddc.cli.options import complete_node
 from gddc.host.files import write_atomically
 from gddc.host.sources import count_nodes
 from gddc.model.errors import GddcError, UsageError
-from gddc.state.project import find_node
-from gddc.state.survey import Survey
+from gddc.state.query.progress import Survey
+from gddc.state.query.project import find_node
 from gddc.views.drawing import MOST_NODES, drawing_of
 
 FORMATS: dict[str, Callable[[Picture], str | bytes]] = {

@@ -6,6 +6,8 @@ from contextlib import suppress
 
 import click
 
+from gddc.app import heartbeat
+from gddc.app.notify import NoticeError, notify_of_tick
 from gddc.cli.opening import find_layout, open_project, require_graphs
 from gddc.cli.options import duration, person
 from gddc.cli.output import echo
@@ -15,10 +17,8 @@ from gddc.host.revisions import read_revisions
 from gddc.host.sources import surroundings
 from gddc.model.errors import GddcError, UsageError, explained
 from gddc.model.plan import Plan
-from gddc.runtime import heartbeat
-from gddc.runtime.notify import NoticeError, notify_of_tick
-from gddc.state.project import Project
-from gddc.state.root_repo import RootRepo
+from gddc.state.query.project import Project
+from gddc.state.query.root_repo import RootRepo
 
 
 @click.command(epilog="Example: gddc heartbeat --every 5m --pull")

@@ -3,7 +3,7 @@ import click
 from gddc.cli.opening import open_node
 from gddc.cli.options import complete_node, json_option
 from gddc.cli.output import echo, echo_json
-from gddc.state.survey import look
+from gddc.state.query.progress import look
 from gddc.views.inbox import inbox_of
 
 

@@ -2,14 +2,14 @@ from collections.abc import Sequence
 
 import click
 
+from gddc.app import launching
 from gddc.cli.opening import open_project
 from gddc.cli.options import complete_node, person
 from gddc.cli.output import echo
 from gddc.model.plan import PlannedNode
-from gddc.runtime import launch as launching
-from gddc.state.activity import stops_of
-from gddc.state.project import Project, find_node
-from gddc.state.survey import look, with_history
+from gddc.state.query.activity import stops_of
+from gddc.state.query.progress import look, with_history
+from gddc.state.query.project import Project, find_node
 from gddc.views.outcome import outcome
 from gddc.views.summary import entry
 

@@ -10,10 +10,10 @@ from gddc.cli.options import complete_node, is_agent, variant_option
 from gddc.cli.output import echo
 from gddc.model.errors import UsageError
 from gddc.model.text import plural
-from gddc.state.activity import condition
-from gddc.state.following import until_it_stops
-from gddc.state.job_list import jobs_of
-from gddc.state.survey import look
+from gddc.state.query.activity import condition
+from gddc.state.query.following import until_it_stops
+from gddc.state.query.job_list import jobs_of
+from gddc.state.query.progress import look
 from gddc.views.logs import Logs
 from gddc.views.summary import entry
 

@@ -8,7 +8,7 @@ from gddc.cli.options import person, typed
 from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
 from gddc.model.node import COLORS, KINDS
-from gddc.state.project import Project
+from gddc.state.query.project import Project
 from gddc.views.classification import classification
 
 

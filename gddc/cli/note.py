@@ -5,8 +5,8 @@ import click
 from gddc.cli.opening import open_node
 from gddc.cli.options import complete_node, person, typed
 from gddc.cli.output import echo
-from gddc.state.events import Noted
-from gddc.state.survey import look
+from gddc.state.ledger.events import Noted
+from gddc.state.query.progress import look
 from gddc.views.inbox import save_inbox
 
 

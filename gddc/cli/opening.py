@@ -9,7 +9,7 @@ from gddc.host.layout import Layout
 from gddc.model.errors import StalePlanError, UsageError
 from gddc.model.plan import Plan, PlannedNode
 from gddc.model.text import some
-from gddc.state.project import Project, find_node
+from gddc.state.query.project import Project, find_node
 
 
 def start_folder() -> Path:

@@ -3,9 +3,9 @@ import click
 from gddc.cli.opening import open_node
 from gddc.cli.options import complete_node, person, typed
 from gddc.cli.output import echo
-from gddc.state.activity import condition
 from gddc.state.parking import park
-from gddc.state.survey import look
+from gddc.state.query.activity import condition
+from gddc.state.query.progress import look
 from gddc.views.outcome import outcome
 
 

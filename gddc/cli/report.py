@@ -6,8 +6,8 @@ from gddc.cli.opening import find_layout, open_node
 from gddc.cli.options import duration, json_option
 from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
-from gddc.state.ledger import Ledger
-from gddc.state.ledger_schema import timestamp
+from gddc.state.ledger.schema import timestamp
+from gddc.state.ledger.storage import Ledger
 from gddc.views import report
 
 

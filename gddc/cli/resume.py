@@ -1,5 +1,6 @@
 import click
 
+from gddc.app.launching import refuse_uncommitted
 from gddc.cli.launch import launch
 from gddc.cli.opening import open_node
 from gddc.cli.options import (
@@ -12,9 +13,8 @@ from gddc.cli.options import (
     variant_option,
 )
 from gddc.cli.review import answer_receipt
-from gddc.runtime.launch import refuse_uncommitted
 from gddc.state.answers import Reply
-from gddc.state.events import Answer
+from gddc.state.ledger.events import Answer
 
 _ANSWERS: dict[str, Answer] = {"ok": "accept", "polish": "retry", "ko": "block"}
 

@@ -16,12 +16,12 @@ from gddc.cli.options import (
 from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
 from gddc.model.plan import PlannedNode
-from gddc.state.activity import condition
 from gddc.state.answers import Reply, decide
-from gddc.state.events import Answer
-from gddc.state.project import Project
-from gddc.state.release_log import replaced_in_pre
-from gddc.state.survey import look, with_history
+from gddc.state.ledger.events import Answer
+from gddc.state.query.activity import condition
+from gddc.state.query.progress import look, with_history
+from gddc.state.query.project import Project
+from gddc.state.query.release_log import replaced_in_pre
 from gddc.views import receipt as receipts
 from gddc.views.inbox import save_inbox
 

@@ -10,9 +10,9 @@ from gddc.cli.options import by_option, complete_node, person, typed
 from gddc.model.errors import GddcError
 from gddc.model.text import plural
 from gddc.state.answers import Reply, decide
-from gddc.state.events import Answer
-from gddc.state.project import Project, find_node
-from gddc.state.survey import look
+from gddc.state.ledger.events import Answer
+from gddc.state.query.progress import look
+from gddc.state.query.project import Project, find_node
 from gddc.views.agenda import Item, agenda, page_of
 from gddc.views.inbox import save_inbox
 from gddc.views.work import patch_of

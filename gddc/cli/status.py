@@ -3,9 +3,9 @@ import click
 from gddc.cli.opening import open_project
 from gddc.cli.options import complete_node, is_agent, json_option
 from gddc.cli.output import echo, echo_json
-from gddc.state.loose_ends import unowned_work
-from gddc.state.project import find_node
-from gddc.state.survey import Survey
+from gddc.state.query.loose_ends import unowned_work
+from gddc.state.query.progress import Survey
+from gddc.state.query.project import find_node
 from gddc.views import status
 
 

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
+from gddc.app.submit import submit
 from gddc.cli.opening import open_node
 from gddc.cli.options import by_option, complete_node, person, typed
 from gddc.cli.output import echo
-from gddc.runtime.submit import submit
-from gddc.state.activity import condition
-from gddc.state.survey import look
+from gddc.state.query.activity import condition
+from gddc.state.query.progress import look
 from gddc.views.inbox import save_inbox
 from gddc.views.summary import entry
 

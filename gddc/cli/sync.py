@@ -9,7 +9,7 @@ from gddc.cli.output import echo
 from gddc.compiler.pipeline import compile_sources
 from gddc.host.files import write_atomically
 from gddc.host.sources import read_sources
-from gddc.state.project import Project
+from gddc.state.query.project import Project
 
 
 @click.command(epilog="Example: gddc sync && git commit graphs")

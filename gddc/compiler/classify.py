@@ -10,7 +10,7 @@ from gddc.model.diagnostics import Report
 from gddc.model.node import ADR_PATTERN, COLORS, Check, Color, Kind, Node, NodeType
 from gddc.model.patterns import contains, overlaps
 from gddc.model.plan import Gate, Recipe
-from gddc.state.gate import Case
+from gddc.state.decide.gate import Case
 
 
 class Classification(Frozen):

@@ -5,7 +5,7 @@ from msgspec.structs import asdict, replace
 from gddc.model.node import Color, Kind
 from gddc.model.plan import NODE_GATES, Gate, Risk
 from gddc.model.rules import Cells, Rules
-from gddc.state.gate import Case, definition
+from gddc.state.decide.gate import Case, definition
 
 _LIGHT = Cells(
     tests_first=False,

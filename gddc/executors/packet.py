@@ -9,7 +9,7 @@ from gddc.host.shipped import render
 from gddc.model.node import Check, Contract
 from gddc.model.plan import Role, is_builder
 from gddc.model.sources import OWN_TEMPLATES
-from gddc.state.steps import Evidence
+from gddc.state.decide.steps import Evidence
 
 
 class Dependency(msgspec.Struct, frozen=True):

@@ -15,7 +15,7 @@ NodeGate = Literal[
     "g1", "plan", "tests", "build", "g2", "g3", "agent-review",
     "pre", "human-review", "merge", "release",
 ]  # fmt: skip
-"""In the order that a node meets them. Each has a module of its name in `gddc.state.gates`."""
+"""In the order that a node meets them. Each has a module in `gddc.state.decide.gates`."""
 NODE_GATES: tuple[NodeGate, ...] = get_args(NodeGate)
 Gate = Literal["g0", "zones", NodeGate]
 Role = Literal["builder-test", "builder-build", "builder-spike", "reviewer", "orchestrator"]

@@ -6,28 +6,21 @@ from typing import assert_never
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, NotYetError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode, is_builder
-from gddc.runtime import (
-    calls,
-    checks,
-    heads,
-    keeping,
-    landing,
-    pushes,
-    queue,
-    recovery,
-    releases,
-    reverts,
-    workspace,
-)
-from gddc.runtime.g0 import LackError
+from gddc.runtime.agents import calls
+from gddc.runtime.branch import keeping, node_branch, recovery
+from gddc.runtime.checks import checking
+from gddc.runtime.checks.g0 import LackError
 from gddc.runtime.github import issue_agents
+from gddc.runtime.jobs import workspace
+from gddc.runtime.merge import landing, pushes, queue, reverts
+from gddc.runtime.release import releases
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
-from gddc.state import events as ev
-from gddc.state import steps
-from gddc.state.ledger import LedgerError, OvertakenError
-from gddc.state.situation import Standing
-from gddc.state.survey import history_of, look
+from gddc.state.decide import steps
+from gddc.state.decide.facts import Standing
+from gddc.state.ledger import events as ev
+from gddc.state.ledger.storage import LedgerError, OvertakenError
+from gddc.state.query.progress import history_of, look
 from gddc.views.inbox import save_inbox
 
 _NEEDS_QUEUE = (steps.Merge, steps.SettleMove, steps.Revert, steps.Push, steps.Release)
@@ -120,14 +113,14 @@ def _perform(turn: Turn, standing: Standing, step: steps.Work) -> None:
     s = standing.situation
     match step:
         case steps.Publish():
-            heads.publish(turn, s, step.gate)
+            node_branch.publish(turn, s, step.gate)
         case steps.Sync():
             if not recovery.recovered(turn, s):
-                heads.sync(turn, s)
+                node_branch.sync(turn, s)
         case steps.TakeMain():
-            heads.take_main(turn, s, step.gate)
+            node_branch.take_main(turn, s, step.gate)
         case steps.Inspect():
-            heads.inspect_scenarios(turn, s, step.key)
+            node_branch.inspect_scenarios(turn, s, step.key)
         case steps.Call() if s.builds_remotely and is_builder(step.role):
             issue_agents.begin(turn, s, step)
         case steps.Adopt() if s.history.call and s.history.call.via == "issue":
@@ -141,9 +134,9 @@ def _perform(turn: Turn, standing: Standing, step: steps.Work) -> None:
         case steps.Adopt():
             calls.adopt(turn, s)
         case steps.CheckScope():
-            checks.check_scope(turn, s, step.key)
+            checking.check_scope(turn, s, step.key)
         case steps.RunCheck():
-            checks.check_command(turn, s, step)
+            checking.check_command(turn, s, step)
         case steps.BuildVariants():
             _build_variants(turn, standing)
         case steps.DeployPre():

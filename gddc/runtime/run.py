@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from gddc.host.jobs import Jobs
-from gddc.state.project import Project
+from gddc.state.query.project import Project
 
 
 class Run:

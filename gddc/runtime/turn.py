@@ -8,13 +8,13 @@ from pathlib import Path
 from gddc.host import locks, plan_store
 from gddc.host.repo import Repo
 from gddc.model.plan import PlannedNode
-from gddc.runtime import keeping
+from gddc.runtime.branch import keeping
 from gddc.runtime.run import Run
-from gddc.state.events import Event
-from gddc.state.ledger import OvertakenError
-from gddc.state.situation import Standing
-from gddc.state.survey import look
-from gddc.state.work_repo import WorkRepo
+from gddc.state.decide.facts import Standing
+from gddc.state.ledger.events import Event
+from gddc.state.ledger.storage import OvertakenError
+from gddc.state.query.progress import look
+from gddc.state.query.work_repo import WorkRepo
 
 
 class Turn:

@@ -5,15 +5,15 @@ from contextlib import suppress
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError, UsageError
 from gddc.model.plan import Gate, PlannedNode
-from gddc.state import events as ev
-from gddc.state.gate import approval_of
-from gddc.state.gates.human_review import replaced_unanswered
-from gddc.state.ledger import OvertakenError
+from gddc.state.decide.facts import Departure, Standing
+from gddc.state.decide.gate import approval_of
+from gddc.state.decide.gates.human_review import replaced_unanswered
+from gddc.state.decide.steps import Stop
+from gddc.state.ledger import events as ev
+from gddc.state.ledger.storage import OvertakenError
 from gddc.state.parking import relaunch_rows
-from gddc.state.project import Project
-from gddc.state.situation import Departure, Standing
-from gddc.state.steps import Stop
-from gddc.state.survey import look, open_standing
+from gddc.state.query.progress import look, open_standing
+from gddc.state.query.project import Project
 
 
 class Reply(Frozen):

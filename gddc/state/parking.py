@@ -2,10 +2,10 @@
 
 from gddc.host.jobs import Jobs
 from gddc.model.plan import PlannedNode
-from gddc.state import events as ev
-from gddc.state.project import Project
-from gddc.state.situation import Standing
-from gddc.state.survey import open_standing
+from gddc.state.decide.facts import Standing
+from gddc.state.ledger import events as ev
+from gddc.state.query.progress import open_standing
+from gddc.state.query.project import Project
 
 
 def park(project: Project, node: PlannedNode, reason: str) -> None:

@@ -7,11 +7,11 @@ from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
-from gddc.state.approvals import is_accepted
-from gddc.state.gate import approval_of, approvals_among
-from gddc.state.project import Project
-from gddc.state.situation import Situation, Standing
-from gddc.state.survey import Survey
+from gddc.state.decide.approvals import is_accepted
+from gddc.state.decide.facts import Situation, Standing
+from gddc.state.decide.gate import approval_of, approvals_among
+from gddc.state.query.progress import Survey
+from gddc.state.query.project import Project
 from gddc.views import receipt
 
 

@@ -7,11 +7,11 @@ from gddc.backends.dot import draw
 from gddc.host.shipped import render
 from gddc.model.base import Frozen
 from gddc.model.text import one_line
-from gddc.state.activity import condition
-from gddc.state.project import Project
-from gddc.state.situation import Standing
-from gddc.state.steps import Stop
-from gddc.state.survey import with_history
+from gddc.state.decide.facts import Standing
+from gddc.state.decide.steps import Stop
+from gddc.state.query.activity import condition
+from gddc.state.query.progress import with_history
+from gddc.state.query.project import Project
 from gddc.views import report
 from gddc.views.drawing import MOST_NODES, drawing_of
 from gddc.views.receipt import receipt_of

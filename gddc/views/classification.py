@@ -5,8 +5,8 @@ from gddc.host import trees
 from gddc.model.node import COLORS
 from gddc.model.plan import PlannedNode
 from gddc.model.text import printable
-from gddc.state.project import Project
-from gddc.state.survey import look, with_history
+from gddc.state.query.progress import look, with_history
+from gddc.state.query.project import Project
 
 
 def classification(project: Project, node: PlannedNode) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """What some calls have cost. An unknown cost is never shown as 0."""
 
 from gddc.model.text import plural
-from gddc.state.events import CallEnded
+from gddc.state.ledger.events import CallEnded
 
 
 def cost_of(calls: list[CallEnded]) -> str:

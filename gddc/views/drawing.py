@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from gddc.backends.picture import Picture, picture_of
-from gddc.state.activity import condition
-from gddc.state.project import Project
-from gddc.state.situation import Standing
+from gddc.state.decide.facts import Standing
+from gddc.state.query.activity import condition
+from gddc.state.query.project import Project
 from gddc.views.status import gate_states
 
 MOST_NODES = 300

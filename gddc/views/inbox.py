@@ -4,11 +4,11 @@ from pathlib import Path
 
 from gddc.host.files import write_if_changed
 from gddc.host.shipped import render
-from gddc.state.activity import condition
-from gddc.state.probes import red_on_main
-from gddc.state.project import Project
-from gddc.state.situation import Standing
-from gddc.state.survey import with_history
+from gddc.state.decide.facts import Standing
+from gddc.state.query.activity import condition
+from gddc.state.query.probes import red_on_main
+from gddc.state.query.progress import with_history
+from gddc.state.query.project import Project
 from gddc.views.cost import cost_of
 from gddc.views.work import variant_line
 

@@ -1,8 +1,8 @@
 """What has been put into a node so far."""
 
 from gddc.model.text import plural
-from gddc.state.history import History
-from gddc.state.ledger import Ledger
+from gddc.state.decide.history import History
+from gddc.state.ledger.storage import Ledger
 from gddc.views.cost import cost_of
 
 

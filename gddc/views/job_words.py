@@ -4,8 +4,8 @@ from datetime import datetime
 
 from gddc.host.jobs import Exit
 from gddc.model.text import one_line, shortened
-from gddc.state import events as ev
-from gddc.state.job_list import Job
+from gddc.state.ledger import events as ev
+from gddc.state.query.job_list import Job
 from gddc.views.clock import clock
 from gddc.views.cost import cost_of
 

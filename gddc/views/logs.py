@@ -10,8 +10,8 @@ from gddc.host.job_output import LogReader
 from gddc.host.jobs import log_tail
 from gddc.host.layout import Layout
 from gddc.model.text import printable, shortened
-from gddc.state import events as ev
-from gddc.state.job_list import Job
+from gddc.state.ledger import events as ev
+from gddc.state.query.job_list import Job
 from gddc.views.job_words import KEPT_FROM_AGENTS, elsewhere, ending_of, heading_of
 from gddc.views.transcripts.action import Action
 from gddc.views.transcripts.reader import ActionReader

@@ -1,8 +1,8 @@
 """The line with which `launch` and `park` end."""
 
-from gddc.state.project import Project
-from gddc.state.situation import Standing
-from gddc.state.steps import Stop
+from gddc.state.decide.facts import Standing
+from gddc.state.decide.steps import Stop
+from gddc.state.query.project import Project
 from gddc.views.inbox import inbox_file, save_inbox
 from gddc.views.summary import entry
 from gddc.views.work import decisions_of, variant_line

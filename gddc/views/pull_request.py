@@ -5,8 +5,8 @@ from pathlib import Path
 from gddc.host.files import read_if_there
 from gddc.host.shipped import render
 from gddc.model.text import decode, unmentioning
-from gddc.state.project import Project
-from gddc.state.situation import Standing
+from gddc.state.decide.facts import Standing
+from gddc.state.query.project import Project
 from gddc.views.receipt import receipt_of
 
 _LONGEST_BODY = 60_000

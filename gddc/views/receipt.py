@@ -7,12 +7,12 @@ from gddc.host.shipped import render
 from gddc.model.node import Check, Contract
 from gddc.model.plan import Gate, is_builder
 from gddc.model.result import Judgement, Result
-from gddc.state.activity import condition
-from gddc.state.checks import check_key, checks_of
-from gddc.state.gates.agent_review import current_review
-from gddc.state.project import Project
-from gddc.state.release_log import replaced_in_pre
-from gddc.state.situation import Situation, Standing
+from gddc.state.decide.checks import check_key, checks_of
+from gddc.state.decide.facts import Situation, Standing
+from gddc.state.decide.gates.agent_review import current_review
+from gddc.state.query.activity import condition
+from gddc.state.query.project import Project
+from gddc.state.query.release_log import replaced_in_pre
 from gddc.views.cost import cost_of
 from gddc.views.work import Diff, decisions_of, diff_of, heads_of, variant_line
 

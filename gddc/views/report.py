@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import msgspec
 
 from gddc.model.text import one_line
-from gddc.state.ledger import Ledger
+from gddc.state.ledger.storage import Ledger
 
 GROUPS = ("node", "graph", "role", "model", "executor", "day")
 _HEADINGS = ("calls", "tokens in", "cache", "out", "cost USD", "seconds")

@@ -8,8 +8,8 @@ import msgspec
 from gddc.host.job_output import last_log_line
 from gddc.model.plan import PlannedNode
 from gddc.model.text import shortened
-from gddc.state.job_list import Job, jobs_of
-from gddc.state.project import Project
+from gddc.state.query.job_list import Job, jobs_of
+from gddc.state.query.project import Project
 from gddc.views.clock import clock
 from gddc.views.job_words import KEPT_FROM_AGENTS, elsewhere, name_of
 from gddc.views.transcripts.reader import ActionReader

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from gddc.model.plan import PlannedNode
 from gddc.model.text import plural, printable, shortened, some
-from gddc.state.activity import condition
-from gddc.state.loose_ends import Unowned, edited_since_closing
-from gddc.state.project import Project
-from gddc.state.situation import Standing
-from gddc.state.steps import Stop
+from gddc.state.decide.facts import Standing
+from gddc.state.decide.steps import Stop
+from gddc.state.query.activity import condition
+from gddc.state.query.loose_ends import Unowned, edited_since_closing
+from gddc.state.query.project import Project
 from gddc.views.summary import entries
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from gddc.host.layout import Layout
 from gddc.model.text import plural, some
-from gddc.state.activity import stops_of
-from gddc.state.situation import Standing
-from gddc.state.steps import Stop
+from gddc.state.decide.facts import Standing
+from gddc.state.decide.steps import Stop
+from gddc.state.query.activity import stops_of
 
 _MOST_ENTRIES = 10
 

@@ -7,11 +7,11 @@ import msgspec
 
 from gddc.host import trees
 from gddc.model.text import plural, printable
-from gddc.state.decisions import decision_records
-from gddc.state.events import Head
-from gddc.state.project import Project
-from gddc.state.situation import Situation, Standing
-from gddc.state.steps import Stop
+from gddc.state.decide.facts import Situation, Standing
+from gddc.state.decide.steps import Stop
+from gddc.state.ledger.events import Head
+from gddc.state.query.decisions import decision_records
+from gddc.state.query.project import Project
 from gddc.views.cost import cost_of
 
 

@@ -11,7 +11,7 @@ from gddc.host.jobs import Launch
 from gddc.host.programs import is_runnable, resolve_command
 from gddc.model.errors import GddcError
 from gddc.model.rules import Rules
-from gddc.state.readiness import NO_ACP_EXTRA
+from gddc.state.query.readiness import NO_ACP_EXTRA
 
 # It starts in the checkout, and must import nothing from there. -I would also drop the user's
 # site-packages, where gddc itself may be.

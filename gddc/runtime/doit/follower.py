@@ -13,8 +13,8 @@ from gddc.model.errors import GddcError, explained
 from gddc.model.plan import dependents_among
 from gddc.runtime.advance import advance
 from gddc.runtime.run import Run
-from gddc.state import events as ev
-from gddc.state.survey import Survey
+from gddc.state.ledger import events as ev
+from gddc.state.query.progress import Survey
 
 _POLL_SECONDS = 0.1
 _FOR_THE_NODE = (ev.Answered, ev.Relaunched, ev.Submitted, ev.LeftMain)

@@ -5,11 +5,11 @@ No node's task depends on them: each node asks for its own share, so that a lack
 
 from gddc.host import locks
 from gddc.model.errors import GddcError, explained
-from gddc.runtime import g0
+from gddc.runtime.checks import g0
 from gddc.runtime.run import Run
 from gddc.runtime.turn import take_turn
-from gddc.state.approvals import zones
-from gddc.state.survey import Survey
+from gddc.state.decide.approvals import zones
+from gddc.state.query.progress import Survey
 
 
 def lacks(run: Run, graph: str, gate: str) -> list[str]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from gddc.model.plan import Plan
 from gddc.runtime.doit.request import Request
-from gddc.state.approvals import is_accepted
-from gddc.state.situation import Standing
-from gddc.state.steps import Stop
-from gddc.state.survey import Survey
+from gddc.state.decide.approvals import is_accepted
+from gddc.state.decide.facts import Standing
+from gddc.state.decide.steps import Stop
+from gddc.state.query.progress import Survey
 
 
 def wanted(plan: Plan, request: Request, survey: Survey) -> list[str]:

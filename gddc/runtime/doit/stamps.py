@@ -8,9 +8,9 @@ from gddc.model.base import digest
 from gddc.model.errors import StalePlanError
 from gddc.model.plan import Gate, PlannedNode
 from gddc.runtime.doit.database import file_digest
-from gddc.state.events import Stamped
-from gddc.state.project import Project
-from gddc.state.survey import history_of
+from gddc.state.ledger.events import Stamped
+from gddc.state.query.progress import history_of
+from gddc.state.query.project import Project
 
 
 def restore(project: Project, paths: Sequence[str]) -> None:

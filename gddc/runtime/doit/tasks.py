@@ -25,10 +25,10 @@ from gddc.runtime.doit.reporter import Reporter
 from gddc.runtime.doit.request import read_request
 from gddc.runtime.doit.uptodate import Passed
 from gddc.runtime.run import Run
-from gddc.state.events import Asked
-from gddc.state.project import Project
-from gddc.state.situation import Standing
-from gddc.state.survey import Survey, history_of, look
+from gddc.state.decide.facts import Standing
+from gddc.state.ledger.events import Asked
+from gddc.state.query.progress import Survey, history_of, look
+from gddc.state.query.project import Project
 from gddc.views.summary import summary
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Tasks:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
         if any(graph.rules.uses_a_remote for graph in self._plan.graphs.values()):
-            from gddc.runtime.catch_up import catch_up
+            from gddc.runtime.merge.catch_up import catch_up
 
             catch_up(self.run)
             self._leave_if_outdated()

@@ -5,9 +5,9 @@ from gddc.model.errors import GddcError, explained
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
 from gddc.runtime.doit import stamps
-from gddc.state.project import Project
-from gddc.state.steps import Stop
-from gddc.state.survey import look
+from gddc.state.decide.steps import Stop
+from gddc.state.query.progress import look
+from gddc.state.query.project import Project
 
 
 class Passed:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from gddc.model.base import Frozen
 from gddc.model.text import some
 from gddc.runtime.turn import Turn
-from gddc.state import events as ev
-from gddc.state.situation import Situation
+from gddc.state.decide.facts import Situation
+from gddc.state.ledger import events as ev
 
 if TYPE_CHECKING:
     from gddc.host.github.checks import HostedCheck

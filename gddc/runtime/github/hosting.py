@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from gddc.host.git import GitError
 from gddc.host.github.address import Address, address_of
 from gddc.model.errors import NotYetError
-from gddc.runtime import remotes
+from gddc.runtime.merge import remotes
 from gddc.runtime.turn import Turn
-from gddc.state import events as ev
-from gddc.state import outages
+from gddc.state.ledger import events as ev
+from gddc.state.ledger import outages
 
 if TYPE_CHECKING:
     from gddc.host.github.api import GitHubError

@@ -15,17 +15,18 @@ from gddc.model.node import RECEIPT_ARTIFACTS
 from gddc.model.plan import is_builder
 from gddc.model.result import Result
 from gddc.model.text import decode, markdown, one_line, printable, some, unmentioning
-from gddc.runtime import budget, queue, remotes
-from gddc.runtime.briefing import packet_for
-from gddc.runtime.calls import intent_for
+from gddc.runtime.agents import budget
+from gddc.runtime.agents.briefing import packet_for
+from gddc.runtime.agents.calls import intent_for
+from gddc.runtime.branch.node_branch import head_at
+from gddc.runtime.checks.scope import judged
 from gddc.runtime.github import hosting
 from gddc.runtime.github.merged_work import merged_work
-from gddc.runtime.heads import head_at
-from gddc.runtime.scope import judged
+from gddc.runtime.merge import queue, remotes
 from gddc.runtime.turn import Turn
-from gddc.state import events as ev
-from gddc.state.situation import Situation
-from gddc.state.steps import Call
+from gddc.state.decide.facts import Situation
+from gddc.state.decide.steps import Call
+from gddc.state.ledger import events as ev
 
 if TYPE_CHECKING:
     from gddc.host.github.repo import GitHub, PullRequest

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from gddc.host.repo import Repo
 from gddc.model.errors import NotYetError
-from gddc.state.events import Head
+from gddc.state.ledger.events import Head
 
 if TYPE_CHECKING:
     from gddc.host.github.repo import PullRequest

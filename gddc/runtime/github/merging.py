@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 from gddc.host import trees
 from gddc.model.errors import NotYetError
 from gddc.model.text import some
-from gddc.runtime import remotes
 from gddc.runtime.github import ci, hosting
+from gddc.runtime.merge import remotes
 from gddc.runtime.turn import Turn
-from gddc.state import events as ev
-from gddc.state.situation import Situation
+from gddc.state.decide.facts import Situation
+from gddc.state.ledger import events as ev
 
 if TYPE_CHECKING:
     from gddc.host.github.merge_queue import Place, Removal

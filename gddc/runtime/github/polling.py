@@ -7,11 +7,11 @@ from gddc.model.errors import GddcError, explained
 from gddc.runtime.github import ci, hosting, issue_agents, merging, pull_requests
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
-from gddc.state import events as ev
-from gddc.state.ledger import OvertakenError
-from gddc.state.situation import Standing
-from gddc.state.steps import Merge
-from gddc.state.survey import Survey
+from gddc.state.decide.facts import Standing
+from gddc.state.decide.steps import Merge
+from gddc.state.ledger import events as ev
+from gddc.state.ledger.storage import OvertakenError
+from gddc.state.query.progress import Survey
 
 if TYPE_CHECKING:
     from gddc.host.github.repo import PullRequest

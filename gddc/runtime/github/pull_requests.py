@@ -6,17 +6,18 @@ from msgspec.structs import replace
 
 from gddc.host import trees
 from gddc.model.text import one_line
-from gddc.runtime import changelog, keeping, remotes
+from gddc.runtime.branch import changelog, keeping
+from gddc.runtime.branch.node_branch import persons_round
 from gddc.runtime.github import hosting
 from gddc.runtime.github.merged_work import merged_work
-from gddc.runtime.heads import persons_round
+from gddc.runtime.jobs.workspace import set_aside
+from gddc.runtime.merge import remotes
 from gddc.runtime.turn import Turn
-from gddc.runtime.workspace import set_aside
-from gddc.state import events as ev
 from gddc.state.answers import Reply, decide
-from gddc.state.approvals import is_accepted
-from gddc.state.situation import Situation
-from gddc.state.survey import history_of
+from gddc.state.decide.approvals import is_accepted
+from gddc.state.decide.facts import Situation
+from gddc.state.ledger import events as ev
+from gddc.state.query.progress import history_of
 
 if TYPE_CHECKING:
     from gddc.host.github.repo import GitHub, PullRequest, Review

@@ -7,7 +7,7 @@ from gddc.host.programs import resolve_command
 from gddc.host.sandbox.policy import Policy
 from gddc.model.errors import GddcError
 from gddc.model.sources import OWN_TEMPLATES
-from gddc.runtime.file_access import policy_for
+from gddc.runtime.sandbox.file_access import policy_for
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.job import Files, read_files
 

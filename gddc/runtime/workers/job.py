@@ -6,9 +6,9 @@ from gddc.executors.packet import Packet
 from gddc.host.files import is_plain_file, write_atomically
 from gddc.model.base import Frozen
 from gddc.model.plan import Plan
-from gddc.runtime.call_job import Outcome
-from gddc.runtime.check_job import Due, Ran
-from gddc.state.events import CallStarted, Head
+from gddc.runtime.jobs.call_job import Outcome
+from gddc.runtime.jobs.check_job import Due, Ran
+from gddc.state.ledger.events import CallStarted, Head
 
 Files = dict[str, tuple[int, bytes]]
 """The mode and the content of each path."""

@@ -20,15 +20,15 @@ from gddc.model.errors import GddcError
 from gddc.model.plan import Plan
 from gddc.model.result import Result
 from gddc.model.rules import Rules
-from gddc.runtime.call_job import Outcome, SetUp
-from gddc.runtime.check_job import Due, Ran, is_secret
-from gddc.runtime.file_access import guards_of
+from gddc.runtime.jobs.call_job import Outcome, SetUp
+from gddc.runtime.jobs.check_job import Due, Ran, is_secret
+from gddc.runtime.sandbox.file_access import guards_of
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.cluster import connect
 from gddc.runtime.workers.executor_files import executor_files
 from gddc.runtime.workers.job import CallOrder, Job, Report, read_files, write_files
-from gddc.state.events import CallStarted, Head
-from gddc.state.survey import history_of
+from gddc.state.ledger.events import CallStarted, Head
+from gddc.state.query.progress import history_of
 
 _MOST_LOSSES = 3
 

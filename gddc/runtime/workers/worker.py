@@ -20,11 +20,11 @@ from gddc.host.locks import InterruptedRunError
 from gddc.host.packs import pack, unpack
 from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError, explained
-from gddc.runtime import call_job, check_job, workspace
+from gddc.runtime.jobs import call_job, check_job, workspace
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.job import CallOrder, Job, Report, read_files, write_files
-from gddc.state.project import Project
+from gddc.state.query.project import Project
 
 _PATIENCE_SECONDS, _POLL_SECONDS = 60, 0.5
 

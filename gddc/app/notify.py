@@ -1,0 +1,85 @@
+"""Tells the owner, once, of each thing that newly needs a person."""
+
+import os
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from gddc.host import locks
+from gddc.host.files import read_if_there, write_atomically
+from gddc.host.layout import Layout
+from gddc.model.base import digest
+from gddc.model.errors import GddcError
+from gddc.model.text import one_line, printable
+from gddc.state.decide.facts import Standing
+from gddc.state.decide.steps import Stop
+from gddc.state.ledger.events import ROOT, Notified
+from gddc.state.query.project import Project
+from gddc.views.summary import entries
+
+_SECONDS = 60
+_MOST_ENTRIES = 20
+
+
+class NoticeError(GddcError):
+    pass
+
+
+def notify(project: Project, standings: Sequence[Standing], stops: Mapping[str, Stop]) -> None:
+    """What a failed command was to say is said again at the next tick."""
+    if not any(graph.rules.notify.command for graph in project.plan.graphs.values()):
+        return
+    with locks.wait_for([project.layout.lock("root", "notify")]):
+        told = {row.node: row.need for _, row in project.ledger.of_kind(Notified, ROOT)}
+        news: dict[str, dict[Notified, Stop]] = defaultdict(dict)
+        for standing in standings:
+            s, stop = standing.situation, stops[standing.node.key]
+            command = s.rules.notify.command
+            if command and stop.state in ("waiting", "parked", "rolled-back"):
+                error = [_kind(stop.reason)] if stop.is_failure and stop.state == "waiting" else []
+                need = digest(stop.state, stop.gate, s.receipt, s.history.attempts, *error)
+                if told.get(s.node.key) != need:
+                    news[command][Notified(s.node.key, need)] = stop
+        for command, new in news.items():
+            lines = entries({row.node: stop for row, stop in new.items()}, _MOST_ENTRIES)
+            _run(project.layout, command, printable("\n".join(lines)))
+            project.ledger.append(ROOT, *new)
+
+
+def notify_of_tick(layout: Layout, graphs: Sequence[str], commands: set[str], cause: str) -> None:
+    """Tells once of what keeps the ticks from going on. An empty cause means that they go on.
+
+    It does without the ledger, which may be the cause.
+    """
+    told = layout.cache / f"told-{digest(sorted(graphs))[:12]}"
+    kind = _kind(cause).encode()
+    if not cause:
+        told.unlink(missing_ok=True)
+    elif (commands := commands - {""}) and read_if_there(told) != kind:
+        for command in sorted(commands):
+            _run(layout, command, printable(f"The heartbeat in {layout.root} failed: {cause}"))
+        layout.make_state()
+        write_atomically(told, kind)
+
+
+def _kind(cause: str) -> str:
+    """A time, a port or a commit may differ at each tick, and is no news."""
+    return re.sub(r"\w*\d\w*", "", cause.partition("\n")[0])
+
+
+def _run(layout: Layout, command: str, message: str) -> None:
+    """It is the owner's own command, so it is not confined. The text is never part of it."""
+    env = os.environ | {"GDDC_MESSAGE": message[:30_000]}
+    try:
+        done = subprocess.run(
+            ["/bin/sh", "-c", command],
+            cwd=layout.root,
+            env=env,
+            input=f"{message}\n".encode(),
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise NoticeError(f"[notify] command did not end within {_SECONDS} s") from None
+    if done.returncode:
+        raise NoticeError(f"[notify] command exited with {done.returncode}: {one_line(command)}")

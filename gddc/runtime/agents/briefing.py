@@ -1,0 +1,74 @@
+"""Gathers what an agent needs to know into its packet."""
+
+from gddc.executors.packet import Dependency, Packet, PacketScope, spelled_out
+from gddc.host.plan_store import contract_of
+from gddc.model.plan import is_builder
+from gddc.runtime.agents import budget
+from gddc.runtime.checks.scope import scope_of
+from gddc.runtime.turn import Turn
+from gddc.state.decide.checks import checks_of
+from gddc.state.decide.facts import Situation
+from gddc.state.decide.steps import Call
+from gddc.state.query.probes import red_on_main
+from gddc.state.query.progress import history_of
+
+
+def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
+    node, history, rules = s.node, s.history, s.rules
+    agent, scope = s.recipe.staff.of(step.role), scope_of(turn)
+    by_role = {
+        "builder-test": rules.protected.builder_test,
+        "builder-build": rules.protected.builder_build,
+    }
+    excluded = (
+        *scope.protected,
+        *scope.cut,
+        *(scope.unbounded_except or ()),
+        *by_role.get(step.role, ()),
+    )
+    hidden = f"{rules.acceptance.hidden}/"
+    scenarios = history.inspected.files if history.inspected else ()
+    replan = history.replan.result if history.replan else None
+    return Packet(
+        graph=node.graph,
+        node=node.id,
+        variant=node.variant or None,
+        option=node.variants[node.variant - 1] if node.variant else "",
+        role=step.role,
+        model=agent.model,
+        effort=agent.effort,
+        budget_usd=budget.room(turn, history),
+        round=history.rounds + is_builder(step.role),
+        contract=spelled_out(contract_of(turn.layout, node)),
+        scope=PacketScope(
+            tuple(
+                text
+                for text in scope.patterns
+                if text not in node.features or not text.endswith(".feature")
+            ),
+            node.unbounded,
+            excluded,
+        ),
+        main_branch=turn.work.main,
+        checks=tuple(check for _, check in checks_of(s)),
+        red_on_main=red_on_main(turn.project, node),
+        scenarios=tuple(path for path in scenarios if not path.startswith(hidden)),
+        tests_frozen=step.role == "builder-build" and s.freezes_tests,
+        receipt_artifacts=node.receipt_artifacts,
+        evidence=step.evidence,
+        replan="\n".join((replan.summary, *replan.findings)).strip() if replan else "",
+        notes=tuple(history.requests),
+        dependencies=tuple(
+            _dependency(turn, key) for key in node.depends_on if key not in node.constrained_by
+        ),
+        review=s.recipe.risk.review,
+        claim=history.claim.summary,
+    )
+
+
+def _dependency(turn: Turn, key: str) -> Dependency:
+    node = turn.plan.nodes[key]
+    history = history_of(turn.project, key)
+    if history.on_main and (variant := history.on_main[-1].variant):
+        history = history_of(turn.project, node.each_variant()[variant - 1].subject)
+    return Dependency(key, node.title, history.claim.summary, node.resolution)

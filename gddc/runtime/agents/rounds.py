@@ -1,0 +1,55 @@
+"""Turns what a Builder left in its worktree into a round."""
+
+import re
+
+from msgspec.structs import replace
+
+from gddc.host import trees
+from gddc.host.checkout import Snapshot
+from gddc.host.jobs import Exit
+from gddc.model.result import Result
+from gddc.runtime.branch.node_branch import head_at
+from gddc.runtime.checks.scope import judged
+from gddc.runtime.turn import Turn
+from gddc.state.decide.facts import Situation
+from gddc.state.ledger import events as ev
+from gddc.state.query.round_commits import round_message
+
+_CONFLICT_MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
+
+
+def round_from(
+    turn: Turn,
+    s: Situation,
+    started: ev.CallStarted,
+    snapshot: Snapshot,
+    ended: Exit,
+    result: Result,
+) -> ev.Round | None:
+    start = started.start
+    changed = snapshot.tree != start.tree
+    if not (ended.ok or changed) or (
+        started.conflicts and not (ended.ok and _resolved(turn, started, snapshot.tree))
+    ):
+        return None
+    commit = start.commit
+    completes = started.contract if ended.ok and not started.conflicts else ""
+    if changed:
+        # What could not be committed is known only to the ledger, so without it this is not whole.
+        whole = "" if snapshot.faults else completes
+        message = round_message(s.node, started.round + 1, started.role, whole, result.summary)
+        commit = turn.repo.commit(snapshot.tree, [commit], message)
+    head = replace(head_at(turn, s, commit, start.base), faults=snapshot.faults)
+    head = judged(turn, s, start, head, started.role, started.conflicts)
+    return ev.Round(head, s.head.commit, started.role, completes, took_main=bool(started.conflicts))
+
+
+def _resolved(turn: Turn, started: ev.CallStarted, tree: str) -> bool:
+    """A conflict with no markers, as in a binary file, is not resolved by leaving it alone."""
+    edits = {
+        change.path: change.new for change in trees.changes(turn.repo, started.start.tree, tree)
+    }
+    return all(
+        path in edits and not _CONFLICT_MARKER.search(trees.read(turn.repo, edits[path]))
+        for path in started.conflicts
+    )

@@ -1,0 +1,1 @@
+"""Keeps a node's branch and the ledger in step."""

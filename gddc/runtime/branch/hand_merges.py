@@ -1,0 +1,44 @@
+"""Notices that main has a node's work already, as when its owner has merged the branch."""
+
+from collections.abc import Sequence
+
+from gddc.host import trees
+from gddc.runtime.turn import Turn
+from gddc.state.decide.approvals import is_accepted
+from gddc.state.decide.facts import Situation
+from gddc.state.ledger import events as ev
+
+_MOST = 100
+
+
+def rows_if_merged(
+    turn: Turn, s: Situation, main: str, applied: tuple[str, list[str]] | None = None
+) -> list[ev.Event]:
+    """`applied` is main with the work, and its conflicts, if the caller has that."""
+    repo, history, head = turn.repo, s.history, s.head
+    is_whole = history.built_for == s.node.contract and not history.owes_round
+    is_landed = history.landed_round == history.rounds
+    if not is_whole or is_landed or s.node.kind == "Spike" or not repo.has(head.commit):
+        return []
+    late = history.abandoned
+    if late and late.round == history.rounds and repo.is_ancestor(late.commit, main):
+        return [late, ev.Landed(late.commit)]
+    applied = applied or trees.apply(repo, head.base, head.commit, onto=main)
+    was_taken_off = history.revert or history.lost
+    is_there = applied == (repo.tree_of(main), []) or (
+        not was_taken_off and repo.is_ancestor(head.commit, main)
+    )
+    changed = [c.path for c in trees.changes(repo, head.base, head.commit)] if is_there else []
+    if not changed:
+        return []
+    since = ("--reverse", "--topo-order", f"{head.base}..{main}", "--", *changed[:_MOST])
+    brought = repo.git.text("rev-list", *since).split()[:_MOST]
+    final = "human-review" not in s.gates or is_accepted(s.answer)
+    landing = ev.Landing(main, head, history.rounds, final, merged_in=tuple(brought or [main]))
+    return [landing, ev.Landed(main)]
+
+
+def record(turn: Turn, s: Situation, rows: Sequence[ev.Event]) -> None:
+    turn.confirm()
+    turn.record(*rows, after=s.history.length)
+    turn.say("merge", f"{turn.work.main} has its work already")

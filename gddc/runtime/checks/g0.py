@@ -1,0 +1,111 @@
+"""The part of g0 that runs commands: `setup` and `[g2]` must be able to start on main."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from gddc.host.files import remove
+from gddc.host.git import GitError
+from gddc.host.jobs import log_tail
+from gddc.model.base import digest
+from gddc.model.errors import GddcError
+from gddc.model.node import Check
+from gddc.model.text import indented
+from gddc.runtime.jobs import workspace
+from gddc.runtime.jobs.check_job import SETUP, Due, Ran, execute
+from gddc.runtime.turn import Turn
+from gddc.runtime.workers import remote_of
+from gddc.state.ledger.events import Head, Probed
+from gddc.state.ledger.storage import OvertakenError
+from gddc.state.query.probes import probe_key, probes_of
+
+_CANNOT_START = (126, 127)
+_SIGNING = "signing"
+
+
+class LackError(GddcError):
+    pass
+
+
+def probe(turn: Turn) -> None:
+    """Runs before an agent is paid. What has started once is not probed again."""
+    graph, rules = turn.node.graph, turn.rules
+    setup = [Check("setup", "")] if rules.worktree.setup or rules.worktree.copy else []
+    with turn.wait_for("g0", graph):
+        done = probes_of(turn.project, graph)
+        if turn.repo.signs and _SIGNING not in done:
+            _probe_signing(turn)
+        listed = [*setup, *turn.recipe.g2]
+        new = [check for check in listed if probe_key(rules, check) not in done]
+        if not new:
+            return
+        due = listed[: listed.index(new[-1]) + 1]  # it may need what an earlier one builds
+        known_failure = digest(graph, new[0])
+        if known_failure in turn.run.failed_probes:
+            raise LackError(turn.run.failed_probes[known_failure])
+        try:
+            red = _probe_on_main(turn, due)
+        except OvertakenError:
+            raise
+        except GddcError as error:
+            turn.run.failed_probes[known_failure] = str(error)
+            raise LackError(str(error)) from None
+    turn.run.say(
+        f"{graph}:g0", f"the checks start on {turn.work.main}{f'; red there: {red}' if red else ''}"
+    )
+
+
+def _probe_signing(turn: Turn) -> None:
+    try:
+        turn.repo.commit(turn.repo.tree_of(turn.work.main_tip()), [], "A trial", for_main=True)
+    except GitError as error:
+        raise LackError(
+            f"commit.gpgSign is on, and {error}. Make the key usable with no prompt, or turn "
+            "that off for this repo."
+        ) from None
+    turn.ledger.append(turn.node.graph, Probed(_SIGNING, _SIGNING, True))
+
+
+def _probe_on_main(turn: Turn, checks: list[Check]) -> str:
+    main = turn.work.main_tip()
+    tree = turn.repo.tree_of(main)
+    head, keys = Head(main, main, tree, tree), [probe_key(turn.rules, each) for each in checks]
+    due = [
+        Due(
+            "g2",
+            replace(check, command=check.command or "true"),
+            f"g0-{digest(keys, tree)[:12]}-{at}",
+        )
+        for at, check in enumerate(checks)
+    ]
+    ran: Iterable[Ran] = ()
+    if remote := remote_of(turn):
+        with remote.checks(head, due, stops_at_red=False) as ran:
+            pass
+        if not ran:  # it was lost or stopped, so the next step must be asked for anew
+            raise OvertakenError(turn.node.key)
+    else:
+        ran = (execute(turn, each, head) for each in due)
+    red = []
+    try:
+        for check, key, result in zip(checks, keys, ran, strict=False):
+            _require_a_start(turn, check, result)
+            turn.ledger.append(turn.node.graph, Probed(key, check.name, result.exit.ok))
+            red += [] if result.exit.ok else [check.name]
+    finally:
+        workspace.checks_checkout(turn).delete()
+    return ", ".join(red)
+
+
+def _require_a_start(turn: Turn, check: Check, ran: Ran) -> None:
+    job, main = turn.job(ran.job), turn.work.main
+    tail = indented(log_tail(job, 10))
+    if ran.job == SETUP:
+        raise GddcError(f"[worktree] setup fails on {main}:\n{tail}")
+    if ran.exit.how == "exited" and ran.exit.code in _CANNOT_START:
+        for each in turn.job("").glob("g0-*"):  # or the next run would adopt them
+            remove(each)
+        raise GddcError(
+            f"the check `{check.name}` cannot start on {main}. Install what it needs, or add "
+            f"that to [worktree] setup:\n{tail}"
+        )

@@ -1,0 +1,114 @@
+"""Judges which files a node's work touches, and which a round may touch in its role."""
+
+import os
+import posixpath
+
+from msgspec.structs import replace
+
+from gddc.host import trees
+from gddc.host.programs import resolve_command
+from gddc.host.sources import prefix_in
+from gddc.model.patterns import matches, with_folders
+from gddc.model.plan import Role, Scope, own_files
+from gddc.model.text import one_line
+from gddc.runtime.doit import hijack
+from gddc.runtime.turn import Turn
+from gddc.state.decide.facts import Situation
+from gddc.state.ledger.events import Breach, Head
+from gddc.state.query.decisions import decision_records
+
+
+def scope_of(turn: Turn) -> Scope:
+    """Only at run time is it known whether the work repo holds the root, or an executor."""
+    scope, root, top = turn.plan.scope(turn.node), turn.layout.root, turn.repo.top
+    own = list(own_files(prefix_in(top, root)))
+    for executor in turn.rules.executors.values():
+        paths = filter(
+            os.path.isfile, resolve_command(root, executor.argv) if executor.argv else ()
+        )
+        own += [os.path.relpath(path, top) for path in paths if path.startswith(f"{top}/")]
+    return replace(scope, protected=tuple(dict.fromkeys((*scope.protected, *own))))
+
+
+def objections(turn: Turn, s: Situation) -> list[str]:
+    """Why the work is not in scope, or not whole. Each line says what to do."""
+    head, node, scope = s.head, s.node, scope_of(turn)
+    work = trees.changes(turn.repo, head.base, head.commit)
+    found = [*head.faults, *(breach.objection for breach in head.breaches)]
+    prefix = prefix_in(turn.repo.top, turn.layout.root)
+    for change in work:
+        why = scope.objection(change.path) or _foreign(turn, change)
+        if why := why or hijack.objection(turn.repo, change, prefix):
+            remedy = f"restore it from {turn.work.main}" if change.old else "delete it"
+            found.append(f"{change.path} {why}: {remedy}")
+    if not s.history.on_main:
+        if not any(not s.rules.acceptance.is_scenario(change.path) for change in work):
+            found.append("the work is empty: no file has changed")
+        delivered = [change.path for change in work if change.new]
+        for artifact in node.repo_artifacts:
+            if not any(matches([artifact], path) for path in delivered):
+                found.append(f"{artifact} is a required artifact: add or change it")
+    if node.kind == "Spike" and not decision_records(turn.repo, head):
+        found.append(
+            "a Spike leaves its decision in a new file under docs/adr/ with a ## Decision section"
+        )
+    for name in node.receipt_artifacts:
+        if name not in s.history.artifacts:
+            how = (
+                "commit it at the top of the repo" if s.builds_remotely else "write it in $GDDC_OUT"
+            )
+            how = "hand it in with --artifact" if s.recipe.staff.by_person else how
+            found.append(f"{name} is required for the receipt: {how}")
+    return [one_line(line) for line in found]
+
+
+def _foreign(turn: Turn, change: trees.Change) -> str | None:
+    mode = change.new.mode if change.new else None
+    if mode == trees.SUBMODULE and not (change.old and change.old.mode == mode):
+        return "is a git repo inside the repo"
+    if mode == trees.SYMLINK:
+        target = os.fsdecode(trees.read(turn.repo, change.new))
+        parts = [part for part in target.split("/") if part not in ("", ".")]
+        # After a name that may itself be a link, `..` could lead anywhere.
+        turns_back = ".." in parts[parts.count("..") :]
+        reached = posixpath.normpath(posixpath.join(posixpath.dirname(change.path), target))
+        if turns_back or reached.split("/")[0].lower() in ("", "..", ".git"):
+            return "is a link that leaves the repo"
+    return None
+
+
+def judged(
+    turn: Turn, s: Situation, start: Head, head: Head, role: Role, exempt: tuple[str, ...]
+) -> Head:
+    """The round's head, with what it did that its role forbids."""
+    rules, scope = s.rules, scope_of(turn)
+    in_test_mode = role == "builder-test"
+    freezes = role == "builder-build" and s.freezes_tests
+    by_role = with_folders(
+        rules.protected.builder_test if in_test_mode else rules.protected.builder_build
+    )
+    breaches = {b.path: b for b in start.breaches if not (in_test_mode and b.is_test)}
+    own_tests = set() if in_test_mode else set(start.own_tests)
+    for change in trees.changes(turn.repo, start.tree, head.tree):
+        path = change.path
+        if path in breaches:
+            was = breaches[path].was
+            if (change.new and change.new.oid) == (was and was.oid):
+                del breaches[path]
+        elif path in exempt or role == "builder-spike":
+            continue
+        elif rules.acceptance.is_scenario(path):
+            breaches[path] = Breach(
+                path, change.old, "is a scenario, which only a person writes", role
+            )
+        elif scope.objection(path):
+            continue
+        elif matches(by_role, path):
+            breaches[path] = Breach(path, change.old, f"is protected from {role}", role)
+        elif freezes and path not in own_tests and matches(rules.acceptance.test_patterns, path):
+            if change.old:
+                why = "is a test, which build mode may not change or delete"
+                breaches[path] = Breach(path, change.old, why, role, is_test=True)
+            else:
+                own_tests.add(path)
+    return replace(head, breaches=tuple(breaches.values()), own_tests=tuple(sorted(own_tests)))

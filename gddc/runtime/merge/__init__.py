@@ -1,0 +1,1 @@
+"""Moves main: landings, reverts and pushes."""

@@ -1,0 +1,1 @@
+"""Deploys to pre, and promotes main to production."""

@@ -1,0 +1,112 @@
+"""Runs the steps of `[release]`. Each is an outside effect, so its intent is recorded first."""
+
+from pathlib import Path
+
+from gddc.host.checkout import Checkout
+from gddc.host.files import remove
+from gddc.host.jobs import exit_of, log_tail
+from gddc.host.locks import InterruptedRunError
+from gddc.model.base import digest
+from gddc.model.errors import GddcError
+from gddc.model.plan import Gate
+from gddc.model.text import indented
+from gddc.runtime.jobs import workspace
+from gddc.runtime.sandbox.confinement import release_subject, run_shell
+from gddc.runtime.turn import Turn
+from gddc.state.ledger import events as ev
+from gddc.state.query.release_log import PRE_STEPS, ReleaseLog
+
+
+class Steps:
+    """The release steps for one tree. Use it only while holding the repo's release lock."""
+
+    def __init__(self, turn: Turn, commit: str, tree: str, version: str = "") -> None:
+        self._turn, self._commit, self._tree = turn, commit, tree
+        self._variables = {"GDDC_COMMIT": commit, "GDDC_VERSION": version}
+        self._key = digest([getattr(turn.rules.release, name) for name in PRE_STEPS], tree)
+
+    def pre(self) -> bool:
+        """`promote` may need what `build` left, so pre holds only while its checkout does."""
+        log = read_log(self._turn)
+        kept = log.in_pre and log.in_pre.key == self._key and self._place().holds(self._tree)
+        return all(self.run(name) for name in PRE_STEPS if not (kept and name in log.passed))
+
+    def run(self, name: str) -> bool:
+        turn = self._turn
+        command: str = getattr(turn.rules.release, name)
+        place = self._place()
+        if not place.holds(self._tree) or command:
+            setup = _job(turn, "setup")
+            if workspace.prepare(
+                turn, place, self._tree, self._commit, self._commit, "check", setup
+            ):
+                raise GddcError(
+                    f"[worktree] setup fails before `{name}`:\n{indented(log_tail(setup, 10))}"
+                )
+            place.link(self._commit, turn.work.main_names, self._commit)
+        log = read_log(turn)
+        started = ev.StepStarted(f"{log.length:05}-{name}", name, turn.node.key, self._key)
+        if not command:
+            turn.ledger.append(turn.work.subject, started, ev.StepEnded(name, "simulated"))
+            if turn.rules.release.simulated:
+                turn.say("release" if log.release else "pre", f"{name} was simulated")
+            return True
+        remove(_job(turn, started.job))
+        turn.ledger.append(turn.work.subject, started)
+        run_shell(turn, _job(turn, started.job), command, place, "release", self._variables)
+        ended = settle(turn)
+        if turn.run.jobs.stop.is_set():
+            raise InterruptedRunError
+        if ended.outcome == "unstarted":
+            raise GddcError(f"the release step `{name}` was stopped. The next run starts it again.")
+        return ended.outcome == "passed"
+
+    def _place(self) -> Checkout:
+        return workspace.checkout(self._turn, ".release")
+
+
+def read_log(turn: Turn) -> ReleaseLog:
+    return ReleaseLog(turn.ledger, turn.work.subject)
+
+
+def settle(turn: Turn) -> ev.StepEnded:
+    """Records how the running step ended, and parks the nodes that it leaves in doubt."""
+    turn.run.jobs.wait_for_earlier(release_subject(turn))
+    log = read_log(turn)
+    started = log.running
+    assert started
+    job, name = _job(turn, started.job), started.name
+    exited, output = exit_of(job), log_tail(job)
+    if exited.ran_its_course:
+        ended = ev.StepEnded(name, "passed" if exited.ok else "failed", output)
+    elif exited.how == "lost" or (exited.how == "interrupted" and name in ("promote", "rollback")):
+        ended = ev.StepEnded(name, "unknown", output)
+    else:
+        ended = ev.StepEnded(name, "unstarted", output)
+    rows: list[tuple[str, ev.Event]] = [(turn.work.subject, ended)]
+    release = (
+        log.release
+        if log.release and (name not in PRE_STEPS or "promote" not in log.passed)
+        else None
+    )
+    gate: Gate = "release" if release else "pre"
+    if ended.outcome == "unknown" or (ended.outcome == "failed" and name != "observe"):
+        reason = f"the release step `{name}` failed"
+        if ended.outcome == "unknown":
+            reason = (
+                f"it is not known whether the release step `{name}` ran to its end. A launch "
+                "runs it again"
+            )
+        rows += [
+            (key, ev.Parked(gate, reason, output))
+            for key in (release.nodes if release else [started.node])
+        ]
+        if release and ended.outcome == "failed" and name != "rollback":
+            rows.append((turn.work.subject, ev.ReleaseEnded()))
+    turn.ledger.append_all(rows)
+    turn.run.say(f"{started.node}:{gate}", f"{name} {ended.outcome}")
+    return ended
+
+
+def _job(turn: Turn, name: str) -> Path:
+    return turn.layout.folder(release_subject(turn)) / name

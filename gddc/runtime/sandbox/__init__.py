@@ -1,0 +1,1 @@
+"""What a job may see, and the start of its command within those bounds."""

@@ -1,0 +1,1 @@
+"""Decides each node's next step."""

@@ -1,0 +1,136 @@
+"""The input and the output of the next-step function."""
+
+from gddc.model.base import Frozen, digest
+from gddc.model.plan import Gate, Plan, PlannedNode, Recipe
+from gddc.model.rules import Rules
+from gddc.model.text import one_line
+from gddc.state.decide.history import History
+from gddc.state.decide.steps import Step, Stop
+from gddc.state.ledger.events import Answered, Event, Head, LeftMain, Opened
+
+
+class Departure(Frozen):
+    """How a node's landing has left main."""
+
+    reason: str
+    row: LeftMain
+    """What opens the node again."""
+
+
+class Situation(Frozen, gc=True):
+    plan: Plan
+    node: PlannedNode
+    history: History
+    tip: str | None = None
+    """Where the node's branch is."""
+    open_dependencies: tuple[str, ...] = ()
+    zones: Answered | None = None
+    variants: tuple["Standing", ...] = ()
+    ahead_of: tuple[tuple[str, Head], ...] = ()
+    """The open nodes upstream, dependencies first, if it may be built on their work now."""
+    departure: Departure | None = None
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.plan.recipe(self.node)
+
+    @property
+    def rules(self) -> Rules:
+        return self.plan.rules(self.node)
+
+    @property
+    def head(self) -> Head:
+        assert self.history.head, "only gates after the first round ask for the work"
+        return self.history.head
+
+    @property
+    def gates(self) -> tuple[Gate, ...]:
+        history = self.history
+        if self.node.variant:
+            return ("build", "g2")
+        if history.outside:
+            return ("human-review",)
+        if self.node.status == "provisional" and not (history.retried or history.submission):
+            return self.recipe.gates
+        if history.submission and not history.head:
+            return ("build", "human-review")  # a person's node that needed no repo
+        return self.recipe.built_gates
+
+    @property
+    def receipt(self) -> str:
+        """Names the text and the work that an answer would be about."""
+        variants = [(each.is_closed, each.situation.receipt) for each in self.variants]
+        work = (self.history.rounds, self.history.round_commit, variants)
+        return digest(self.node.subject, self.node.contract, work)[:8]
+
+    @property
+    def answer(self) -> Answered | None:
+        return self.history.answers.get(("human-review", self.receipt))
+
+    @property
+    def footing(self) -> tuple[tuple[str, str], ...]:
+        return tuple((key, head.commit) for key, head in self.ahead_of)
+
+    @property
+    def builds_remotely(self) -> bool:
+        """Its Builder works from issues. It has no test mode, and writes its tests as it builds."""
+        return bool(self.rules.label(self.recipe.staff.builder.executor))
+
+    @property
+    def freezes_tests(self) -> bool:
+        return "tests" in self.gates and not self.builds_remotely
+
+    @property
+    def is_proposed(self) -> bool:
+        """An open pull request shows the current receipt."""
+        proposal, pull = self.history.proposal, self.history.pull
+        return bool(
+            proposal and pull and (proposal.receipt, proposal.commit) == (self.receipt, pull.commit)
+        )
+
+    @property
+    def changelog(self) -> tuple[str, str] | None:
+        """The file that gets this node's line, and the line."""
+        file = self.rules.versions.changelog
+        line = one_line(self.node.changelog or self.node.title)
+        return (file, line) if file and self.node.kind != "Spike" else None
+
+
+class Standing(Frozen, gc=True):
+    situation: Situation
+    step: Step
+    unrecorded: tuple[Event, ...] = ()
+    """Rows that the step takes for granted. Readers assume them, and writers append them."""
+
+    @property
+    def node(self) -> PlannedNode:
+        return self.situation.node
+
+    @property
+    def history(self) -> History:
+        return self.situation.history
+
+    @property
+    def recorded(self) -> int:
+        return self.history.length - len(self.unrecorded)
+
+    @property
+    def is_closed(self) -> bool:
+        return isinstance(self.step, Stop) and self.step.state == "closed"
+
+    @property
+    def awaits_answer(self) -> bool:
+        return isinstance(self.step, Stop) and self.step.awaits_answer
+
+    @property
+    def can_move(self) -> bool:
+        has_news = any(not isinstance(event, Opened) for event in self.unrecorded)
+        return has_news or not isinstance(self.step, Stop)
+
+    def has_passed(self, gate: Gate) -> bool:
+        """The last of a node's tasks stands for the whole node."""
+        return self.is_closed or (gate != self.situation.recipe.gates[-1] and self.is_beyond(gate))
+
+    def is_beyond(self, gate: Gate) -> bool:
+        at, order = self.step.gate, self.situation.recipe.built_gates
+        return gate in order and at in order and order.index(gate) < order.index(at)

@@ -1,0 +1,62 @@
+"""What defines a gate. The compiler, the runtime and the views all read these definitions."""
+
+import importlib
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from gddc.model.base import Frozen
+from gddc.model.node import Check
+from gddc.model.plan import Gate, Risk
+from gddc.model.rules import Rules
+from gddc.state.decide.facts import Situation
+from gddc.state.decide.steps import Decision
+from gddc.state.query.project import Project
+
+
+class Case(Frozen):
+    """What the compiler knows of a node when it picks its gates."""
+
+    risk: Risk
+    rules: Rules
+    human_gate: bool
+
+
+class Approval(Frozen):
+    """Of a gate that a person opens, with `gddc gate` or in a sitting."""
+
+    word: str
+    """Its name on the command line."""
+    heading: str
+    subject: Callable[[Project, Situation], str]
+    """A digest of what there is to approve. If there is nothing yet, a GddcError says why."""
+    page: Callable[[Project, Situation], str]
+    """The same, for the person to read."""
+
+
+class Definition(Frozen):
+    is_wanted: Callable[[Case], bool]
+    decide: Callable[[Situation], Decision]
+    """It is pure, and is asked only once the earlier gates have passed."""
+    for_spikes: bool = False
+    checks: Callable[[Situation], tuple[Check, ...]] | None = None
+    approval: Approval | None = None
+    rule_tables: tuple[str, ...] = ()
+    """The compiled tables of the rules that are among its task's `file_dep`."""
+
+
+@cache
+def definition(gate: Gate) -> Definition:
+    found: Definition = importlib.import_module(
+        f"gddc.state.decide.gates.{gate.replace('-', '_')}"
+    ).GATE
+    return found
+
+
+def approvals_among(gates: Iterable[Gate]) -> dict[Gate, Approval]:
+    return {gate: found for gate in gates if (found := definition(gate).approval)}
+
+
+def approval_of(gate: Gate) -> Approval:
+    found = definition(gate).approval
+    assert found, "only a gate that a person opens is asked for its approval"
+    return found

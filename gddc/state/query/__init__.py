@@ -1,0 +1,1 @@
+"""Reads the ledger and git, and hands what it finds to `decide`."""

@@ -1,0 +1,56 @@
+"""A node's state in a person's terms, with what is happening to it right now."""
+
+from collections.abc import Iterable, Mapping
+
+from gddc.host import locks
+from gddc.host.layout import Layout
+from gddc.state.decide.facts import Standing
+from gddc.state.decide.steps import Merge, Stop, after_waiting
+from gddc.state.query.work_repo import WorkRepo
+
+_LOCKS_OF_A_RUN = ("nodes", "jobs")
+
+
+def condition(layout: Layout, standing: Standing) -> Stop:
+    step, node = standing.step, standing.node
+    if isinstance(step, Stop):
+        return step
+    history = standing.history
+    if standing.recorded and is_in_hand(layout, node.subject):
+        return Stop("building", step.gate, f"a run has it at {step.gate}")
+    if history.waited:
+        return after_waiting(history.waited)
+    if history.call:
+        return Stop("ready", step.gate, "the next run takes up its last call", "doit")
+    reason = (
+        "accepted, and the next run merges it"
+        if isinstance(step, Merge) and standing.situation.answer
+        else f"{step.gate} is next"
+    )
+    return Stop("ready", step.gate, reason, "doit")
+
+
+def is_in_hand(layout: Layout, subject: str) -> bool:
+    return any(locks.is_held(layout.lock(kind, subject)) for kind in _LOCKS_OF_A_RUN)
+
+
+def is_anything_in_hand(layout: Layout) -> bool:
+    folders = (layout.lock(kind, "") for kind in _LOCKS_OF_A_RUN)
+    return any(locks.is_held(path) for folder in folders for path in folder.glob("*"))
+
+
+def subject_of_releases(work: WorkRepo) -> str:
+    """What a repo's release steps are the jobs of."""
+    return f"_releases/{work.lock_name}"
+
+
+def stops_of(
+    layout: Layout, standings: Iterable[Standing], troubles: Mapping[str, str]
+) -> dict[str, Stop]:
+    """Where a run has left each node. `troubles` are those that only the run knows of."""
+    return {
+        each.node.key: Stop("waiting", None, troubles[each.node.key])
+        if each.node.key in troubles and not each.is_closed
+        else condition(layout, each)
+        for each in standings
+    }

@@ -1,0 +1,66 @@
+"""Finds out whether main still has what a node landed. People reset, rebase and revert."""
+
+from functools import lru_cache
+
+from gddc.host import trees
+from gddc.host.repo import Repo
+from gddc.model.plan import PlannedNode
+from gddc.state.decide.facts import Departure
+from gddc.state.decide.history import History
+from gddc.state.ledger.events import Landing, LeftMain
+from gddc.state.query.main_log import MainLog
+from gddc.state.query.work_repo import WorkRepo
+
+
+def plainly_stands(log: MainLog, key: str, landed: list[str]) -> bool:
+    """The usual case, which needs no more of the ledger than the commits that it `landed`."""
+    if not landed:
+        return not log.revert_of(key)
+    is_reverted = any(commit in log.undone for commit in landed)
+    return log.has(key) and not is_reverted and len(landed) <= len(log.landings[key])
+
+
+def departure_of(work: WorkRepo, node: PlannedNode, history: History) -> Departure | None:
+    """Main is read after the history: it has a landing before the ledger says so."""
+    if (log := work.log()) is None:
+        return None
+    if not history.on_main:
+        revert = None if history.has_landed else log.revert_of(node.key)
+        return _reverted(work, revert, LeftMain(revert)) if revert else None
+    for landing in history.on_main:
+        for commit in landing.merged_in or (landing.commit,):
+            if commit in log.undone and not _has_the_work(work.repo, log.tip, node, landing):
+                return _reverted(work, log.undone[commit], LeftMain())
+    last = history.on_main[-1]
+    standing = [each for each in log.landings.get(node.key, ()) if each not in log.undone]
+    if (
+        len(standing) >= len({each.commit for each in history.on_main})
+        or work.repo.is_ancestor((last.merged_in or (last.commit,))[0], log.tip)
+        or _has_the_work(work.repo, log.tip, node, last)
+    ):
+        return None
+    if revert := log.revert_of(node.key):
+        return _reverted(work, revert, LeftMain())
+    return Departure(f"{work.main} no longer has its landing, {last.commit[:10]}", LeftMain())
+
+
+def _reverted(work: WorkRepo, revert: str, row: LeftMain) -> Departure:
+    return Departure(f"{revert[:10]} on {work.main} reverts its landing", row)
+
+
+def work_in(repo: Repo, node: PlannedNode, landing: Landing) -> tuple[str, str] | None:
+    """The commits before and after a landing's change, if git still has them."""
+    pairs = [(landing.head.base, landing.head.commit)] * (node.kind != "Spike")
+    pairs += [(f"{landing.commit}^", landing.commit)] * (not landing.merged_in)
+    return next((pair for pair in pairs if all(map(repo.has, pair))), None)
+
+
+def _has_the_work(repo: Repo, tip: str, node: PlannedNode, landing: Landing) -> bool:
+    """As after a squash that dropped the trailer, or once a person has put the work back."""
+    change = work_in(repo, node, landing)
+    return change is not None and _is_in(repo, *change, tip)
+
+
+@lru_cache(maxsize=1024)
+def _is_in(repo: Repo, old: str, new: str, tip: str) -> bool:
+    return trees.apply(repo, old, new, onto=tip) == (repo.tree_of(tip), [])

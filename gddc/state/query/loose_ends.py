@@ -1,0 +1,58 @@
+"""Where the graph and the ledger have come apart: edited closed nodes, and work with no node."""
+
+from collections.abc import Iterable
+
+from gddc.model.base import Frozen
+from gddc.model.node import branch_of, variant_id
+from gddc.model.plan import PlannedNode
+from gddc.state.ledger import events as ev
+from gddc.state.query.progress import history_of
+from gddc.state.query.project import Project
+from gddc.state.query.work_repo import WorkRepo
+
+
+class Unowned(Frozen):
+    node: str
+    branch: str
+    calls: int
+    worktree: str = ""
+    """Set if its last call was never collected, so that the edits are only there."""
+
+
+def edited_since_closing(project: Project, closed: Iterable[PlannedNode]) -> set[str]:
+    nodes = [node for node in closed if node.status != "complete" and node.type == "capability"]
+    opened = dict(project.ledger.of_kind(ev.Opened)) if nodes else {}
+    return {n.key for n in nodes if n.key in opened and opened[n.key].contract != n.contract}
+
+
+def unowned_work(project: Project) -> list[Unowned]:
+    """It is named for as long as its branch exists."""
+    ledger, plan = project.ledger, project.plan
+    left = [s for s in ledger.subjects(ev.CallStarted) if _parts(s)[0] not in plan.nodes]
+    if not left or project.objection_to_sources():  # another branch may lack the node
+        return []
+    closed = ledger.closed()
+    repos = list(dict.fromkeys(filter(None, map(project.find_work_repo, plan.graphs))))
+    still_open = sorted(each for each in left if _parts(each)[0] not in closed)
+    return [found for each in still_open if (found := _work_of(project, repos, each))]
+
+
+def _work_of(project: Project, repos: list[WorkRepo], subject: str) -> Unowned | None:
+    history, (key, variant) = history_of(project, subject), _parts(subject)
+    if history.head is None or history.final:
+        return None
+    name = history.work_name or key.partition("/")[2]
+    name = variant_id(name, variant) if variant else name
+    for work in repos:
+        if work.repo.tip(branch_of(name)) and work.repo.has(history.head.commit):
+            calls = len(history.calls) + bool(history.call)
+            worktree = str(work.folder / name) if history.call else ""
+            return Unowned(key, branch_of(name), calls, worktree)
+    return None
+
+
+def _parts(subject: str) -> tuple[str, int]:
+    """Its node's key, and its variant's number or 0."""
+    graph, _, name = subject.partition("/")
+    node_id, _, variant = name.partition(".v")
+    return f"{graph}/{node_id}", int(variant or 0)

@@ -1,0 +1,207 @@
+"""Reads the ledger and the branches at one moment, and gives the standing of nodes."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cache, cached_property, partial
+
+from msgspec.structs import replace
+
+from gddc.model.errors import GddcError
+from gddc.model.plan import PlannedNode
+from gddc.state.decide import ahead
+from gddc.state.decide.facts import Departure, Situation, Standing
+from gddc.state.decide.history import History
+from gddc.state.decide.next_step import next_step
+from gddc.state.decide.steps import CLOSED, Call, Stop, wait
+from gddc.state.ledger import events as ev
+from gddc.state.ledger.outages import outage
+from gddc.state.query.departures import departure_of, plainly_stands
+from gddc.state.query.main_log import MainLog
+from gddc.state.query.project import Project
+from gddc.state.query.readiness import Readiness
+from gddc.state.query.work_names import WorkNames
+from gddc.state.query.work_repo import WorkRepo
+
+
+class Survey:
+    def __init__(self, project: Project, only: PlannedNode | None = None) -> None:
+        """A survey of `only` one node reads no more than that node needs."""
+        self._project, self._plan, self._only = project, project.plan, only
+        self._branches: dict[WorkRepo, dict[str, str]] = {}
+        self._logs: dict[str, MainLog | None] = {}
+        self._names = WorkNames(project, self._tip)
+        self._closed: dict[str, bool] = {}
+        self._standings: dict[str, Standing] = {}
+        self._outage = cache(partial(outage, project.ledger))
+        self.readiness = Readiness(project)
+
+    def standing(self, node: PlannedNode) -> Standing:
+        if node.subject not in self._standings:
+            self._standings[node.subject] = self._standing(node)
+        return self._standings[node.subject]
+
+    def open_dependencies(self, node: PlannedNode) -> tuple[str, ...]:
+        return tuple(key for key in node.depends_on if not self.is_closed(self._plan.nodes[key]))
+
+    def _standing(self, node: PlannedNode) -> Standing:
+        if not node.variant and self.is_closed(node):
+            return Standing(Situation(self._plan, node, _NOTHING), CLOSED)
+        has_rows = self._only or node.subject in self._with_rows
+        events = self._project.ledger.events(node.subject) if has_rows else []
+        history = History(events)
+        node = self._names.named(node, history)
+        situation = Situation(
+            self._plan,
+            node,
+            history,
+            self._tip(node),
+            self.open_dependencies(node),
+            self.zones_answer(self._plan.recipe(node).zones),
+            tuple(map(self.standing, node.each_variant())),
+            departure=self._departure(node, history),
+        )
+        if situation.open_dependencies and situation.rules.review.build_ahead:
+            below = ahead.work_below(situation, self.open_dependencies, self.standing)
+            situation = replace(situation, ahead_of=below)
+        standing = next_step(situation)
+        if isinstance(standing.step, Stop) and not standing.unrecorded:
+            return standing
+        if self._objection_to_sources:  # nothing that follows from them may be assumed either
+            as_recorded = replace(situation, history=History(events))
+            return Standing(as_recorded, wait("g0", self._objection_to_sources, "doit"))
+        if not isinstance(standing.step, Stop) and (
+            lack := self.readiness.lack(situation, standing.step)
+        ):
+            return replace(standing, step=wait("g0", lack, "doit"))
+        if isinstance(step := standing.step, Call) and (
+            why := self._outage(situation.recipe.staff.of(step.role).executor)
+        ):
+            return replace(standing, step=wait(step.gate, why, "doit"))
+        return standing
+
+    def standings(self, graphs: Collection[str] = ()) -> list[Standing]:
+        """Of the nodes of these graphs, or of all. In plan order."""
+        return [self.standing(node) for node in self._plan.nodes_of(graphs)]
+
+    def open_standings(self, graphs: Collection[str] = ()) -> list[Standing]:
+        return [self.standing(n) for n in self._plan.nodes_of(graphs) if not self.is_closed(n)]
+
+    def is_closed(self, node: PlannedNode) -> bool:
+        key = node.key
+        if key not in self._closed:
+            self._closed[key] = node.status == "complete" or self._has_closed(node)
+        return self._closed[key]
+
+    def zones_answer(self, zones: str) -> ev.Answered | None:
+        return self._zone_answers.get(zones) if zones else None
+
+    def _has_closed(self, node: PlannedNode) -> bool:
+        ledger = self._project.ledger
+        if node.type == "constraint":
+            upstream = (self._plan.nodes[key] for key in node.depends_on)
+            return node.status != "deferred" and all(map(self.is_closed, upstream))
+        # Main is read first: a landing's intent is in the ledger before its trailer is on main.
+        key, log = node.key, self._log(node.graph)
+        if ledger.is_closed(key) if self._only else key in self._closed_rows:
+            return (
+                log is None
+                or plainly_stands(log, key, self._landed_commits(key))
+                or not self._departure(node, history_of(self._project, key))
+            )
+        if log is None or not log.has(key):
+            return False
+        # A landing that this ledger did not make was reviewed and released elsewhere, or earlier.
+        kinds = (ev.Proposing, ev.Landing, ev.Landed, ev.Reverted, ev.Abandoned, ev.LeftMain)
+        if isinstance(own := ledger.latest(key, *kinds), ev.Abandoned):
+            tried = {landing.commit for _, landing in ledger.of_kind(ev.Landing, key)}
+            return not history_of(self._project, key).has_landed and tried.isdisjoint(
+                log.landings[key]
+            )
+        return own is None
+
+    def _departure(self, node: PlannedNode, history: History) -> Departure | None:
+        log = self._log(node.graph)
+        if node.variant or not log or not (history.on_main or log.revert_of(node.key)):
+            return None
+        return departure_of(self._project.work_repo(node.graph), node, history)
+
+    def _landed_commits(self, key: str) -> list[str]:
+        if self._only:
+            return [row.commit for _, row in self._project.ledger.of_kind(ev.Landed, key)]
+        return self._landed_rows.get(key, [])
+
+    def _log(self, graph: str) -> MainLog | None:
+        if graph not in self._logs:
+            work = self._project.find_work_repo(graph)
+            self._logs[graph] = work.log() if work else None
+        return self._logs[graph]
+
+    def _tip(self, node: PlannedNode) -> str | None:
+        work = self._project.find_work_repo(node.graph)
+        if work is None or self._only:
+            return work.repo.tip(node.branch) if work else None
+        if work not in self._branches:
+            self._branches[work] = work.repo.branches("change/")
+        return self._branches[work].get(node.branch)
+
+    @cached_property
+    def _closed_rows(self) -> set[str]:
+        return self._project.ledger.closed()
+
+    @cached_property
+    def _landed_rows(self) -> dict[str, list[str]]:
+        commits = defaultdict(list)
+        for key, row in self._project.ledger.of_kind(ev.Landed):
+            commits[key].append(row.commit)
+        return commits
+
+    @cached_property
+    def _objection_to_sources(self) -> str | None:
+        return self._project.objection_to_sources()
+
+    @cached_property
+    def _with_rows(self) -> set[str]:
+        return self._project.ledger.subjects()
+
+    @cached_property
+    def _zone_answers(self) -> dict[str, ev.Answered]:
+        return {
+            answer.key: answer for _, answer in self._project.ledger.of_kind(ev.Answered, ev.ROOT)
+        }
+
+
+_NOTHING = History()
+
+
+def look(project: Project, node: PlannedNode) -> Standing:
+    """One node's standing, now."""
+    return Survey(project, node).standing(node)
+
+
+def with_history(project: Project, standing: Standing) -> Standing:
+    """A survey does not read the rows of a closed node. Its receipt and its inbox need them."""
+    if standing.history is not _NOTHING:
+        return standing
+
+    def situation(node: PlannedNode) -> Situation:
+        history = history_of(project, node.subject)
+        node = replace(node, work_name=history.work_name or node.work_name)
+        variants = tuple(ended(situation(each)) for each in node.each_variant())
+        return Situation(project.plan, node, history, variants=variants)
+
+    def ended(variant: Situation) -> Standing:
+        parked = variant.history.parked
+        return Standing(variant, Stop("parked", parked.gate, parked.reason) if parked else CLOSED)
+
+    return Standing(situation(standing.node), CLOSED)
+
+
+def history_of(project: Project, subject: str) -> History:
+    return History(project.ledger.events(subject))
+
+
+def open_standing(project: Project, node: PlannedNode) -> Standing:
+    standing = look(project, node)
+    if standing.is_closed:
+        raise GddcError(f"{node.key} is closed. Write a new node for more work.")
+    return standing

@@ -1,0 +1,89 @@
+"""A root with its plan, its ledger and its work repos."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from gddc.host.layout import Layout
+from gddc.host.repo import NoRepoError
+from gddc.model.errors import UsageError
+from gddc.model.node import stem_of
+from gddc.model.plan import Plan, PlannedNode
+from gddc.model.text import nearest, some
+from gddc.state.ledger.storage import Ledger
+from gddc.state.query.root_repo import RootRepo
+from gddc.state.query.work_repo import WorkRepo
+
+
+class Project:
+    def __init__(self, layout: Layout, plan: Plan) -> None:
+        self.layout, self.plan = layout, plan
+        self.ledger = Ledger(layout)
+        self._repos: dict[tuple[object, ...], WorkRepo | str] = {}
+
+    def work_repo(self, graph: str) -> WorkRepo:
+        planned = self.plan.graphs[graph]
+        rules = planned.rules
+        key: tuple[object, ...] = (
+            planned.repo,
+            rules.main_branch,
+            rules.parallel.folder,
+            rules.merge,
+            rules.github,
+        )
+        key += (rules.push_main, rules.limits.remote_seconds, rules.limits.command_seconds)
+        if key not in self._repos:
+            try:
+                self._repos[key] = WorkRepo(self.layout, planned)
+            except NoRepoError as error:
+                self._repos[key] = str(error)
+        if isinstance(found := self._repos[key], str):
+            raise NoRepoError(found)
+        return found
+
+    def find_work_repo(self, graph: str) -> WorkRepo | None:
+        try:
+            return self.work_repo(graph)
+        except NoRepoError:
+            return None
+
+    @cached_property
+    def root_repo(self) -> RootRepo | None:
+        """None if the root is in no repo, or in one that has no main yet."""
+        root = self.layout.root
+        near = (
+            n for n, g in self.plan.graphs.items() if root.is_relative_to((root / g.repo).resolve())
+        )
+        own = next(filter(None, map(self.find_work_repo, near)), None)
+        try:
+            return RootRepo(root, own)
+        except NoRepoError:
+            return None
+
+    def objection_to_sources(self) -> str | None:
+        return self.root_repo.objection() if self.root_repo else None
+
+    @cached_property
+    def namesakes(self) -> dict[str, list[str]]:
+        """The keys of the nodes, by the stem of their ids."""
+        found = defaultdict(list)
+        for key in self.plan.nodes:
+            found[stem_of(key)].append(key)
+        return found
+
+
+def find_node(plan: Plan, name: str) -> PlannedNode:
+    """The node called `GRAPH/ID`, or `ID` where that is unique."""
+    found = (
+        [plan.nodes[name]]
+        if name in plan.nodes
+        else [n for n in plan.nodes.values() if n.id == name]
+    )
+    if len(found) > 1:
+        raise UsageError(f"`{name}` could be {some([node.key for node in found])}. Name its graph.")
+    if not found:
+        guess = nearest(
+            name, plan.nodes if "/" in name else {n.id for n in plan.nodes.values()}, 0.6
+        )
+        hint = f"Did you mean `{guess}`?" if guess else "`gddc status` lists the nodes."
+        raise UsageError(f"there is no node `{name}`. {hint}")
+    return found[0]

@@ -1,0 +1,64 @@
+"""The scenarios that a node's branch holds."""
+
+from gddc.host import trees
+from gddc.host.repo import Repo
+from gddc.model.base import digest
+from gddc.model.errors import GddcError
+from gddc.model.patterns import matches, pattern
+from gddc.model.plan import Gate, PlannedNode
+from gddc.model.rules import Acceptance
+from gddc.model.text import some
+from gddc.state.decide.facts import Situation
+from gddc.state.decide.steps import Decision, Inspect, wait
+from gddc.state.ledger.events import Inspected
+from gddc.state.query.project import Project
+
+
+def inspect(
+    repo: Repo, node: PlannedNode, acceptance: Acceptance, base: str, tip: str, key: str = ""
+) -> Inspected:
+    """The digest covers what the branch changes and what the node names outright.
+
+    Other scenarios that its patterns match come from main, and may change without a new approval.
+    """
+    present = trees.listing(repo, tip, acceptance.dir, recursive=True)
+    changed = [c.path for c in trees.changes(repo, base, tip) if acceptance.is_scenario(c.path)]
+    named = [text for text in node.features if pattern(text).is_literal]
+    content = [(path, present.get(path)) for path in sorted({*changed, *named})]
+    planned = [p for p in present if acceptance.is_scenario(p) and matches(node.features, p)]
+    files = tuple(path for path in planned if path in changed or path in named) or tuple(planned)
+    unplanned = tuple(path for path in changed if not matches(node.features, path))
+    return Inspected(key, digest(content), files, unplanned)
+
+
+def scenarios_on_branch(project: Project, s: Situation) -> Inspected:
+    node = s.node
+    work = project.work_repo(node.graph)
+    base = s.tip and work.repo.merge_base(work.main_tip(), s.tip)
+    found = inspect(work.repo, node, s.rules.acceptance, base, s.tip) if s.tip and base else None
+    if not found or not found.files:
+        switch = f"git switch {'' if s.tip else '-c '}{node.branch}"
+        raise GddcError(
+            f"{node.branch} has no scenario yet. Run `{switch}`, and commit {some(node.features)}."
+        )
+    return found
+
+
+def upkeep(s: Situation, gate: Gate) -> Decision:
+    """Keeps the list of scenarios current, and stops at one that the plan lacks."""
+    history = s.history
+    if not history.head or not (s.node.features or history.by_person) or s.node.kind == "Spike":
+        return None
+    if not history.inspected or history.inspected.key != inspection_key(s):
+        return Inspect(gate, inspection_key(s))
+    if unplanned := history.inspected.unplanned:
+        reason = (
+            f"{s.node.branch} has a scenario that the plan lacks. Add {some(unplanned)} to "
+            f"`paths` in {s.node.file}"
+        )
+        return wait(gate, reason, f"gddc launch {s.node.key}")
+    return None
+
+
+def inspection_key(s: Situation) -> str:
+    return digest(s.history.touched, s.node.features, s.rules.acceptance.dir)
