@@ -17,7 +17,7 @@ from gddc.runtime.run import Run
 from gddc.state.decide import steps
 from gddc.state.ledger.storage import Ledger
 from gddc.state.query.activity import stops_of
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
 from gddc.state.query.root_repo import RootRepo
 from gddc.state.query.work_repo import subject_of
@@ -60,13 +60,13 @@ def require_committed(project: Project) -> None:
 
 def would_start(project: Project, graphs: Sequence[str]) -> list[str]:
     lines = []
-    for standing in Survey(project).open_standings(graphs):
-        step, staff = standing.step, standing.situation.recipe.staff
+    for progress in ProgressReader(project).of_open_nodes(graphs):
+        step, staff = progress.step, progress.facts.recipe.staff
         if not isinstance(step, steps.Stop):
             role = step.role if isinstance(step, steps.Call) else "builder-build"
             calls = isinstance(step, steps.Call) or step.gate in ("tests", "build")
             lines.append(
-                f"{standing.node.key} would start at "
+                f"{progress.node.key} would start at "
                 f"{step.gate}{f', with {staff.of(role).executor}' * calls}"
             )
     return lines
@@ -80,7 +80,7 @@ def tick(project: Project, graphs: Sequence[str]) -> bool | None:
     lock = locks.take(project.layout.lock("heartbeat", digest(sorted(graphs))))
     if lock:
         with lock:
-            run, standings = run_through_doit(project, graphs, unattended=True)
+            run, all_progress = run_through_doit(project, graphs, unattended=True)
     else:
         run = Run(project)
         run.say = lambda task, text: print(f"{task}  {printable(text)}")
@@ -90,13 +90,13 @@ def tick(project: Project, graphs: Sequence[str]) -> bool | None:
         catch_up(run, moves_main=False)
         refresh(run)
         print("An earlier tick is still running.")
-        standings = Survey(project).open_standings(graphs)
+        all_progress = ProgressReader(project).of_open_nodes(graphs)
     if run.jobs.stop.is_set():
         return False
     if run.has_new_sources:
         return None
-    stops = stops_of(project.layout, standings, run.troubles)
-    notify(project, standings, stops)
+    stops = stops_of(project.layout, all_progress, run.troubles)
+    notify(project, all_progress, stops)
     commands = {graph.rules.notify.command for graph in project.plan.graphs.values()}
     notify_of_tick(project.layout, graphs, commands, "\n".join(run.setbacks))
     return not run.setbacks and not any(stop.is_failure for stop in stops.values())

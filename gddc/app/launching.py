@@ -15,13 +15,13 @@ from gddc.model.text import one_line, some
 from gddc.runtime.doit.tasks import Tasks
 from gddc.runtime.run import Run
 from gddc.state.decide import approvals
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.gate import approvals_among, definition
 from gddc.state.decide.steps import Stop, wait
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.outages import recover
 from gddc.state.parking import relaunch_rows
-from gddc.state.query.progress import Survey, look
+from gddc.state.query.progress import ProgressReader, progress_of
 from gddc.state.query.project import Project
 from gddc.state.query.release_log import replaced_in_pre
 
@@ -51,16 +51,16 @@ def refuse_uncommitted(project: Project, nodes: Sequence[PlannedNode]) -> None:
 
 
 def overlap_warnings(project: Project, nodes: Sequence[PlannedNode]) -> list[str]:
-    plan, survey = project.plan, Survey(project)
+    plan, reader = project.plan, ProgressReader(project)
     begun = (
         plan.nodes[key]
         for key in sorted(project.ledger.subjects(ev.CallStarted))
         if key in plan.nodes
     )
-    in_flight = [node for node in begun if node.kind != "Spike" and not survey.is_closed(node)]
+    in_flight = [node for node in begun if node.kind != "Spike" and not reader.is_closed(node)]
     warnings = []
     for node in nodes:
-        for other in in_flight if node.kind != "Spike" and not survey.is_closed(node) else ():
+        for other in in_flight if node.kind != "Spike" and not reader.is_closed(node) else ():
             same_repo = plan.graphs[other.graph].repo == plan.graphs[node.graph].repo
             shared = [
                 text
@@ -77,25 +77,27 @@ def overlap_warnings(project: Project, nodes: Sequence[PlannedNode]) -> list[str
 
 def obstacles(project: Project, node: PlannedNode) -> list[Stop]:
     """All that keeps the node from building. A run would name only the first."""
-    survey = Survey(project, node)
-    standing = survey.standing(node)
-    s = standing.situation
-    if standing.is_closed or "build" not in s.gates or s.history.built_for == node.contract:
+    reader = ProgressReader(project, node)
+    progress = reader.of(node)
+    facts = progress.facts
+    if progress.is_closed or "build" not in facts.gates or facts.history.built_for == node.contract:
         return []
-    early = approvals_among(s.gates[: s.gates.index("build")])
-    asked = [approvals.zones(s), *(definition(gate).decide(s) for gate in early)]
-    lack = None if s.recipe.staff.by_person else survey.readiness.lack_of(node)
-    return [stop for stop in (*asked, lack and wait("g0", lack, "doit")) if isinstance(stop, Stop)]
+    early = approvals_among(facts.gates[: facts.gates.index("build")])
+    asked = [approvals.zones(facts), *(definition(gate).decide(facts) for gate in early)]
+    missing = None if facts.recipe.staff.by_person else reader.readiness.missing_for(node)
+    return [
+        stop for stop in (*asked, missing and wait("g0", missing, "doit")) if isinstance(stop, Stop)
+    ]
 
 
 def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
     for node in nodes:
-        standing = look(project, node)
-        staff = standing.situation.recipe.staff
+        progress = progress_of(project, node)
+        staff = progress.facts.recipe.staff
         for agent in {staff.builder, staff.tester, staff.orchestrator, staff.reviewer}:
             recover(project.ledger, agent.executor)  # the person may have just mended a login
-        rows = relaunch_rows(standing, by)
-        if not standing.history.final and replaced_in_pre(project, standing.situation):
+        rows = relaunch_rows(progress, by)
+        if not progress.history.final and replaced_in_pre(project, progress.facts):
             rows.append((node.key, ev.LeftPre()))
         if rows:
             project.ledger.append_all(rows)
@@ -103,7 +105,7 @@ def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
 
 def run_through_doit(
     project: Project, names: Sequence[str], *, unattended: bool
-) -> tuple[Run, list[Standing]]:
+) -> tuple[Run, list[Progress]]:
     """If the run `has_new_sources`, the caller must compile them, and run again."""
     argv = ["run", *names]
     tasks = Tasks(project, table_of(project.plan), argv, sums_up=unattended)

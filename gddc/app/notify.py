@@ -12,7 +12,7 @@ from gddc.host.layout import Layout
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line, printable
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Stop
 from gddc.state.ledger.events import ROOT, Notified
 from gddc.state.query.project import Project
@@ -26,21 +26,21 @@ class NoticeError(GddcError):
     pass
 
 
-def notify(project: Project, standings: Sequence[Standing], stops: Mapping[str, Stop]) -> None:
+def notify(project: Project, all_progress: Sequence[Progress], stops: Mapping[str, Stop]) -> None:
     """What a failed command was to say is said again at the next tick."""
     if not any(graph.rules.notify.command for graph in project.plan.graphs.values()):
         return
     with locks.wait_for([project.layout.lock("root", "notify")]):
         told = {row.node: row.need for _, row in project.ledger.of_kind(Notified, ROOT)}
         news: dict[str, dict[Notified, Stop]] = defaultdict(dict)
-        for standing in standings:
-            s, stop = standing.situation, stops[standing.node.key]
-            command = s.rules.notify.command
+        for progress in all_progress:
+            facts, stop = progress.facts, stops[progress.node.key]
+            command = facts.rules.notify.command
             if command and stop.state in ("waiting", "parked", "rolled-back"):
                 error = [_kind(stop.reason)] if stop.is_failure and stop.state == "waiting" else []
-                need = digest(stop.state, stop.gate, s.receipt, s.history.attempts, *error)
-                if told.get(s.node.key) != need:
-                    news[command][Notified(s.node.key, need)] = stop
+                need = digest(stop.state, stop.gate, facts.receipt, facts.history.attempts, *error)
+                if told.get(facts.node.key) != need:
+                    news[command][Notified(facts.node.key, need)] = stop
         for command, new in news.items():
             lines = entries({row.node: stop for row, stop in new.items()}, _MOST_ENTRIES)
             _run(project.layout, command, printable("\n".join(lines)))

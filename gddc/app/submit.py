@@ -13,9 +13,9 @@ from gddc.runtime.jobs.workspace import set_aside
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state import answers
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
-from gddc.state.query.progress import open_standing
+from gddc.state.query.progress import progress_of_open
 from gddc.state.query.project import Project
 
 
@@ -32,17 +32,18 @@ def submit(
             raise GddcError(
                 f"{node.key} is being built. Wait, or stop it with `gddc park {node.key} REASON`."
             )
-        standing = open_standing(project, node)
-        s, turn.node = standing.situation, standing.node
-        _refuse_out_of_turn(s)
-        work = _work(turn, s, ref)
-        if not (work or s.history.head or s.recipe.staff.by_person):
+        progress = progress_of_open(project, node)
+        facts, turn.node = progress.facts, progress.node
+        _refuse_out_of_turn(facts)
+        work = _work(turn, facts, ref)
+        if not (work or facts.history.head or facts.recipe.staff.by_person):
             raise UsageError(
-                f"{node.key} lands code. Name the commit with --ref, or commit on {s.node.branch}."
+                f"{node.key} lands code. Name the commit with --ref, or commit on "
+                f"{facts.node.branch}."
             )
-        if not (work or note or artifacts or s.history.head):
+        if not (work or note or artifacts or facts.history.head):
             raise UsageError("there is nothing to hand in. Give --note, --artifact or --ref.")
-        job = turn.job(f"submission-{s.history.length:04}")
+        job = turn.job(f"submission-{facts.history.length:04}")
         remove(job)
         for path in artifacts:
             copy_if_plain(path.resolve(), job / "out" / path.name)
@@ -50,34 +51,34 @@ def submit(
             node.contract, by, note, job.name, tuple(path.name for path in artifacts)
         )
         keeping.secure(project, node, (*work, submitted))
-        answers.record(project, standing, [(node.key, event) for event in (*work, submitted)])
+        answers.record(project, progress, [(node.key, event) for event in (*work, submitted)])
 
 
-def _refuse_out_of_turn(s: Situation) -> None:
-    key, history = s.node.key, s.history
-    if s.node.status == "deferred":
-        raise GddcError(f"{key} is deferred. Change its status in {s.node.file} first.")
-    if s.open_dependencies:
+def _refuse_out_of_turn(facts: Facts) -> None:
+    key, history = facts.node.key, facts.history
+    if facts.node.status == "deferred":
+        raise GddcError(f"{key} is deferred. Change its status in {facts.node.file} first.")
+    if facts.open_dependencies:
         raise GddcError(
-            f"{key} waits for {some(s.open_dependencies)}. Hand it in once that is closed."
+            f"{key} waits for {some(facts.open_dependencies)}. Hand it in once that is closed."
         )
-    if s.departure:
-        raise GddcError(f"{s.departure.reason}. First run: gddc review {key} retry")
+    if facts.departure:
+        raise GddcError(f"{facts.departure.reason}. First run: gddc review {key} retry")
     if history.final or history.call or history.moving_main or history.unpublished:
         raise GddcError(f"{key} is in the middle of a step. Run `doit` first.")
 
 
-def _work(turn: Turn, s: Situation, ref: str) -> list[ev.Event]:
-    commit = turn.repo.commit_of(ref) if ref else s.tip
+def _work(turn: Turn, facts: Facts, ref: str) -> list[ev.Event]:
+    commit = turn.repo.commit_of(ref) if ref else facts.tip
     if ref and commit is None:
         raise UsageError(f"{turn.repo.top} has no commit `{ref}`")
-    if commit is None or (s.history.head and commit == s.history.head.commit == s.tip):
+    if commit is None or (facts.history.head and commit == facts.history.head.commit == facts.tip):
         return []
-    found = persons_round(turn, s, commit, s.tip)
-    if found.head.base == commit and not s.history.head:
+    found = persons_round(turn, facts, commit, facts.tip)
+    if found.head.base == commit and not facts.history.head:
         if ref:
             raise GddcError(f"`{ref}` has nothing that is not on {turn.work.main}")
         return []
-    if s.tip and found.head.base != s.tip and not turn.repo.is_ancestor(s.tip, commit):
-        set_aside(turn, s.tip)
+    if facts.tip and found.head.base != facts.tip and not turn.repo.is_ancestor(facts.tip, commit):
+        set_aside(turn, facts.tip)
     return [found]

@@ -10,7 +10,7 @@ from gddc.model.node import ID, slug
 from gddc.model.sources import is_graph
 from gddc.model.text import some
 from gddc.state.ledger.events import CallStarted, Closed, Opened, Round
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.state.query.project import Project
 
 
@@ -48,7 +48,7 @@ def _refuse_used(project: Project, key: str) -> None:
 
 def _make_branches(project: Project, key: str) -> None:
     """The node is opened at once, so that no later one can claim its branch."""
-    node = look(project, project.plan.nodes[key]).node
+    node = progress_of(project, project.plan.nodes[key]).node
     work = project.find_work_repo(node.graph)
     if work and (main := work.find_main_tip()):
         project.layout.make_state()

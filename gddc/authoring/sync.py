@@ -13,18 +13,18 @@ from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode, dependents_among
 from gddc.model.sources import Sources
 from gddc.model.text import quoted
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
 
 
 def synced(project: Project, sources: Sources, read: ReadNodes) -> dict[str, bytes]:
     """The new content of each file that must change."""
-    plan, survey = project.plan, Survey(project)
+    plan, reader = project.plan, ProgressReader(project)
     dependents = dependents_among(plan.nodes.values())
     nodes: dict[str, dict[str, PlannedNode]] = defaultdict(dict)
     for node in plan.nodes.values():
         # A constraint has no work, and is closed only for as long as its dependencies are.
-        is_done = node.type != "constraint" and survey.is_closed(node)
+        is_done = node.type != "constraint" and reader.is_closed(node)
         nodes[node.graph][node.id] = replace(node, status="complete") if is_done else node
     edited = {}
     for node in plan.nodes.values():

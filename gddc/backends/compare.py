@@ -93,7 +93,7 @@ def compare(
 def _counterparts(old: Plan, new: Plan) -> dict[str, str]:
     """The old key of each new node. One that is gone is renamed if just one new one is like it."""
     was = {key: key for key in new.nodes if key in old.nodes}
-    for trait in ("file", "ask", "title"):
+    for trait in ("file", "wording", "title"):
         taken = set(was.values())
         alike: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
         for side, (nodes, matched) in enumerate(((old.nodes, taken), (new.nodes, was))):

@@ -10,7 +10,7 @@ from gddc.cli.options import json_option
 from gddc.cli.output import echo, echo_json
 from gddc.host.files import write_atomically
 from gddc.model.text import one_line, plural, some
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 from gddc.views import board
 
 _MOST_CARDS = 25
@@ -41,18 +41,18 @@ def command(graphs: tuple[str, ...], page: str | None, as_json: bool) -> None:
     """Show every node by phase."""
     project = open_project()
     require_graphs(project.plan, graphs)
-    standings = Survey(project).standings(graphs)
+    all_progress = ProgressReader(project).of_graphs(graphs)
     if page is not None:
         path = Path(page).absolute() if page else project.layout.state / "board.html"
-        write_atomically(path, board.as_html(project, standings).encode())
+        write_atomically(path, board.as_html(project, all_progress).encode())
         echo(f"Wrote {project.layout.shown(path)}")
         return
-    phases = board.board_of(project, standings)
+    phases = board.board_of(project, all_progress)
     if as_json:
         echo_json(
             {
                 "phases": {
-                    name: [card.standing.node.key for card in cards]
+                    name: [card.progress.node.key for card in cards]
                     for name, cards in phases.items()
                 }
             }
@@ -62,10 +62,10 @@ def command(graphs: tuple[str, ...], page: str | None, as_json: bool) -> None:
     for name, cards in phases.items():
         console.print(Text(f"{name} ({len(cards):,})", "bold"))
         if name == "Done" and (
-            closed := [c.standing.node.key for c in cards if c.standing.is_closed]
+            closed := [c.progress.node.key for c in cards if c.progress.is_closed]
         ):
             console.print(Text(f"  closed: {some(closed)}", "dim"))
-        _print_cards(console, [card for card in cards if not card.standing.is_closed])
+        _print_cards(console, [card for card in cards if not card.progress.is_closed])
 
 
 def _print_cards(console: Console, cards: list[board.Card]) -> None:
@@ -73,7 +73,7 @@ def _print_cards(console: Console, cards: list[board.Card]) -> None:
     for no_wrap in (True, True, False):
         table.add_column(no_wrap=no_wrap)
     for card in cards[:_MOST_CARDS]:
-        node, stop = card.standing.node, card.stop
+        node, stop = card.progress.node, card.stop
         state = (
             f"{stop.state} at {stop.gate}"
             if stop.state in ("waiting", "parked", "building")

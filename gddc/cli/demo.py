@@ -13,7 +13,7 @@ from gddc.host import plan_store
 from gddc.host.layout import DODO, Layout
 from gddc.host.sandbox import choice
 from gddc.model.errors import GddcError
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
 
 
@@ -43,8 +43,8 @@ def command(folder: Path | None, no_run: bool) -> None:
         echo(f"\n$ {shlex.join([name, *words])}")
         subprocess.run([programs / name, *words], cwd=root, check=False)
     layout = Layout(root)
-    standings = Survey(Project(layout, plan_store.load(layout).plan)).standings()
-    waiting = [each.node.key for each in standings if each.awaits_answer]
+    all_progress = ProgressReader(Project(layout, plan_store.load(layout).plan)).of_graphs()
+    waiting = [each.node.key for each in all_progress if each.awaits_answer]
     if not waiting:
         raise GddcError("the example did not reach a review. The lines above say why.")
     echo(

@@ -12,7 +12,7 @@ from gddc.cli.options import complete_node
 from gddc.host.files import write_atomically
 from gddc.host.sources import count_nodes
 from gddc.model.errors import GddcError, UsageError
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import find_node
 from gddc.views.drawing import MOST_NODES, drawing_of
 
@@ -71,14 +71,14 @@ def command(
     if kind != "dot" and not (graphs or around or hide_closed):
         _refuse_too_many(count_nodes(find_layout().root))
     project = peek_at_project()
-    plan, survey = project.plan, Survey(project)
+    plan, reader = project.plan, ProgressReader(project)
     require_graphs(plan, graphs)
     near = neighbourhood(plan, find_node(plan, around).key, depth) if around else plan.nodes
     nodes = [node for node in plan.nodes_of(graphs) if node.key in near]
-    nodes = [node for node in nodes if not (hide_closed and survey.is_closed(node))]
+    nodes = [node for node in nodes if not (hide_closed and reader.is_closed(node))]
     if kind != "dot":
         _refuse_too_many(len(nodes))
-    picture = drawing_of(project, [survey.standing(node) for node in nodes], with_gates=gates)
+    picture = drawing_of(project, [reader.of(node) for node in nodes], with_gates=gates)
     drawn = FORMATS[kind](picture)
     data = drawn.encode() if isinstance(drawn, str) else drawn
     if output and output.suffix.lower() == ".md":

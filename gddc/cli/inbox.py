@@ -3,7 +3,7 @@ import click
 from gddc.cli.opening import open_node
 from gddc.cli.options import complete_node, json_option
 from gddc.cli.output import echo, echo_json
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.views.inbox import inbox_of
 
 
@@ -13,7 +13,7 @@ from gddc.views.inbox import inbox_of
 def command(node: str, as_json: bool) -> None:
     """Show what a node needs, what it decided, and why it parked."""
     project, planned = open_node(node)
-    text = inbox_of(project, look(project, planned))
+    text = inbox_of(project, progress_of(project, planned))
     if as_json:
         echo_json({"graph": planned.graph, "id": planned.id, "markdown": text})
     else:

@@ -8,7 +8,7 @@ from gddc.cli.options import complete_node, person
 from gddc.cli.output import echo
 from gddc.model.plan import PlannedNode
 from gddc.state.query.activity import stops_of
-from gddc.state.query.progress import look, with_history
+from gddc.state.query.progress import progress_of, with_history
 from gddc.state.query.project import Project, find_node
 from gddc.views.outcome import outcome
 from gddc.views.summary import entry
@@ -43,7 +43,7 @@ def launch(project: Project, nodes: Sequence[PlannedNode], *, expects_block: boo
         project = open_project()
         nodes = [find_node(project.plan, key) for key in keys]
         run, reached = launching.run_through_doit(project, keys, unattended=False)
-    asked = [with_history(project, look(project, node)) for node in nodes]
+    asked = [with_history(project, progress_of(project, node)) for node in nodes]
     stops = stops_of(project.layout, [*reached, *asked], run.troubles)
     failed = bool(run.setbacks) and not all(each.is_closed for each in asked)
     for key, stop in stops.items():  # a dependency may be what holds them
@@ -51,7 +51,7 @@ def launch(project: Project, nodes: Sequence[PlannedNode], *, expects_block: boo
         failed |= stop.is_failure or is_held
         if key not in keys and stop.state not in ("closed", "pending"):
             echo(entry([key], stop))
-    for standing in asked:
-        if held.get(standing.node.key) != (stop := stops[standing.node.key]):
-            echo(outcome(project, standing, stop))
+    for progress in asked:
+        if held.get(progress.node.key) != (stop := stops[progress.node.key]):
+            echo(outcome(project, progress, stop))
     raise SystemExit(1 if failed else 0)

@@ -13,7 +13,7 @@ from gddc.model.text import plural
 from gddc.state.query.activity import condition
 from gddc.state.query.following import until_it_stops
 from gddc.state.query.job_list import jobs_of
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.views.logs import Logs
 from gddc.views.summary import entry
 
@@ -41,7 +41,7 @@ def command(node: str, follow: bool, last: int | None, variant: int | None) -> N
             _require_a_reader()
             jobs = jobs_of(project, shown)
             _print(logs.new_lines(jobs))
-        stop = condition(project.layout, look(project, planned))
+        stop = condition(project.layout, progress_of(project, planned))
         echo("" if jobs else "No call or check has run for it here.")
         echo(entry([planned.key], stop).removesuffix(": "))
         if stop.state == "building" and project.plan.rules(planned).workers.scheduler:

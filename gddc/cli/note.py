@@ -6,7 +6,7 @@ from gddc.cli.opening import open_node
 from gddc.cli.options import complete_node, person, typed
 from gddc.cli.output import echo
 from gddc.state.ledger.events import Noted
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.views.inbox import save_inbox
 
 
@@ -20,5 +20,5 @@ def command(node: str, topic: Literal["decided", "needs"], text: tuple[str, ...]
     """Add a decision or a question to a node's inbox."""
     project, planned = open_node(node)
     project.ledger.append(planned.key, Noted(topic, typed(*text), person()))
-    save_inbox(project, look(project, planned))
+    save_inbox(project, progress_of(project, planned))
     echo("noted")

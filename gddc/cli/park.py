@@ -5,7 +5,7 @@ from gddc.cli.options import complete_node, person, typed
 from gddc.cli.output import echo
 from gddc.state.parking import park
 from gddc.state.query.activity import condition
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.views.outcome import outcome
 
 
@@ -20,6 +20,6 @@ def command(node: str, reason: tuple[str, ...]) -> None:
     project, planned = open_node(node)
     person()
     park(project, planned, typed(*reason))
-    standing = look(project, planned)
-    echo(outcome(project, standing, condition(project.layout, standing)))
+    progress = progress_of(project, planned)
+    echo(outcome(project, progress, condition(project.layout, progress)))
     raise SystemExit(1)

@@ -19,7 +19,7 @@ from gddc.model.plan import PlannedNode
 from gddc.state.answers import Reply, decide
 from gddc.state.ledger.events import Answer
 from gddc.state.query.activity import condition
-from gddc.state.query.progress import look, with_history
+from gddc.state.query.progress import progress_of, with_history
 from gddc.state.query.project import Project
 from gddc.state.query.release_log import replaced_in_pre
 from gddc.views import receipt as receipts
@@ -59,21 +59,21 @@ def command(
     if answer:
         reply = Reply("human-review", answer, person(by), typed(note), receipt, variant or 0)
         answer_receipt(project, planned, reply)
-    standing = with_history(project, look(project, planned))
+    progress = with_history(project, progress_of(project, planned))
     if as_json:
-        echo_json(receipts.receipt_of(project, standing))
+        echo_json(receipts.receipt_of(project, progress))
     elif answer is None:
-        echo(receipts.as_text(receipts.receipt_of(project, standing)))
+        echo(receipts.as_text(receipts.receipt_of(project, progress)))
     else:
-        stop = condition(project.layout, standing)
+        stop = condition(project.layout, progress)
         then = f" Next: {stop.command}" if stop.command and answer != "block" else ""
         said = _THEN[answer].format(key=planned.key)
-        echo(said + (" It is closed." if standing.is_closed else then))
+        echo(said + (" It is closed." if progress.is_closed else then))
 
 
 def answer_receipt(project: Project, node: PlannedNode, reply: Reply) -> None:
-    other = replaced_in_pre(project, look(project, node).situation)
+    other = replaced_in_pre(project, progress_of(project, node).facts)
     decide(project, node, reply)
     if other:
         echo(f"warning: {other} had replaced {node.key} in pre.", err=True)
-    save_inbox(project, look(project, node))
+    save_inbox(project, progress_of(project, node))

@@ -11,7 +11,7 @@ from gddc.model.errors import GddcError
 from gddc.model.text import plural
 from gddc.state.answers import Reply, decide
 from gddc.state.ledger.events import Answer
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.state.query.project import Project, find_node
 from gddc.views.agenda import Item, agenda, page_of
 from gddc.views.inbox import save_inbox
@@ -69,7 +69,7 @@ def _name(item: Item) -> tuple[str, str, str]:
 
 
 def _ask(console: Console, project: Project, item: Item, who: str, left: int) -> Reply | str:
-    s, is_receipt = item.standing.situation, item.gate == "human-review"
+    facts, is_receipt = item.progress.facts, item.gate == "human-review"
     console.print()
     console.rule(
         Text(
@@ -85,7 +85,7 @@ def _ask(console: Console, project: Project, item: Item, who: str, left: int) ->
                 textwrap.fill(line, console.width, subsequent_indent=margin, break_on_hyphens=False)
             )
         )
-    lines = patch_of(project, s, _LONGEST_DIFF).splitlines() if is_receipt else []
+    lines = patch_of(project, facts, _LONGEST_DIFF).splitlines() if is_receipt else []
     if lines:
         console.print(Text("\nDiff"), _coloured(lines[:_DIFF_LINES]), sep="\n")
     if len(lines) > _DIFF_LINES:
@@ -94,7 +94,7 @@ def _ask(console: Console, project: Project, item: Item, who: str, left: int) ->
         )
     answers = _AT_A_RECEIPT if is_receipt else _AT_AN_APPROVAL
     offered = (
-        ["[a]ccept", *["[r]etry"] * (s.node.type == "capability"), "[b]lock"]
+        ["[a]ccept", *["[r]etry"] * (facts.node.type == "capability"), "[b]lock"]
         if is_receipt
         else ["[a]pprove", "ask for [c]hanges"]
     )
@@ -109,7 +109,7 @@ def _ask(console: Console, project: Project, item: Item, who: str, left: int) ->
 
 
 def _confirmed(console: Console, item: Item, answer: Answer, who: str) -> Reply | None:
-    variants, variant = item.standing.situation.variants if item.gate == "human-review" else (), 0
+    variants, variant = item.progress.facts.variants if item.gate == "human-review" else (), 0
     if variants and answer != "block":
         variant = click.prompt("Which variant? Its number", type=click.IntRange(1, len(variants)))
     wants_note = answer != "accept" or bool(variant)
@@ -142,7 +142,7 @@ def _record(console: Console, item: Item, reply: Reply) -> bool:
     except GddcError as error:
         console.print(Text(f"Not recorded: {error}", "bold red"))
         return False
-    save_inbox(project, look(project, node))
+    save_inbox(project, progress_of(project, node))
     return True
 
 

@@ -4,7 +4,7 @@ from gddc.cli.opening import open_project
 from gddc.cli.options import complete_node, is_agent, json_option
 from gddc.cli.output import echo, echo_json
 from gddc.state.query.loose_ends import unowned_work
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import find_node
 from gddc.views import status
 
@@ -15,14 +15,14 @@ from gddc.views import status
 def command(names: tuple[str, ...], as_json: bool) -> None:
     """Show each node's state, what runs now, and what waits for you."""
     project = open_project()
-    plan, survey = project.plan, Survey(project)
+    plan, reader = project.plan, ProgressReader(project)
     named = {find_node(plan, name).key for name in names if name not in plan.graphs}
     nodes = [n for key, n in plan.nodes.items() if not names or key in named or n.graph in names]
-    standings = [survey.standing(node) for node in nodes]
+    all_progress = [reader.of(node) for node in nodes]
     unowned = [
         work for work in unowned_work(project) if not names or work.node.split("/")[0] in names
     ]
     if as_json:
-        echo_json(status.as_json(project, standings, unowned, for_agent=is_agent()))
+        echo_json(status.as_json(project, all_progress, unowned, for_agent=is_agent()))
     else:
-        echo(status.as_text(project, standings, unowned, for_agent=is_agent()))
+        echo(status.as_text(project, all_progress, unowned, for_agent=is_agent()))

@@ -7,7 +7,7 @@ from gddc.cli.opening import open_node
 from gddc.cli.options import by_option, complete_node, person, typed
 from gddc.cli.output import echo
 from gddc.state.query.activity import condition
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.views.inbox import save_inbox
 from gddc.views.summary import entry
 
@@ -38,6 +38,6 @@ def command(node: str, ref: str, artifacts: tuple[Path, ...], note: str, by: str
     """
     project, planned = open_node(node)
     submit(project, planned, person(by), ref, typed(note), artifacts)
-    standing = look(project, planned)
-    save_inbox(project, standing)
-    echo(f"Submitted.\n{entry([planned.key], condition(project.layout, standing))}")
+    progress = progress_of(project, planned)
+    save_inbox(project, progress)
+    echo(f"Submitted.\n{entry([planned.key], condition(project.layout, progress))}")

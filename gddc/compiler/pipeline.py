@@ -167,7 +167,7 @@ def _planned(
         file=source.span.file,
         recipe=recipe,
         contract=digest_bytes(encoded),
-        ask=digest(replace(contract, paths=(), required_artifacts=(), depends_on=())),
+        wording=digest(replace(contract, paths=(), required_artifacts=(), depends_on=())),
         type=contract.type,
         kind=contract.kind,
         status=node.status,

@@ -86,7 +86,7 @@ def last_compiled(layout: Layout) -> Plan | None:
         return None
 
 
-def confirm(layout: Layout, plan: Plan, node: PlannedNode) -> None:
+def require_unchanged(layout: Layout, plan: Plan, node: PlannedNode) -> None:
     """Refuses to go on if what governs this node has changed since it was compiled."""
     upstream = (plan.nodes[key].file for key in node.constrained_by)
     paths = (node.file, *plan.graphs[node.graph].settings, *upstream)

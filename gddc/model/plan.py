@@ -113,7 +113,7 @@ class PlannedNode(Frozen):
     """An index into `Plan.recipes`."""
     contract: str
     """The digest of the contract's file."""
-    ask: str
+    wording: str
     """The digest of the contract without its scope and edges: what is asked for, in words."""
     type: NodeType = "capability"
     kind: Kind = "Feature"
@@ -133,7 +133,7 @@ class PlannedNode(Frozen):
     variant: int = 0
     """Set on the copy of a Spike that stands for one of its variants."""
     work_name: str = ""
-    """Set on the copy that a survey gives, if another node has the branch of its id."""
+    """Set on the copy that a `ProgressReader` gives, if another node has the branch of its id."""
 
     @property
     def key(self) -> str:

@@ -9,7 +9,7 @@ from gddc.model.plan import Gate, PlannedNode, is_builder
 from gddc.runtime.agents import calls
 from gddc.runtime.branch import keeping, node_branch, recovery
 from gddc.runtime.checks import checking
-from gddc.runtime.checks.g0 import LackError
+from gddc.runtime.checks.g0 import NotReadyError
 from gddc.runtime.github import issue_agents
 from gddc.runtime.jobs import workspace
 from gddc.runtime.merge import landing, pushes, queue, reverts
@@ -17,10 +17,10 @@ from gddc.runtime.release import releases
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state.decide import steps
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import LedgerError, OvertakenError
-from gddc.state.query.progress import history_of, look
+from gddc.state.query.progress import history_of, progress_of
 from gddc.views.inbox import save_inbox
 
 _NEEDS_QUEUE = (steps.Merge, steps.SettleMove, steps.Revert, steps.Push, steps.Release)
@@ -31,14 +31,14 @@ def advance(run: Run, node: PlannedNode, gate: Gate) -> bool:
     """Whether the gate has passed. Earlier gates are settled first, whatever doit was told."""
     with take_turn(run, node) as turn:
         if turn is None:
-            if not (passed := look(run.project, node).has_passed(gate)):
+            if not (passed := progress_of(run.project, node).has_passed(gate)):
                 run.left_to_others.add(node.key)
             return passed
         try:
-            standing = _take_steps(turn, gate)
-            passed = standing.has_passed(gate)
-            if not node.variant and (standing.is_closed or not passed):
-                save_inbox(run.project, standing)
+            progress = _take_steps(turn, gate)
+            passed = progress.has_passed(gate)
+            if not node.variant and (progress.is_closed or not passed):
+                save_inbox(run.project, progress)
             return passed
         except InterruptedRunError:
             run.troubles[node.key] = "the run was interrupted"
@@ -47,39 +47,39 @@ def advance(run: Run, node: PlannedNode, gate: Gate) -> bool:
         return False
 
 
-def _take_steps(turn: Turn, gate: Gate) -> Standing:
+def _take_steps(turn: Turn, gate: Gate) -> Progress:
     while True:
         if turn.run.jobs.stop.is_set():
             raise InterruptedRunError
-        standing = turn.look()
-        step = standing.step
+        progress = turn.progress()
+        step = progress.step
         try:
-            _record_consequences(turn, standing)
-            if standing.has_passed(gate) or isinstance(step, steps.Stop):
-                return standing
+            _record_consequences(turn, progress)
+            if progress.has_passed(gate) or isinstance(step, steps.Stop):
+                return progress
             if not _took_a_lock(turn, step):
-                keeping.secure_head(turn.project, standing.situation)
-                _perform(turn, standing, step)
+                keeping.secure_head(turn.project, progress.facts)
+                _perform(turn, progress, step)
         except OvertakenError:
             continue
         except (StalePlanError, LedgerError):
             raise
         except (GddcError, OSError) as error:
-            at = "g0" if isinstance(error, LackError) else step.gate or gate
+            at = "g0" if isinstance(error, NotReadyError) else step.gate or gate
             failed = not isinstance(error, NotYetError)
             return _wait(turn, ev.Waited(at, explained(error), failed))
 
 
-def _record_consequences(turn: Turn, standing: Standing) -> None:
-    if not standing.unrecorded:
+def _record_consequences(turn: Turn, progress: Progress) -> None:
+    if not progress.unrecorded:
         return
-    turn.confirm()
-    if standing.is_closed and (standing.history.head or standing.situation.variants):
+    turn.require_fresh_plan()
+    if progress.is_closed and (progress.history.head or progress.facts.variants):
         workspace.clear(turn)
         if not turn.node.variant:
             keeping.let_go(turn.project, turn.node)
-    turn.record(*standing.unrecorded, after=standing.recorded)
-    for event in standing.unrecorded:
+    turn.record(*progress.unrecorded, after=progress.recorded)
+    for event in progress.unrecorded:
         if isinstance(event, ev.Parked):
             turn.say(event.gate, f"parked: {event.reason}")
         elif isinstance(event, ev.ReceiptIssued):
@@ -103,69 +103,69 @@ def _took_a_lock(turn: Turn, step: steps.Work) -> bool:
     return False
 
 
-def _wait(turn: Turn, waited: ev.Waited) -> Standing:
+def _wait(turn: Turn, waited: ev.Waited) -> Progress:
     if history_of(turn.project, turn.node.subject).waited != waited:
         turn.record(waited)
-    return Standing(turn.look().situation, steps.after_waiting(waited))
+    return Progress(turn.progress().facts, steps.after_waiting(waited))
 
 
-def _perform(turn: Turn, standing: Standing, step: steps.Work) -> None:
-    s = standing.situation
+def _perform(turn: Turn, progress: Progress, step: steps.Work) -> None:
+    facts = progress.facts
     match step:
         case steps.Publish():
-            node_branch.publish(turn, s, step.gate)
+            node_branch.publish(turn, facts, step.gate)
         case steps.Sync():
-            if not recovery.recovered(turn, s):
-                node_branch.sync(turn, s)
+            if not recovery.recovered(turn, facts):
+                node_branch.sync(turn, facts)
         case steps.TakeMain():
-            node_branch.take_main(turn, s, step.gate)
+            node_branch.take_main(turn, facts, step.gate)
         case steps.Inspect():
-            node_branch.inspect_scenarios(turn, s, step.key)
-        case steps.Call() if s.builds_remotely and is_builder(step.role):
-            issue_agents.begin(turn, s, step)
-        case steps.Adopt() if s.history.call and s.history.call.via == "issue":
-            issue_agents.post(turn, s, s.history.call)
+            node_branch.inspect_scenarios(turn, facts, step.key)
+        case steps.Call() if facts.builds_remotely and is_builder(step.role):
+            issue_agents.begin(turn, facts, step)
+        case steps.Adopt() if facts.history.call and facts.history.call.via == "issue":
+            issue_agents.post(turn, facts, facts.history.call)
         case steps.CloseTicket():
-            issue_agents.close(turn, s)
+            issue_agents.close(turn, facts)
         case steps.Propose():
-            landing.propose(turn, s)
+            landing.propose(turn, facts)
         case steps.Call():
-            calls.make(turn, s, step)
+            calls.make(turn, facts, step)
         case steps.Adopt():
-            calls.adopt(turn, s)
+            calls.adopt(turn, facts)
         case steps.CheckScope():
-            checking.check_scope(turn, s, step.key)
+            checking.check_scope(turn, facts, step.key)
         case steps.RunCheck():
-            checking.check_command(turn, s, step)
+            checking.check_command(turn, facts, step)
         case steps.BuildVariants():
-            _build_variants(turn, standing)
+            _build_variants(turn, progress)
         case steps.DeployPre():
-            releases.deploy_pre(turn, s)
+            releases.deploy_pre(turn, facts)
         case steps.Merge():
-            landing.merge(turn, s)
+            landing.merge(turn, facts)
         case steps.SettleMove():
-            queue.settle(turn, s)
+            queue.settle(turn, facts)
         case steps.Revert():
             reverts.revert(turn)
         case steps.Push():
-            pushes.push(turn, s, step.gate)
+            pushes.push(turn, facts, step.gate)
         case steps.Release():
             releases.release(turn)
         case _:
             assert_never(step)
 
 
-def _build_variants(turn: Turn, standing: Standing) -> None:
-    moving = [variant.node for variant in standing.situation.variants if variant.can_move]
+def _build_variants(turn: Turn, progress: Progress) -> None:
+    moving = [variant.node for variant in progress.facts.variants if variant.can_move]
     with ThreadPoolExecutor(len(moving)) as pool:
         list(pool.map(lambda variant: advance(turn.run, variant, "g2"), moving))
     if turn.run.jobs.stop.is_set():
         raise InterruptedRunError
     trouble = turn.run.troubles.pop(turn.node.key, None)
-    for variant in turn.look().situation.variants:
+    for variant in turn.progress().facts.variants:
         if variant.can_move and (waited := variant.history.waited):
             other = GddcError if waited.failed else NotYetError
-            raise (LackError if waited.gate == "g0" else other)(waited.reason)
+            raise (NotReadyError if waited.gate == "g0" else other)(waited.reason)
     if turn.node.key in turn.run.left_to_others:
         trouble = "another process is building one of its variants"
     if trouble:

@@ -10,10 +10,10 @@ from gddc.host.repo import Repo
 from gddc.model.plan import PlannedNode
 from gddc.runtime.branch import keeping
 from gddc.runtime.run import Run
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.ledger.events import Event
 from gddc.state.ledger.storage import OvertakenError
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.state.query.work_repo import WorkRepo
 
 
@@ -51,11 +51,11 @@ class Turn:
             self._hidden = folder if is_there else ""
         return self._hidden
 
-    def look(self) -> Standing:
+    def progress(self) -> Progress:
         self._hidden = None
-        standing = look(self.project, self.node)
-        self.node = standing.node  # which knows the name of its branch
-        return standing
+        progress = progress_of(self.project, self.node)
+        self.node = progress.node  # which knows the name of its branch
+        return progress
 
     def record(self, *events: Event, after: int | None = None) -> None:
         keeping.secure(self.project, self.node, events)
@@ -65,9 +65,9 @@ class Turn:
         variant = f"variant {self.node.variant}: " if self.node.variant else ""
         self.run.say(f"{self.node.key}:{gate}", variant + text)
 
-    def confirm(self) -> None:
+    def require_fresh_plan(self) -> None:
         """Refuses to pay or land unless what governs the node is still what the run began with."""
-        plan_store.confirm(self.layout, self.plan, self.node)
+        plan_store.require_unchanged(self.layout, self.plan, self.node)
         if self.project.objection_to_sources():
             raise OvertakenError(self.node.key)
         if self.run.only_committed and (root := self.project.root_repo):

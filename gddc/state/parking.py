@@ -2,19 +2,19 @@
 
 from gddc.host.jobs import Jobs
 from gddc.model.plan import PlannedNode
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.ledger import events as ev
-from gddc.state.query.progress import open_standing
+from gddc.state.query.progress import progress_of_open
 from gddc.state.query.project import Project
 
 
 def park(project: Project, node: PlannedNode, reason: str) -> None:
-    standing = open_standing(project, node)
-    gate = standing.step.gate or next(iter(standing.situation.gates), "build")
-    units = [standing, *(variant for variant in standing.situation.variants if variant.can_move)]
+    progress = progress_of_open(project, node)
+    gate = progress.step.gate or next(iter(progress.facts.gates), "build")
+    units = [progress, *(variant for variant in progress.facts.variants if variant.can_move)]
     rows: list[tuple[str, ev.Event]] = []
     for unit in units:
-        rows += [(unit.node.subject, ev.Opened.of(standing.node))] * (not unit.history.contract)
+        rows += [(unit.node.subject, ev.Opened.of(progress.node))] * (not unit.history.contract)
         rows += [(unit.node.subject, e) for e in unit.unrecorded if isinstance(e, ev.Opened)]
         rows.append((unit.node.subject, ev.Parked(gate, reason)))
     project.ledger.append_all(rows)
@@ -22,6 +22,6 @@ def park(project: Project, node: PlannedNode, reason: str) -> None:
         Jobs(project.layout).end(unit.node.subject)
 
 
-def relaunch_rows(standing: Standing, by: str) -> list[tuple[str, ev.Event]]:
-    units = (standing, *standing.situation.variants)
+def relaunch_rows(progress: Progress, by: str) -> list[tuple[str, ev.Event]]:
+    units = (progress, *progress.facts.variants)
     return [(unit.node.subject, ev.Relaunched(by)) for unit in units if unit.history.parked]

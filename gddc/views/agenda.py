@@ -8,23 +8,23 @@ from gddc.model.errors import GddcError
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
 from gddc.state.decide.approvals import is_accepted
-from gddc.state.decide.facts import Situation, Standing
+from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gate import approval_of, approvals_among
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
 from gddc.views import receipt
 
 
 class Item(Frozen, gc=True):
     gate: Gate
-    standing: Standing
+    progress: Progress
     seen: str
     """Names what is shown, so that the answer cannot be about anything else."""
     unblocks: int
 
     @property
     def node(self) -> PlannedNode:
-        return self.standing.node
+        return self.progress.node
 
     @property
     def heading(self) -> str:
@@ -37,18 +37,22 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
 
     Scenarios and plans are listed even while their node's dependencies are open.
     """
-    standings = Survey(project).open_standings()
-    behind = _open_descendants(standings)
+    all_progress = ProgressReader(project).of_open_nodes()
+    behind = _open_descendants(all_progress)
     items, zoned = [], defaultdict(list)
-    for standing in standings:
-        s, count = standing.situation, behind[standing.node.key]
-        if (only and s.node.key != only.key) or s.node.status == "deferred" or s.history.final:
+    for progress in all_progress:
+        facts, count = progress.facts, behind[progress.node.key]
+        if (
+            (only and facts.node.key != only.key)
+            or facts.node.status == "deferred"
+            or facts.history.final
+        ):
             continue
-        if "g2" in s.gates and s.recipe.zones and not is_accepted(s.zones):
-            zoned[s.recipe.zones].append(standing)
-        items += [Item(gate, standing, seen, count) for gate, seen in _unapproved(project, s)]
-        if standing.awaits_answer:
-            items.append(Item("human-review", standing, s.receipt, count))
+        if "g2" in facts.gates and facts.recipe.zones and not is_accepted(facts.zones):
+            zoned[facts.recipe.zones].append(progress)
+        items += [Item(gate, progress, seen, count) for gate, seen in _unapproved(project, facts)]
+        if progress.awaits_answer:
+            items.append(Item("human-review", progress, facts.receipt, count))
     held = [
         Item("zones", nodes[0], zones, max(len(nodes), *(behind[n.node.key] + 1 for n in nodes)))
         for zones, nodes in zoned.items()
@@ -56,38 +60,38 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
     return sorted([*held, *items], key=lambda item: -item.unblocks)
 
 
-def _unapproved(project: Project, s: Situation) -> Iterator[tuple[Gate, str]]:
-    for gate, approval in approvals_among(s.gates).items():
+def _unapproved(project: Project, facts: Facts) -> Iterator[tuple[Gate, str]]:
+    for gate, approval in approvals_among(facts.gates).items():
         try:
-            seen = approval.subject(project, s)
+            seen = approval.subject(project, facts)
         except GddcError:
             continue
-        if not is_accepted(s.history.answers.get((gate, seen))):
+        if not is_accepted(facts.history.answers.get((gate, seen))):
             yield gate, seen
 
 
-def _open_descendants(standings: list[Standing]) -> dict[str, int]:
+def _open_descendants(all_progress: list[Progress]) -> dict[str, int]:
     masks: dict[str, int] = defaultdict(int)
     counts = {}
-    for bit, standing in enumerate(reversed(standings)):
-        mask = masks.pop(standing.node.key, 0)
-        counts[standing.node.key] = mask.bit_count()
-        for needed in standing.situation.open_dependencies:
+    for bit, progress in enumerate(reversed(all_progress)):
+        mask = masks.pop(progress.node.key, 0)
+        counts[progress.node.key] = mask.bit_count()
+        for needed in progress.facts.open_dependencies:
             masks[needed] |= mask | 1 << bit
     return counts
 
 
 def page_of(project: Project, item: Item) -> str:
-    s, node = item.standing.situation, item.node
+    facts, node = item.progress.facts, item.node
     if item.gate == "human-review":
-        return receipt.as_text(receipt.receipt_of(project, item.standing), with_commands=False)
+        return receipt.as_text(receipt.receipt_of(project, item.progress), with_commands=False)
     if item.gate == "zones":
         zones = (
             f"  {one_line(', '.join(z.paths))}: {one_line(z.reason) or 'no reason given'}"
-            for z in s.rules.red_zones
+            for z in facts.rules.red_zones
         )
         return "\n".join(
             ["Work in these paths needs an approved plan, and gets the deepest checks:", *zones]
         )
     title = f"{node.key} · {one_line(node.title)}\nScope: {one_line(', '.join(node.patterns))}\n"
-    return f"{title}\n{approval_of(item.gate).page(project, s)}"
+    return f"{title}\n{approval_of(item.gate).page(project, facts)}"

@@ -7,7 +7,7 @@ from gddc.backends.dot import draw
 from gddc.host.shipped import render
 from gddc.model.base import Frozen
 from gddc.model.text import one_line
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Stop
 from gddc.state.query.activity import condition
 from gddc.state.query.progress import with_history
@@ -23,22 +23,22 @@ _MOST_RECEIPTS, _LONGEST_PATCH = 300, 200_000
 
 
 class Card(Frozen, gc=True):
-    standing: Standing
+    progress: Progress
     stop: Stop
 
 
-def board_of(project: Project, standings: Sequence[Standing]) -> dict[Phase, list[Card]]:
+def board_of(project: Project, all_progress: Sequence[Progress]) -> dict[Phase, list[Card]]:
     board: dict[Phase, list[Card]] = {"Discover": [], "Build": [], "Release": [], "Done": []}
-    for standing in standings:
-        stop = condition(project.layout, standing)
-        board[_phase(standing, stop)].append(Card(standing, stop))
+    for progress in all_progress:
+        stop = condition(project.layout, progress)
+        board[_phase(progress, stop)].append(Card(progress, stop))
     for cards in board.values():
         cards.sort(key=lambda card: card.stop.state in ("pending", "deferred"))
     return board
 
 
-def _phase(standing: Standing, stop: Stop) -> Phase:
-    history = standing.history
+def _phase(progress: Progress, stop: Stop) -> Phase:
+    history = progress.history
     if stop.state in ("closed", "rejected", "rolled-back"):
         return "Done"
     if stop.state != "parked" and (
@@ -48,12 +48,12 @@ def _phase(standing: Standing, stop: Stop) -> Phase:
     return "Build" if history.head or history.parked or stop.state == "building" else "Discover"
 
 
-def as_html(project: Project, standings: Sequence[Standing]) -> str:
-    board = board_of(project, standings)
+def as_html(project: Project, all_progress: Sequence[Progress]) -> str:
+    board = board_of(project, all_progress)
     drawn = (
-        standings
-        if len(standings) <= MOST_NODES
-        else [each for each in standings if not each.is_closed]
+        all_progress
+        if len(all_progress) <= MOST_NODES
+        else [each for each in all_progress if not each.is_closed]
     )
     svg = (
         draw(drawing_of(project, drawn), "svg", links=True).decode()
@@ -62,12 +62,12 @@ def as_html(project: Project, standings: Sequence[Standing]) -> str:
     )
     phases: tuple[Phase, ...] = ("Release", "Build", "Done", "Discover")
     detailed = [
-        with_history(project, card.standing)
+        with_history(project, card.progress)
         for phase in phases
         for card in board[phase][:_MOST_RECEIPTS]
     ][:_MOST_RECEIPTS]
     details = [
-        (each.node, receipt_of(project, each), patch_of(project, each.situation, _LONGEST_PATCH))
+        (each.node, receipt_of(project, each), patch_of(project, each.facts, _LONGEST_PATCH))
         for each in detailed
     ]
     costs = {

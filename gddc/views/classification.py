@@ -5,12 +5,12 @@ from gddc.host import trees
 from gddc.model.node import COLORS
 from gddc.model.plan import PlannedNode
 from gddc.model.text import printable
-from gddc.state.query.progress import look, with_history
+from gddc.state.query.progress import progress_of, with_history
 from gddc.state.query.project import Project
 
 
 def classification(project: Project, node: PlannedNode) -> dict[str, object]:
-    node = with_history(project, look(project, node)).node
+    node = with_history(project, progress_of(project, node)).node
     recipe, rules = project.plan.recipe(node), project.plan.rules(node)
     risk, zones = recipe.risk, ZoneMap(rules.zones)
     shades = {text: zones.shade(text) for text in node.patterns}

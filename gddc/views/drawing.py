@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gddc.backends.picture import Picture, picture_of
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.query.activity import condition
 from gddc.state.query.project import Project
 from gddc.views.status import gate_states
@@ -13,11 +13,11 @@ MOST_NODES = 300
 
 
 def drawing_of(
-    project: Project, standings: Sequence[Standing], *, with_gates: bool = False
+    project: Project, all_progress: Sequence[Progress], *, with_gates: bool = False
 ) -> Picture:
     states, gates = {}, {}
-    for standing in standings:
-        key, stop = standing.node.key, condition(project.layout, standing)
+    for progress in all_progress:
+        key, stop = progress.node.key, condition(project.layout, progress)
         states[key] = f"waiting at {stop.gate}" if stop.state == "waiting" else stop.state
-        gates[key] = gate_states(standing, stop) if with_gates else {}
+        gates[key] = gate_states(progress, stop) if with_gates else {}
     return picture_of(project.plan, states, gates)

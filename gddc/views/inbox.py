@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gddc.host.files import write_if_changed
 from gddc.host.shipped import render
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.query.activity import condition
 from gddc.state.query.probes import red_on_main
 from gddc.state.query.progress import with_history
@@ -13,25 +13,29 @@ from gddc.views.cost import cost_of
 from gddc.views.work import variant_line
 
 
-def inbox_of(project: Project, standing: Standing) -> str:
-    standing = with_history(project, standing)
-    s, history = standing.situation, standing.history
-    units = (standing, *s.variants)
+def inbox_of(project: Project, progress: Progress) -> str:
+    progress = with_history(project, progress)
+    facts, history = progress.facts, progress.history
+    units = (progress, *facts.variants)
     calls = [call for unit in units for call in unit.history.calls]
     red = history.last_red if history.parked else None
-    log = project.layout.folder(s.node.key) / "jobs" / red.job / "log" if red and red.job else None
+    log = (
+        project.layout.folder(facts.node.key) / "jobs" / red.job / "log"
+        if red and red.job
+        else None
+    )
     return render(
         "inbox.md",
-        node=s.node,
-        risk=s.recipe.risk,
-        stop=condition(project.layout, standing),
+        node=facts.node,
+        risk=facts.recipe.risk,
+        stop=condition(project.layout, progress),
         parked=history.parked,
         red=red,
         log=log and log.relative_to(project.layout.root),
         notes=[note for unit in units for note in unit.history.notes],
         replans=[c.result.summary for c in calls if c.role == "orchestrator" and c.result.summary],
-        red_on_main=red_on_main(project, s.node),
-        variants=[variant_line(project, variant) for variant in s.variants],
+        red_on_main=red_on_main(project, facts.node),
+        variants=[variant_line(project, variant) for variant in facts.variants],
         released=history.released,
         cost=cost_of(calls),
     )
@@ -41,5 +45,5 @@ def inbox_file(project: Project, key: str) -> Path:
     return project.layout.folder(key) / "inbox.md"
 
 
-def save_inbox(project: Project, standing: Standing) -> None:
-    write_if_changed(inbox_file(project, standing.node.key), inbox_of(project, standing).encode())
+def save_inbox(project: Project, progress: Progress) -> None:
+    write_if_changed(inbox_file(project, progress.node.key), inbox_of(project, progress).encode())

@@ -1,6 +1,6 @@
 """The line with which `launch` and `park` end."""
 
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Stop
 from gddc.state.query.project import Project
 from gddc.views.inbox import inbox_file, save_inbox
@@ -8,9 +8,9 @@ from gddc.views.summary import entry
 from gddc.views.work import decisions_of, variant_line
 
 
-def outcome(project: Project, standing: Standing, stop: Stop) -> str:
-    node, s = standing.node, standing.situation
-    save_inbox(project, standing)
+def outcome(project: Project, progress: Progress, stop: Stop) -> str:
+    node, facts = progress.node, progress.facts
+    save_inbox(project, progress)
     inbox = project.layout.shown(inbox_file(project, node.key))
     if stop.state == "closed":
         return f"Change {node.id} closed. Message: {inbox}"
@@ -21,8 +21,8 @@ def outcome(project: Project, standing: Standing, stop: Stop) -> str:
     options = stop.command.partition(" accept")[2]
     return "\n".join(
         [
-            *(f"OK would bring to main {decision}" for decision in decisions_of(project, s)),
-            *(variant_line(project, variant) for variant in s.variants),
+            *(f"OK would bring to main {decision}" for decision in decisions_of(project, facts)),
+            *(variant_line(project, variant) for variant in facts.variants),
             f"Paused at G4 (human-review). Message: {inbox} · Receipt: gddc review {node.key}",
             f"To continue: gddc resume {node.key} --g4 ok|ko|polish{options}",
         ]

@@ -5,25 +5,25 @@ from pathlib import Path
 from gddc.host.files import read_if_there
 from gddc.host.shipped import render
 from gddc.model.text import decode, unmentioning
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.query.project import Project
 from gddc.views.receipt import receipt_of
 
 _LONGEST_BODY = 60_000
 
 
-def pull_request_body(project: Project, standing: Standing) -> str:
-    receipt, s = receipt_of(project, standing), standing.situation
+def pull_request_body(project: Project, progress: Progress) -> str:
+    receipt, facts = receipt_of(project, progress), progress.facts
     paths = {
         name: Path(receipt.artifacts[name])
-        for name in s.node.receipt_artifacts
+        for name in facts.node.receipt_artifacts
         if name in receipt.artifacts
     }
     texts = {
         name: decode(read_if_there(path, 10_000) or b"", "replace") for name, path in paths.items()
     }
     body = render(
-        "pull_request.md", r=receipt, c=receipt.contract, receipt=s.receipt, artifacts=texts
+        "pull_request.md", r=receipt, c=receipt.contract, receipt=facts.receipt, artifacts=texts
     )
     body = unmentioning(body)
     return (

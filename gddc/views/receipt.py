@@ -8,7 +8,7 @@ from gddc.model.node import Check, Contract
 from gddc.model.plan import Gate, is_builder
 from gddc.model.result import Judgement, Result
 from gddc.state.decide.checks import check_key, checks_of
-from gddc.state.decide.facts import Situation, Standing
+from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gates.agent_review import current_review
 from gddc.state.query.activity import condition
 from gddc.state.query.project import Project
@@ -56,13 +56,13 @@ class Receipt(msgspec.Struct, frozen=True):
     cost: str
 
 
-def receipt_of(project: Project, standing: Standing) -> Receipt:
-    s, history, node = standing.situation, standing.history, standing.node
-    stop, review = condition(project.layout, standing), current_review(s)
+def receipt_of(project: Project, progress: Progress) -> Receipt:
+    facts, history, node = progress.facts, progress.history, progress.node
+    stop, review = condition(project.layout, progress), current_review(facts)
     contract = contract_of(project.layout, node)
     builders = [call.executor for call in history.calls if is_builder(call.role)]
     by = [*builders, *([history.submission.by] if history.submission else [])]
-    is_issued = s.receipt in history.receipts[-1:] or (standing.is_closed and history.receipts)
+    is_issued = facts.receipt in history.receipts[-1:] or (progress.is_closed and history.receipts)
     return Receipt(
         node=node.key,
         receipt=history.receipts[-1] if is_issued else None,
@@ -70,13 +70,13 @@ def receipt_of(project: Project, standing: Standing) -> Receipt:
         reason=stop.reason,
         command=stop.command,
         awaits_answer=stop.awaits_answer,
-        color=s.recipe.risk.color,
+        color=facts.recipe.risk.color,
         contract=contract,
-        criteria=_criteria(s, contract, review.result if review else Result()),
+        criteria=_criteria(facts, contract, review.result if review else Result()),
         claim=history.claim.summary,
         built_by=", ".join(dict.fromkeys(by)),
-        work=[diff_of(project, s, head) for head in heads_of(project, s)],
-        checks=_checks(s),
+        work=[diff_of(project, facts, head) for head in heads_of(project, facts)],
+        checks=_checks(facts),
         review=review.result if review else None,
         artifacts={
             n: project.layout.shown(project.layout.artifact(node.key, job, n))
@@ -87,13 +87,13 @@ def receipt_of(project: Project, standing: Standing) -> Receipt:
             for name in node.receipt_artifacts
             if name not in history.artifacts and not node.variants
         ],
-        decisions=decisions_of(project, s),
-        variants=[variant_line(project, variant) for variant in s.variants],
+        decisions=decisions_of(project, facts),
+        variants=[variant_line(project, variant) for variant in facts.variants],
         notes=[f"{note.topic} ({note.by}): {note.text}" for note in history.notes]
         + [f"asked for: {text}" for text in history.requests],
         demo=history.pre.demo if history.pre else "",
-        warnings=_warnings(project, s),
-        cost=cost_of([call for each in (standing, *s.variants) for call in each.history.calls]),
+        warnings=_warnings(project, facts),
+        cost=cost_of([call for each in (progress, *facts.variants) for call in each.history.calls]),
     )
 
 
@@ -101,12 +101,14 @@ def as_text(receipt: Receipt, *, with_commands: bool = True) -> str:
     return render("receipt.txt", r=receipt, c=receipt.contract, with_commands=with_commands)
 
 
-def _criteria(s: Situation, contract: Contract, review: Result) -> list[CriterionLine]:
+def _criteria(facts: Facts, contract: Contract, review: Result) -> list[CriterionLine]:
     checks = {
-        line.name: line for line in _checks(s) if Check(line.name, line.command) in s.node.checks
+        line.name: line
+        for line in _checks(facts)
+        if Check(line.name, line.command) in facts.node.checks
     }
     claims, verdicts = (
-        {each.number: each for each in said.criteria} for said in (s.history.claim, review)
+        {each.number: each for each in said.criteria} for said in (facts.history.claim, review)
     )
     return [
         CriterionLine(
@@ -116,19 +118,23 @@ def _criteria(s: Situation, contract: Contract, review: Result) -> list[Criterio
     ]
 
 
-def _checks(s: Situation) -> list[CheckLine]:
+def _checks(facts: Facts) -> list[CheckLine]:
     """The results for the tree that lands, or that has landed."""
-    history, lines = s.history, []
+    history, lines = facts.history, []
     instead = history.on_main[-1].instead if history.on_main else None
-    for gate, check in checks_of(s) if history.head else ():
-        result = history.checks.get(check_key(gate, check, (instead or s.head).landing))
+    for gate, check in checks_of(facts) if history.head else ():
+        result = history.checks.get(check_key(gate, check, (instead or facts.head).landing))
         lines.append(CheckLine(gate, check.name, check.command, result.ok if result else None))
     return lines
 
 
-def _warnings(project: Project, s: Situation) -> list[str]:
-    history, found = s.history, []
-    if s.node.type == "capability" and history.receipts and not (history.head or s.variants):
+def _warnings(project: Project, facts: Facts) -> list[str]:
+    history, found = facts.history, []
+    if (
+        facts.node.type == "capability"
+        and history.receipts
+        and not (history.head or facts.variants)
+    ):
         found.append(
             "gddc saw no commit for this node and ran no check. Accepting it lands nothing."
         )
@@ -137,12 +143,12 @@ def _warnings(project: Project, s: Situation) -> list[str]:
         found.append(
             f"{outside.by} merged {outside.url}, past gddc's gates. A block does not revert it."
         )
-    if not history.final and (other := replaced_in_pre(project, s)):
+    if not history.final and (other := replaced_in_pre(project, facts)):
         found.append(
-            f"{other} has since replaced it in pre. `gddc launch {s.node.key}` puts it back."
+            f"{other} has since replaced it in pre. `gddc launch {facts.node.key}` puts it back."
         )
-    if history.head and s.tip not in (None, history.head.commit) and not history.final:
-        found.append(f"{s.node.branch} has moved since. Run `doit` for a new receipt.")
+    if history.head and facts.tip not in (None, history.head.commit) and not history.final:
+        found.append(f"{facts.node.branch} has moved since. Run `doit` for a new receipt.")
     found += [
         call.result.problem
         for call in history.calls[-3:]

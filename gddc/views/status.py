@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gddc.model.plan import PlannedNode
 from gddc.model.text import plural, printable, shortened, some
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Stop
 from gddc.state.query.activity import condition
 from gddc.state.query.loose_ends import Unowned, edited_since_closing
@@ -19,26 +19,26 @@ if TYPE_CHECKING:
 _EDITED = "its text is no longer what landed"
 
 
-def gate_states(standing: Standing, stop: Stop) -> dict[str, str]:
-    s = standing.situation
+def gate_states(progress: Progress, stop: Stop) -> dict[str, str]:
+    facts = progress.facts
     here = {"building": "running", "ready": "pending"}.get(stop.state, stop.state)
     return {
         gate: "passed"
-        if standing.is_closed or standing.is_beyond(gate)
+        if progress.is_closed or progress.is_beyond(gate)
         else here
         if gate == stop.gate
         else "pending"
-        for gate in (s.recipe.gates if standing.is_closed else s.gates)
+        for gate in (facts.recipe.gates if progress.is_closed else facts.gates)
     }
 
 
-def _stops(project: Project, standings: Sequence[Standing]) -> list[Stop]:
-    edited = edited_since_closing(project, (each.node for each in standings if each.is_closed))
+def _stops(project: Project, all_progress: Sequence[Progress]) -> list[Stop]:
+    edited = edited_since_closing(project, (each.node for each in all_progress if each.is_closed))
     return [
         Stop("closed", reason=_EDITED)
         if each.node.key in edited
         else condition(project.layout, each)
-        for each in standings
+        for each in all_progress
     ]
 
 
@@ -51,12 +51,16 @@ def _running(project: Project, node: PlannedNode, stop: Stop, for_agent: bool) -
 
 
 def as_json(
-    project: Project, standings: Sequence[Standing], unowned: Sequence[Unowned], *, for_agent: bool
+    project: Project,
+    all_progress: Sequence[Progress],
+    unowned: Sequence[Unowned],
+    *,
+    for_agent: bool,
 ) -> dict[str, object]:
-    nodes, stops = [], _stops(project, standings)
-    causes = _causes(standings, stops)
-    for standing, stop in zip(standings, stops, strict=True):
-        node = standing.node
+    nodes, stops = [], _stops(project, all_progress)
+    causes = _causes(all_progress, stops)
+    for progress, stop in zip(all_progress, stops, strict=True):
+        node = progress.node
         at_review = stop.gate == "human-review" and stop.state in ("waiting", "rejected")
         nodes.append(
             {
@@ -65,23 +69,23 @@ def as_json(
                 "state": stop.state,
                 "waiting_on": stop.gate if stop.state == "waiting" else None,
                 "reason": causes.get(node.key, stop.reason) or None,
-                "gates": gate_states(standing, stop),
+                "gates": gate_states(progress, stop),
                 "title": node.title,
-                "color": standing.situation.recipe.risk.color,
+                "color": progress.facts.recipe.risk.color,
                 "command": stop.command or None,
-                "receipt": standing.situation.receipt if at_review else None,
+                "receipt": progress.facts.receipt if at_review else None,
                 "running": _running(project, node, stop, for_agent),
             }
         )
     return {"nodes": nodes, "unowned": unowned}
 
 
-def _causes(standings: Sequence[Standing], stops: Sequence[Stop]) -> dict[str, str]:
+def _causes(all_progress: Sequence[Progress], stops: Sequence[Stop]) -> dict[str, str]:
     """For each pending node: what it waits for, and the node at the far end that holds it."""
     holders: dict[str, str] = {}
     causes = {}
-    for standing, stop in zip(standings, stops, strict=True):
-        key, needs = standing.node.key, standing.situation.open_dependencies
+    for progress, stop in zip(all_progress, stops, strict=True):
+        key, needs = progress.node.key, progress.facts.open_dependencies
         if stop.state != "pending":
             holders[key] = f"{key} is {stop.state}{f' at {stop.gate}' if stop.gate else ''}"
             continue
@@ -92,10 +96,16 @@ def _causes(standings: Sequence[Standing], stops: Sequence[Stop]) -> dict[str, s
 
 
 def as_text(
-    project: Project, standings: Sequence[Standing], unowned: Sequence[Unowned], *, for_agent: bool
+    project: Project,
+    all_progress: Sequence[Progress],
+    unowned: Sequence[Unowned],
+    *,
+    for_agent: bool,
 ) -> str:
-    rows = list(zip((each.node for each in standings), _stops(project, standings), strict=True))
-    causes = _causes(standings, [stop for _, stop in rows])
+    rows = list(
+        zip((each.node for each in all_progress), _stops(project, all_progress), strict=True)
+    )
+    causes = _causes(all_progress, [stop for _, stop in rows])
     width = max((len(node.key) for node, _ in rows), default=0)
     lines = []
     needs: dict[str, Stop] = {}

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 
 from gddc.host.layout import Layout
 from gddc.model.text import plural, some
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Stop
 from gddc.state.query.activity import stops_of
 
 _MOST_ENTRIES = 10
 
 
-def summary(layout: Layout, standings: Sequence[Standing], troubles: Mapping[str, str]) -> str:
-    holds = Counter(key for each in standings for key in each.situation.open_dependencies)
+def summary(layout: Layout, all_progress: Sequence[Progress], troubles: Mapping[str, str]) -> str:
+    holds = Counter(key for each in all_progress for key in each.facts.open_dependencies)
     stops: dict[str, Stop] = {}
     states: Counter[str] = Counter()
-    in_order = sorted(standings, key=lambda each: -holds[each.node.key])
+    in_order = sorted(all_progress, key=lambda each: -holds[each.node.key])
     for key, stop in stops_of(layout, in_order, troubles).items():
         states[stop.state] += 1
         if stop.state not in ("closed", "pending") and (stop.state != "deferred" or holds[key]):

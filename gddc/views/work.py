@@ -7,7 +7,7 @@ import msgspec
 
 from gddc.host import trees
 from gddc.model.text import plural, printable
-from gddc.state.decide.facts import Situation, Standing
+from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.steps import Stop
 from gddc.state.ledger.events import Head
 from gddc.state.query.decisions import decision_records
@@ -23,22 +23,26 @@ class Diff(msgspec.Struct, frozen=True):
     """The command that prints the diff."""
 
 
-def heads_of(project: Project, s: Situation) -> list[Head]:
-    if project.find_work_repo(s.node.graph) is None:
+def heads_of(project: Project, facts: Facts) -> list[Head]:
+    if project.find_work_repo(facts.node.graph) is None:
         return []
-    if s.history.outside:
-        return [s.history.outside.head]
+    if facts.history.outside:
+        return [facts.history.outside.head]
     heads = [
-        each.instead or each.head for each in s.history.on_main if each.instead or not s.variants
+        each.instead or each.head
+        for each in facts.history.on_main
+        if each.instead or not facts.variants
     ]
-    head = s.history.head
+    head = facts.history.head
     return (
-        [*heads, head] if head and head.commit != head.base and not s.history.landed_work else heads
+        [*heads, head]
+        if head and head.commit != head.base and not facts.history.landed_work
+        else heads
     )
 
 
-def diff_of(project: Project, s: Situation, head: Head) -> Diff:
-    repo = project.work_repo(s.node.graph).repo
+def diff_of(project: Project, facts: Facts, head: Head) -> Diff:
+    repo = project.work_repo(facts.node.graph).repo
     stat = trees.patch(repo, head.base, head.commit, "--stat=88", "--stat-count=40")
     place = project.layout.shown(repo.top)
     where = "" if place == "." else f"-C {shlex.quote(place)} "
@@ -46,14 +50,14 @@ def diff_of(project: Project, s: Situation, head: Head) -> Diff:
     return Diff(head.base, head.commit, textwrap.dedent(stat.decode(errors="replace")), show)
 
 
-def patch_of(project: Project, s: Situation, longest: int) -> str:
+def patch_of(project: Project, facts: Facts, longest: int) -> str:
     """The node's own diff. Of a Spike, only what could land: the ADRs, a variant at a time."""
     parts = []
-    for each in (s, *(variant.situation for variant in s.variants)):
+    for each in (facts, *(variant.facts for variant in facts.variants)):
         for head in heads_of(project, each):
             repo, under = (
-                project.work_repo(s.node.graph).repo,
-                ["docs/adr"] * (s.node.kind == "Spike"),
+                project.work_repo(facts.node.graph).repo,
+                ["docs/adr"] * (facts.node.kind == "Spike"),
             )
             parts += [f"Variant {each.node.variant}\n".encode()] if each.node.variant else []
             parts.append(trees.patch(repo, head.base, head.commit, "-p", under=under))
@@ -62,22 +66,24 @@ def patch_of(project: Project, s: Situation, longest: int) -> str:
     return printable(data[:longest].decode(errors="replace")) + cut
 
 
-def decisions_of(project: Project, s: Situation) -> list[str]:
-    heads = heads_of(project, s) if s.node.kind == "Spike" else []
+def decisions_of(project: Project, facts: Facts) -> list[str]:
+    heads = heads_of(project, facts) if facts.node.kind == "Spike" else []
     records = (
-        r for head in heads for r in decision_records(project.work_repo(s.node.graph).repo, head)
+        r
+        for head in heads
+        for r in decision_records(project.work_repo(facts.node.graph).repo, head)
     )
     return [f"{record.path}: {record.decision}" for record in records]
 
 
-def variant_line(project: Project, variant: Standing) -> str:
+def variant_line(project: Project, variant: Progress) -> str:
     node, history, step = variant.node, variant.history, variant.step
     parts = [f"Variant {node.variant}", node.variants[node.variant - 1]]
     if variant.is_closed:
         parts.append("ready")
     else:
         parts.append(f"{step.state}: {step.reason}" if isinstance(step, Stop) else "not built yet")
-    for head in heads_of(project, variant.situation):
+    for head in heads_of(project, variant.facts):
         repo = project.work_repo(node.graph).repo
         if records := decision_records(repo, head):
             parts += [

@@ -7,15 +7,15 @@ from gddc.runtime.agents import budget
 from gddc.runtime.checks.scope import scope_of
 from gddc.runtime.turn import Turn
 from gddc.state.decide.checks import checks_of
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Call
 from gddc.state.query.probes import red_on_main
 from gddc.state.query.progress import history_of
 
 
-def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
-    node, history, rules = s.node, s.history, s.rules
-    agent, scope = s.recipe.staff.of(step.role), scope_of(turn)
+def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
+    node, history, rules = facts.node, facts.history, facts.rules
+    agent, scope = facts.recipe.staff.of(step.role), scope_of(turn)
     by_role = {
         "builder-test": rules.protected.builder_test,
         "builder-build": rules.protected.builder_build,
@@ -50,10 +50,10 @@ def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
             excluded,
         ),
         main_branch=turn.work.main,
-        checks=tuple(check for _, check in checks_of(s)),
+        checks=tuple(check for _, check in checks_of(facts)),
         red_on_main=red_on_main(turn.project, node),
         scenarios=tuple(path for path in scenarios if not path.startswith(hidden)),
-        tests_frozen=step.role == "builder-build" and s.freezes_tests,
+        tests_frozen=step.role == "builder-build" and facts.freezes_tests,
         receipt_artifacts=node.receipt_artifacts,
         evidence=step.evidence,
         replan="\n".join((replan.summary, *replan.findings)).strip() if replan else "",
@@ -61,7 +61,7 @@ def packet_for(turn: Turn, s: Situation, step: Call) -> Packet:
         dependencies=tuple(
             _dependency(turn, key) for key in node.depends_on if key not in node.constrained_by
         ),
-        review=s.recipe.risk.review,
+        review=facts.recipe.risk.review,
         claim=history.claim.summary,
     )
 

@@ -26,7 +26,7 @@ from gddc.runtime.jobs.call_job import SetUp
 from gddc.runtime.sandbox.confinement import cut_short
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers import remote_of
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Call
 from gddc.state.ledger import events as ev
 from gddc.state.ledger import outages
@@ -34,65 +34,67 @@ from gddc.state.ledger import outages
 _LONGEST_REST_SECONDS = 32 * 86_400  # a monthly cap
 
 
-def intent_for(turn: Turn, s: Situation, step: Call) -> ev.CallStarted:
+def intent_for(turn: Turn, facts: Facts, step: Call) -> ev.CallStarted:
     """Confirms that the call may be paid for, and gives the row that will announce it."""
-    turn.confirm()
+    turn.require_fresh_plan()
     g0.probe(turn)
-    agent = s.recipe.staff.of(step.role)
+    agent = facts.recipe.staff.of(step.role)
     return ev.CallStarted(
-        job=f"call-{s.history.length:04}-{step.role}",
+        job=f"call-{facts.history.length:04}-{step.role}",
         role=step.role,
         gate=step.gate,
         executor=agent.executor,
         model=agent.model,
-        contract=s.node.contract,
-        round=s.history.rounds,
-        start=s.head,
+        contract=facts.node.contract,
+        round=facts.history.rounds,
+        start=facts.head,
         at=time.time(),
     )
 
 
-def make(turn: Turn, s: Situation, step: Call) -> None:
-    history = s.history
-    started = intent_for(turn, s, step)
+def make(turn: Turn, facts: Facts, step: Call) -> None:
+    history = facts.history
+    started = intent_for(turn, facts, step)
     remote = remote_of(turn)
-    replies = local.built_in(s.rules, started.executor) or s.rules.speaks_acp(started.executor)
+    replies = local.built_in(facts.rules, started.executor) or facts.rules.speaks_acp(
+        started.executor
+    )
     via: ev.Via = "program" if replies else "command"
     started = replace(started, via=via, on_a_worker=remote is not None)
     if step.gate == "merge" and (conflict := history.conflict):
         started = replace(started, start=conflict.marked, conflicts=conflict.files)
     here: SetUp = partial(call_job.set_up, turn, started)
     with remote.place_for(started) if remote else nullcontext(here) as set_up:
-        _make(turn, s, step, started, set_up)
+        _make(turn, facts, step, started, set_up)
 
 
-def _make(turn: Turn, s: Situation, step: Call, started: ev.CallStarted, set_up: SetUp) -> None:
-    history, job = s.history, turn.job(started.job)
+def _make(turn: Turn, facts: Facts, step: Call, started: ev.CallStarted, set_up: SetUp) -> None:
+    history, job = facts.history, turn.job(started.job)
     artifacts = {
         name: turn.layout.artifact(turn.node.subject, each, name)
         for name, each in history.artifacts.items()
     }
-    begin = set_up(packet_for(turn, s, step), artifacts)
+    begin = set_up(packet_for(turn, facts, step), artifacts)
     _keep_brief(turn, started)
-    turn.confirm()
+    turn.require_fresh_plan()
     with budget.room_for_a_call(turn):
         turn.record(started, after=history.length)
     if not started.on_a_worker:
         tampering.remember(turn, job)
     turn.say(step.gate, _announcement(step, history.rounds + 1, started.executor))
     ended = begin()
-    _finish(turn, s, started)
+    _finish(turn, facts, started)
     if ended and not ended.ran_its_course:
         raise cut_short(job, ended)
 
 
-def adopt(turn: Turn, s: Situation) -> None:
-    started = s.history.call
+def adopt(turn: Turn, facts: Facts) -> None:
+    started = facts.history.call
     assert started
     if started.on_a_worker or exit_of(turn.job(started.job)).ran_its_course:
         turn.say(started.gate, f"adopted the {started.role} call of an earlier run")
     remove(private_temp(turn.job(started.job)))
-    _finish(turn, s, started)
+    _finish(turn, facts, started)
 
 
 def _keep_brief(turn: Turn, started: ev.CallStarted) -> None:
@@ -107,26 +109,26 @@ def _announcement(step: Call, number: int, executor: str) -> str:
     return f"round {number}: {executor} {'writes tests' if step.role == 'builder-test' else task}"
 
 
-def _finish(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
+def _finish(turn: Turn, facts: Facts, started: ev.CallStarted) -> None:
     if not started.on_a_worker:
-        _finish_here(turn, s, started)
+        _finish_here(turn, facts, started)
         return
     if (remote := remote_of(turn)) is None:
         raise GddcError("a worker has its call. Put [workers] back in the rules, and run `doit`.")
     with remote.outcome(started) as outcome:
         _keep_brief(turn, started)
-        _settle(turn, s, started, outcome)
+        _settle(turn, facts, started, outcome)
     if outcome.ending.exit.how == "lost":
         turn.say(started.gate, "its worker was lost, so the call is made again")
     elif outcome.ending.exit.how == "interrupted":
         raise InterruptedRunError
 
 
-def _finish_here(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
+def _finish_here(turn: Turn, facts: Facts, started: ev.CallStarted) -> None:
     outcome = call_job.collect(turn, started)
     if outcome.ending.exit.how != "unstarted" and not outcome.trespass:
         outcome = replace(outcome, trespass=tampering.found(turn, turn.job(started.job)) or "")
-    made = _settle(turn, s, started, outcome)
+    made = _settle(turn, facts, started, outcome)
     place = call_job.place_of(turn, started.builds)
     if not started.builds:
         place.delete()
@@ -138,11 +140,11 @@ def _finish_here(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
 
 
 def _settle(
-    turn: Turn, s: Situation, started: ev.CallStarted, outcome: call_job.Outcome
+    turn: Turn, facts: Facts, started: ev.CallStarted, outcome: call_job.Outcome
 ) -> ev.Round | None:
     folder, ending, trespass = CallFolder(turn.job(started.job)), outcome.ending, outcome.trespass
     ended, result = ending.exit, ending.result
-    made = round_from(turn, s, started, outcome.work, ended, result) if outcome.work else None
+    made = round_from(turn, facts, started, outcome.work, ended, result) if outcome.work else None
     if trespass:
         result = replace(result, verdict=None)
     rows: list[ev.Event] = [
@@ -152,7 +154,7 @@ def _settle(
             how="unavailable" if ending.unavailable else ended.how,
             code=ended.code,
             seconds=ended.seconds,
-            result=budget.priced(result, s.rules, started.model, ending.model),
+            result=budget.priced(result, facts.rules, started.model, ending.model),
             artifacts=artifacts_in(folder.out) if started.builds else (),
             tail="" if ended.ok else f"{log_tail(folder.job)}\n{ending.error}".strip(),
         ),
@@ -160,7 +162,7 @@ def _settle(
         *(ev.Noted("decided", text, started.role) for text in result.decided),
         *(ev.Noted("needs", text, started.role) for text in result.needs),
     ]
-    rows += _about_ignored(turn, s, outcome.work.ignored) if outcome.work else []
+    rows += _about_ignored(turn, facts, outcome.work.ignored) if outcome.work else []
     if trespass:
         reason = (
             f"{trespass} changed during the {started.role} call, and the ledger does not explain it"
@@ -184,15 +186,15 @@ def _settle(
     return made
 
 
-def _about_ignored(turn: Turn, s: Situation, paths: tuple[str, ...]) -> list[ev.Noted]:
-    scope = turn.plan.scope(s.node)
+def _about_ignored(turn: Turn, facts: Facts, paths: tuple[str, ...]) -> list[ev.Noted]:
+    scope = turn.plan.scope(facts.node)
     in_scope = [path for path in paths if not scope.objection(path)]
     text = (
         f"your own git ignore rules keep {some(in_scope)} out of the work. To have such a file, "
         "name it in `paths`."
     )
     note = ev.Noted("needs", text, "gddc")
-    return [note] if in_scope and note not in s.history.notes else []
+    return [note] if in_scope and note not in facts.history.notes else []
 
 
 def _outcome(started: ev.CallStarted, ended: Exit, result: Result) -> str:

@@ -11,7 +11,7 @@ from gddc.model.result import Result
 from gddc.runtime.branch.node_branch import head_at
 from gddc.runtime.checks.scope import judged
 from gddc.runtime.turn import Turn
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 from gddc.state.query.round_commits import round_message
 
@@ -20,7 +20,7 @@ _CONFLICT_MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
 
 def round_from(
     turn: Turn,
-    s: Situation,
+    facts: Facts,
     started: ev.CallStarted,
     snapshot: Snapshot,
     ended: Exit,
@@ -37,11 +37,13 @@ def round_from(
     if changed:
         # What could not be committed is known only to the ledger, so without it this is not whole.
         whole = "" if snapshot.faults else completes
-        message = round_message(s.node, started.round + 1, started.role, whole, result.summary)
+        message = round_message(facts.node, started.round + 1, started.role, whole, result.summary)
         commit = turn.repo.commit(snapshot.tree, [commit], message)
-    head = replace(head_at(turn, s, commit, start.base), faults=snapshot.faults)
-    head = judged(turn, s, start, head, started.role, started.conflicts)
-    return ev.Round(head, s.head.commit, started.role, completes, took_main=bool(started.conflicts))
+    head = replace(head_at(turn, facts, commit, start.base), faults=snapshot.faults)
+    head = judged(turn, facts, start, head, started.role, started.conflicts)
+    return ev.Round(
+        head, facts.head.commit, started.role, completes, took_main=bool(started.conflicts)
+    )
 
 
 def _resolved(turn: Turn, started: ev.CallStarted, tree: str) -> bool:

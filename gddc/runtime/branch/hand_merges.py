@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from gddc.host import trees
 from gddc.runtime.turn import Turn
 from gddc.state.decide.approvals import is_accepted
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 
 _MOST = 100
 
 
 def rows_if_merged(
-    turn: Turn, s: Situation, main: str, applied: tuple[str, list[str]] | None = None
+    turn: Turn, facts: Facts, main: str, applied: tuple[str, list[str]] | None = None
 ) -> list[ev.Event]:
     """`applied` is main with the work, and its conflicts, if the caller has that."""
-    repo, history, head = turn.repo, s.history, s.head
-    is_whole = history.built_for == s.node.contract and not history.owes_round
+    repo, history, head = turn.repo, facts.history, facts.head
+    is_whole = history.built_for == facts.node.contract and not history.owes_round
     is_landed = history.landed_round == history.rounds
-    if not is_whole or is_landed or s.node.kind == "Spike" or not repo.has(head.commit):
+    if not is_whole or is_landed or facts.node.kind == "Spike" or not repo.has(head.commit):
         return []
     late = history.abandoned
     if late and late.round == history.rounds and repo.is_ancestor(late.commit, main):
@@ -33,12 +33,12 @@ def rows_if_merged(
         return []
     since = ("--reverse", "--topo-order", f"{head.base}..{main}", "--", *changed[:_MOST])
     brought = repo.git.text("rev-list", *since).split()[:_MOST]
-    final = "human-review" not in s.gates or is_accepted(s.answer)
+    final = "human-review" not in facts.gates or is_accepted(facts.answer)
     landing = ev.Landing(main, head, history.rounds, final, merged_in=tuple(brought or [main]))
     return [landing, ev.Landed(main)]
 
 
-def record(turn: Turn, s: Situation, rows: Sequence[ev.Event]) -> None:
-    turn.confirm()
-    turn.record(*rows, after=s.history.length)
+def record(turn: Turn, facts: Facts, rows: Sequence[ev.Event]) -> None:
+    turn.require_fresh_plan()
+    turn.record(*rows, after=facts.history.length)
     turn.say("merge", f"{turn.work.main} has its work already")

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from gddc.model.base import digest
 from gddc.model.plan import PlannedNode
 from gddc.runtime.branch import changelog
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 from gddc.state.query.project import Project
 
@@ -25,13 +25,13 @@ def secure(project: Project, node: PlannedNode, events: Iterable[ev.Event]) -> N
         hold(project, node, objects)
 
 
-def secure_head(project: Project, s: Situation) -> None:
+def secure_head(project: Project, facts: Facts) -> None:
     """Makes up for refs that are missing, as in a ledger that came from another clone."""
-    head = s.history.head
-    if head and (repo := project.work_repo(s.node.graph).repo).has(head.commit):
+    head = facts.history.head
+    if head and (repo := project.work_repo(facts.node.graph).repo).has(head.commit):
         if not repo.has(head.landing):
             changelog.with_line(repo, head.tree, head.changelog)
-        hold(project, s.node, _objects_of_head(head))
+        hold(project, facts.node, _objects_of_head(head))
 
 
 def hold(project: Project, node: PlannedNode, objects: Iterable[str]) -> None:

@@ -10,7 +10,7 @@ from gddc.model.text import some
 from gddc.runtime.branch import changelog, hand_merges
 from gddc.runtime.jobs import workspace
 from gddc.runtime.turn import Turn
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 from gddc.state.query.departures import work_in
 from gddc.state.query.round_commits import move_message, stack_message
@@ -18,12 +18,12 @@ from gddc.state.query.scenarios import inspect
 
 
 def head_at(
-    turn: Turn, s: Situation, commit: str, base: str, like: ev.Head | None = None
+    turn: Turn, facts: Facts, commit: str, base: str, like: ev.Head | None = None
 ) -> ev.Head:
     """What is held against the work of `like` carries over."""
     tree = turn.repo.tree_of(commit)
     head = ev.Head(
-        commit, base, tree, changelog.with_line(turn.repo, tree, s.changelog), s.changelog
+        commit, base, tree, changelog.with_line(turn.repo, tree, facts.changelog), facts.changelog
     )
     return (
         replace(head, breaches=like.breaches, own_tests=like.own_tests, faults=like.faults)
@@ -32,17 +32,17 @@ def head_at(
     )
 
 
-def persons_round(turn: Turn, s: Situation, commit: str, was: str | None) -> ev.Round:
-    return round_after(turn, s, s.history.head, commit, was)
+def persons_round(turn: Turn, facts: Facts, commit: str, was: str | None) -> ev.Round:
+    return round_after(turn, facts, facts.history.head, commit, was)
 
 
 def round_after(
-    turn: Turn, s: Situation, old: ev.Head | None, commit: str, was: str | None
+    turn: Turn, facts: Facts, old: ev.Head | None, commit: str, was: str | None
 ) -> ev.Round:
     """A person's commit, as the round that follows `old`."""
     repo = turn.repo
     old = old if old and repo.has(old.commit) else None
-    head = head_at(turn, s, commit, _base_of(turn, s, old, commit))
+    head = head_at(turn, facts, commit, _base_of(turn, facts, old, commit))
     if old:
         # A file that a person has touched is the person's to answer for.
         touched = {change.path for change in trees.changes(repo, old.commit, commit)}
@@ -53,16 +53,16 @@ def round_after(
     return ev.Round(head, was, "person")
 
 
-def _base_of(turn: Turn, s: Situation, old: ev.Head | None, commit: str) -> str:
+def _base_of(turn: Turn, facts: Facts, old: ev.Head | None, commit: str) -> str:
     """What it was built on is not its work, even if that is not on main, or is no longer."""
     repo = turn.repo
     shared = repo.merge_base(turn.work.main_tip(), commit)
     if old and repo.is_ancestor(old.base, commit):
         if shared is None or repo.is_ancestor(shared, old.commit):
             return old.base
-        if s.ahead_of:  # the person has merged a newer main
-            return _with_open_work(turn, s, shared)
-    start = s.history.branched_at if old is None else ""
+        if facts.ahead_of:  # the person has merged a newer main
+            return _with_open_work(turn, facts, shared)
+    start = facts.history.branched_at if old is None else ""
     if (
         start
         and repo.is_ancestor(start, commit)
@@ -76,49 +76,54 @@ def _base_of(turn: Turn, s: Situation, old: ev.Head | None, commit: str) -> str:
     return shared
 
 
-def sync(turn: Turn, s: Situation) -> None:
-    head, repo, main = s.history.head, turn.repo, turn.work.main_tip()
-    if head and s.tip in (None, head.commit) and repo.has(head.commit):
-        turn.record(ev.Moved(head_at(turn, s, head.commit, head.base, head), s.tip))
+def sync(turn: Turn, facts: Facts) -> None:
+    head, repo, main = facts.history.head, turn.repo, turn.work.main_tip()
+    if head and facts.tip in (None, head.commit) and repo.has(head.commit):
+        turn.record(ev.Moved(head_at(turn, facts, head.commit, head.base, head), facts.tip))
         return
-    tip = s.tip or main
+    tip = facts.tip or main
     is_on_main = repo.is_ancestor(tip, main)
-    if head is None and (is_on_main or tip == s.history.branched_at):
-        turn.record(ev.Moved(head_at(turn, s, tip, tip), s.tip))
-    elif is_on_main and (landed := hand_merges.rows_if_merged(turn, s, main)):
-        moved = ev.Moved(head_at(turn, s, tip, tip), s.tip, took_main=True)
-        hand_merges.record(turn, s, [*landed, moved])
+    if head is None and (is_on_main or tip == facts.history.branched_at):
+        turn.record(ev.Moved(head_at(turn, facts, tip, tip), facts.tip))
+    elif is_on_main and (landed := hand_merges.rows_if_merged(turn, facts, main)):
+        moved = ev.Moved(head_at(turn, facts, tip, tip), facts.tip, took_main=True)
+        hand_merges.record(turn, facts, [*landed, moved])
     else:
-        turn.record(persons_round(turn, s, tip, s.tip))
-        turn.say("build", f"took in a person's commit {tip[:10]} on {s.node.branch}")
+        turn.record(persons_round(turn, facts, tip, facts.tip))
+        turn.say("build", f"took in a person's commit {tip[:10]} on {facts.node.branch}")
 
 
-def take_main(turn: Turn, s: Situation, gate: Gate) -> None:
-    history, head, repo = s.history, s.history.head, turn.repo
+def take_main(turn: Turn, facts: Facts, gate: Gate) -> None:
+    history, head, repo = facts.history, facts.history.head, turn.repo
     main = turn.work.main_tip()
     if history.behind:
         _refuse_folders_as_files(turn, main)
     onto = f"{turn.work.main} at {main[:10]}"
-    if s.ahead_of:
-        onto, main = f"the work of {some(s.open_dependencies)}", _with_open_work(turn, s, main)
+    if facts.ahead_of:
+        onto, main = (
+            f"the work of {some(facts.open_dependencies)}",
+            _with_open_work(turn, facts, main),
+        )
     if head is None:
-        turn.record(ev.Moved(head_at(turn, s, main, main), None, took_main=not history.revert))
+        turn.record(ev.Moved(head_at(turn, facts, main, main), None, took_main=not history.revert))
         return
-    if history.behind and _took_worktree(turn, s, head, gate):
+    if history.behind and _took_worktree(turn, facts, head, gate):
         return
     comes_back = history.revert or history.lost
     if head.base == main and not (history.landed_work or comes_back):
         turn.record(ev.Moved(head, head.commit, took_main=True))
         return
-    tree, conflicts = _on_top_of(turn, s, main)
-    if not s.ahead_of and (landed := hand_merges.rows_if_merged(turn, s, main, (tree, conflicts))):
-        hand_merges.record(turn, s, landed)
+    tree, conflicts = _on_top_of(turn, facts, main)
+    if not facts.ahead_of and (
+        landed := hand_merges.rows_if_merged(turn, facts, main, (tree, conflicts))
+    ):
+        hand_merges.record(turn, facts, landed)
         return
     if head.commit == head.base and not comes_back and repo.is_ancestor(head.commit, main):
         commit = main
     else:
-        commit = repo.commit(tree, [head.commit, main], move_message(s.node, turn.work.main))
-    moved = head_at(turn, s, commit, main, head)
+        commit = repo.commit(tree, [head.commit, main], move_message(facts.node, turn.work.main))
+    moved = head_at(turn, facts, commit, main, head)
     if conflicts:
         turn.record(ev.Conflicted(gate, moved, tuple(conflicts)))
         turn.say(gate, f"conflicts with {onto} in {some(conflicts)}")
@@ -128,7 +133,7 @@ def take_main(turn: Turn, s: Situation, gate: Gate) -> None:
             turn.say(gate, f"moved onto {onto}")
 
 
-def _took_worktree(turn: Turn, s: Situation, head: ev.Head, gate: Gate) -> bool:
+def _took_worktree(turn: Turn, facts: Facts, head: ev.Head, gate: Gate) -> bool:
     """Whether a person has changed anything in the Builder's worktree."""
     found = workspace.persons_edits(turn, head.tree)
     if found is None or (found.tree, found.faults) == (head.tree, head.faults):
@@ -136,23 +141,27 @@ def _took_worktree(turn: Turn, s: Situation, head: ev.Head, gate: Gate) -> bool:
     if found.tree == head.tree:
         turn.record(ev.Moved(replace(head, faults=found.faults), head.commit))
         return True
-    commit = turn.repo.commit(found.tree, [head.commit], f"{s.node.id}: edits made in its worktree")
-    made = persons_round(turn, s, commit, head.commit)
+    commit = turn.repo.commit(
+        found.tree, [head.commit], f"{facts.node.id}: edits made in its worktree"
+    )
+    made = persons_round(turn, facts, commit, head.commit)
     turn.record(replace(made, head=replace(made.head, faults=found.faults)))
     workspace.builder_checkout(turn).taken(found.tree)
     turn.say(gate, "took in a person's edits in its worktree")
     return True
 
 
-def _on_top_of(turn: Turn, s: Situation, main: str) -> tuple[str, list[str]]:
+def _on_top_of(turn: Turn, facts: Facts, main: str) -> tuple[str, list[str]]:
     """Main with the node's work, and with what of it has been taken off main. And the conflicts."""
-    repo, history, head = turn.repo, s.history, s.head
+    repo, history, head = turn.repo, facts.history, facts.head
     changes = []
     if revert := history.revert:
-        changes.append((revert, changelog.without_edits(repo, f"{revert}^", revert, s.changelog)))
-    if s.node.kind != "Spike":  # whose code never left its branch
-        changes += filter(None, (work_in(repo, s.node, landing) for landing in history.lost))
-    landed = history.landed_work if s.node.kind != "Spike" or not history.lost else ""
+        changes.append(
+            (revert, changelog.without_edits(repo, f"{revert}^", revert, facts.changelog))
+        )
+    if facts.node.kind != "Spike":  # whose code never left its branch
+        changes += filter(None, (work_in(repo, facts.node, landing) for landing in history.lost))
+    landed = history.landed_work if facts.node.kind != "Spike" or not history.lost else ""
     changes.append((landed if landed and repo.has(landed) else head.base, head.commit))
     tree, conflicts = main, set[str]()
     for old, new in changes:
@@ -161,18 +170,18 @@ def _on_top_of(turn: Turn, s: Situation, main: str) -> tuple[str, list[str]]:
     return tree, sorted(conflicts)
 
 
-def _with_open_work(turn: Turn, s: Situation, main: str) -> str:
+def _with_open_work(turn: Turn, facts: Facts, main: str) -> str:
     """Main as it would be if the nodes that this one is built ahead of had landed."""
     tree = main
-    for key, head in s.ahead_of:
+    for key, head in facts.ahead_of:
         tree, conflicts = trees.apply(turn.repo, head.base, head.commit, onto=tree)
         if conflicts:
             raise NotYetError(
                 f"it cannot be built ahead: {key} conflicts with {turn.work.main} or with another "
                 f"dependency in {some(conflicts)}. It goes on once they have landed."
             )
-    base = turn.repo.commit(tree, [main], stack_message(s.node))
-    turn.record(ev.Stacked(base, s.footing))
+    base = turn.repo.commit(tree, [main], stack_message(facts.node))
+    turn.record(ev.Stacked(base, facts.stacked_commits))
     return base
 
 
@@ -185,30 +194,34 @@ def _refuse_folders_as_files(turn: Turn, main: str) -> None:
                 raise GddcError(f"`{text}` is a folder. Write `{text}/` in {turn.node.file}.")
 
 
-def publish(turn: Turn, s: Situation, gate: Gate) -> None:
-    pending, repo, branch = s.history.unpublished, turn.repo, s.node.branch
+def publish(turn: Turn, facts: Facts, gate: Gate) -> None:
+    pending, repo, branch = facts.history.unpublished, turn.repo, facts.node.branch
     assert pending
     new = pending.head.commit
-    if s.tip in (None, pending.was):
-        if branches.move(repo, branch, s.tip, new):
+    if facts.tip in (None, pending.was):
+        if branches.move(repo, branch, facts.tip, new):
             turn.record(ev.Published())
         return
-    assert s.tip
+    assert facts.tip
     # Someone has committed on the branch meanwhile. Neither their work nor the round is dropped.
-    if isinstance(pending, ev.Moved) or pending.was is None or repo.is_ancestor(new, s.tip):
+    if isinstance(pending, ev.Moved) or pending.was is None or repo.is_ancestor(new, facts.tip):
         turn.record(ev.Published())
         return
-    tree, conflicts = trees.apply(repo, pending.was, new, onto=s.tip)
+    tree, conflicts = trees.apply(repo, pending.was, new, onto=facts.tip)
     if conflicts:
         aside = workspace.set_aside(turn, new)
         reason = f"a commit on {branch} conflicts with the last round in {some(conflicts)}"
         turn.record(ev.Published(), ev.Parked(gate, reason, f"The round is on the branch {aside}."))
     else:
         joined = repo.commit(
-            tree, [s.tip, new], f"{s.node.id}: join the round with a person's commit"
+            tree, [facts.tip, new], f"{facts.node.id}: join the round with a person's commit"
         )
-        turn.record(persons_round(turn, s, joined, s.tip))
+        turn.record(persons_round(turn, facts, joined, facts.tip))
 
 
-def inspect_scenarios(turn: Turn, s: Situation, key: str) -> None:
-    turn.record(inspect(turn.repo, s.node, s.rules.acceptance, s.head.base, s.head.commit, key))
+def inspect_scenarios(turn: Turn, facts: Facts, key: str) -> None:
+    turn.record(
+        inspect(
+            turn.repo, facts.node, facts.rules.acceptance, facts.head.base, facts.head.commit, key
+        )
+    )

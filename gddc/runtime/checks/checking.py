@@ -9,7 +9,7 @@ from gddc.runtime.jobs.check_job import SETUP, Due, Ran, execute, still_to_run
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers import remote_of
 from gddc.state.decide.checks import check_key, checks_of
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import RunCheck
 from gddc.state.ledger.events import Checked, Head
 from gddc.state.query.progress import history_of
@@ -17,22 +17,22 @@ from gddc.state.query.progress import history_of
 _MOST_OBJECTIONS = 100
 
 
-def check_scope(turn: Turn, s: Situation, key: str) -> None:
-    found = objections(turn, s)
+def check_scope(turn: Turn, facts: Facts, key: str) -> None:
+    found = objections(turn, facts)
     if len(found) > _MOST_OBJECTIONS:
         found[_MOST_OBJECTIONS:] = [f"and {plural(len(found) - _MOST_OBJECTIONS, 'more')}"]
     turn.record(Checked("g2", "scope", key, not found, output="\n".join(found)))
     turn.say("g2", f"scope is red: {found[0]}" if found else "scope passed")
 
 
-def check_command(turn: Turn, s: Situation, step: RunCheck) -> None:
-    head, number, listed = s.head, s.history.checks_run, checks_of(s)
+def check_command(turn: Turn, facts: Facts, step: RunCheck) -> None:
+    head, number, listed = facts.head, facts.history.checks_run, checks_of(facts)
     if (remote := remote_of(turn)) is None:
         _run_last(turn, listed[: listed.index((step.gate, step.check)) + 1], head, number)
         return
     # A worker's checkout is always new, so what has passed runs again before what has not.
     keys = [check_key(gate, check, head.landing) for gate, check in listed]
-    last = max(at for at, key in enumerate(keys) if key not in s.history.checks)
+    last = max(at for at, key in enumerate(keys) if key not in facts.history.checks)
     left: dict[str, Due] = {}
     for key, (gate, check) in zip(keys[: last + 1], listed, strict=False):
         left.setdefault(key, _due(gate, check, head, number + len(left)))
@@ -40,12 +40,12 @@ def check_command(turn: Turn, s: Situation, step: RunCheck) -> None:
         _record(turn, head, list(zip(left.values(), ran, strict=False)))
 
 
-def first_red(turn: Turn, s: Situation, head: Head) -> Checked | None:
+def first_red(turn: Turn, facts: Facts, head: Head) -> Checked | None:
     """Judges a tree for main that is no node's work, by `[g2]` and `[g3]`."""
-    g2, g3 = s.recipe.g2, s.recipe.g3
-    if s.node.kind == "Spike" and turn.work.pushes:  # it has no checks, but what is pushed does
-        g2 = tuple(Check(*each) for each in s.rules.g2.items())
-        g3 = tuple(Check(n, c) for n, c in s.rules.g3.items() if not n.startswith("mutation"))
+    g2, g3 = facts.recipe.g2, facts.recipe.g3
+    if facts.node.kind == "Spike" and turn.work.pushes:  # it has no checks, but what is pushed does
+        g2 = tuple(Check(*each) for each in facts.rules.g2.items())
+        g3 = tuple(Check(n, c) for n, c in facts.rules.g3.items() if not n.startswith("mutation"))
     listed: list[tuple[Gate, Check]] = [("g2", check) for check in g2]
     listed += [("g3", check) for check in g3]
     for count, (gate, check) in enumerate(listed, 1):

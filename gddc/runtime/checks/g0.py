@@ -23,7 +23,7 @@ _CANNOT_START = (126, 127)
 _SIGNING = "signing"
 
 
-class LackError(GddcError):
+class NotReadyError(GddcError):
     pass
 
 
@@ -42,14 +42,14 @@ def probe(turn: Turn) -> None:
         due = listed[: listed.index(new[-1]) + 1]  # it may need what an earlier one builds
         known_failure = digest(graph, new[0])
         if known_failure in turn.run.failed_probes:
-            raise LackError(turn.run.failed_probes[known_failure])
+            raise NotReadyError(turn.run.failed_probes[known_failure])
         try:
             red = _probe_on_main(turn, due)
         except OvertakenError:
             raise
         except GddcError as error:
             turn.run.failed_probes[known_failure] = str(error)
-            raise LackError(str(error)) from None
+            raise NotReadyError(str(error)) from None
     turn.run.say(
         f"{graph}:g0", f"the checks start on {turn.work.main}{f'; red there: {red}' if red else ''}"
     )
@@ -59,7 +59,7 @@ def _probe_signing(turn: Turn) -> None:
     try:
         turn.repo.commit(turn.repo.tree_of(turn.work.main_tip()), [], "A trial", for_main=True)
     except GitError as error:
-        raise LackError(
+        raise NotReadyError(
             f"commit.gpgSign is on, and {error}. Make the key usable with no prompt, or turn "
             "that off for this repo."
         ) from None

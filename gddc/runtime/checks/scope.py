@@ -13,7 +13,7 @@ from gddc.model.plan import Role, Scope, own_files
 from gddc.model.text import one_line
 from gddc.runtime.doit import hijack
 from gddc.runtime.turn import Turn
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger.events import Breach, Head
 from gddc.state.query.decisions import decision_records
 
@@ -30,9 +30,9 @@ def scope_of(turn: Turn) -> Scope:
     return replace(scope, protected=tuple(dict.fromkeys((*scope.protected, *own))))
 
 
-def objections(turn: Turn, s: Situation) -> list[str]:
+def objections(turn: Turn, facts: Facts) -> list[str]:
     """Why the work is not in scope, or not whole. Each line says what to do."""
-    head, node, scope = s.head, s.node, scope_of(turn)
+    head, node, scope = facts.head, facts.node, scope_of(turn)
     work = trees.changes(turn.repo, head.base, head.commit)
     found = [*head.faults, *(breach.objection for breach in head.breaches)]
     prefix = prefix_in(turn.repo.top, turn.layout.root)
@@ -41,8 +41,8 @@ def objections(turn: Turn, s: Situation) -> list[str]:
         if why := why or hijack.objection(turn.repo, change, prefix):
             remedy = f"restore it from {turn.work.main}" if change.old else "delete it"
             found.append(f"{change.path} {why}: {remedy}")
-    if not s.history.on_main:
-        if not any(not s.rules.acceptance.is_scenario(change.path) for change in work):
+    if not facts.history.on_main:
+        if not any(not facts.rules.acceptance.is_scenario(change.path) for change in work):
             found.append("the work is empty: no file has changed")
         delivered = [change.path for change in work if change.new]
         for artifact in node.repo_artifacts:
@@ -53,11 +53,13 @@ def objections(turn: Turn, s: Situation) -> list[str]:
             "a Spike leaves its decision in a new file under docs/adr/ with a ## Decision section"
         )
     for name in node.receipt_artifacts:
-        if name not in s.history.artifacts:
+        if name not in facts.history.artifacts:
             how = (
-                "commit it at the top of the repo" if s.builds_remotely else "write it in $GDDC_OUT"
+                "commit it at the top of the repo"
+                if facts.builds_remotely
+                else "write it in $GDDC_OUT"
             )
-            how = "hand it in with --artifact" if s.recipe.staff.by_person else how
+            how = "hand it in with --artifact" if facts.recipe.staff.by_person else how
             found.append(f"{name} is required for the receipt: {how}")
     return [one_line(line) for line in found]
 
@@ -78,12 +80,12 @@ def _foreign(turn: Turn, change: trees.Change) -> str | None:
 
 
 def judged(
-    turn: Turn, s: Situation, start: Head, head: Head, role: Role, exempt: tuple[str, ...]
+    turn: Turn, facts: Facts, start: Head, head: Head, role: Role, exempt: tuple[str, ...]
 ) -> Head:
     """The round's head, with what it did that its role forbids."""
-    rules, scope = s.rules, scope_of(turn)
+    rules, scope = facts.rules, scope_of(turn)
     in_test_mode = role == "builder-test"
-    freezes = role == "builder-build" and s.freezes_tests
+    freezes = role == "builder-build" and facts.freezes_tests
     by_role = with_folders(
         rules.protected.builder_test if in_test_mode else rules.protected.builder_build
     )

@@ -14,7 +14,7 @@ from gddc.model.plan import dependents_among
 from gddc.runtime.advance import advance
 from gddc.runtime.run import Run
 from gddc.state.ledger import events as ev
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 
 _POLL_SECONDS = 0.1
 _FOR_THE_NODE = (ev.Answered, ev.Relaunched, ev.Submitted, ev.LeftMain)
@@ -92,15 +92,15 @@ class Follower:
         with self._turn:
             due = self._due - self._with_doit - self._moving.keys()
             self._due -= due
-        survey = Survey(self._run.project)
+        reader = ProgressReader(self._run.project)
         for key in sorted(due, key=self._place.__getitem__):
             node = self._nodes[key]
-            standing = survey.standing(node)
-            if standing.can_move and node.type != "constraint":
+            progress = reader.of(node)
+            if progress.can_move and node.type != "constraint":
                 self._run.troubles.pop(key, None)
                 self.has_acted = True
                 last = self._run.project.plan.recipe(node).gates[-1]
                 self._moving[key] = self._pool.submit(advance, self._run, node, last)
-            elif node.type == "constraint" or standing.situation.ahead_of:
+            elif node.type == "constraint" or progress.facts.ahead_of:
                 with self._turn:  # the news passes through it, and leaves no row
                     self._due.update(self._dependents[key])

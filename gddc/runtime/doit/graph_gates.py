@@ -9,28 +9,28 @@ from gddc.runtime.checks import g0
 from gddc.runtime.run import Run
 from gddc.runtime.turn import take_turn
 from gddc.state.decide.approvals import zones
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 
 
-def lacks(run: Run, graph: str, gate: str) -> list[str]:
-    plan, survey = run.project.plan, Survey(run.project)
-    nodes = [node for node in plan.nodes_of([graph]) if not survey.is_closed(node)]
+def unmet_needs(run: Run, graph: str, gate: str) -> list[str]:
+    plan, reader = run.project.plan, ProgressReader(run.project)
+    nodes = [node for node in plan.nodes_of([graph]) if not reader.is_closed(node)]
     if gate == "zones":
-        waits = (zones(survey.standing(node).situation) for node in nodes)
+        waits = (zones(reader.of(node).facts) for node in nodes)
         return [f"{stop.reason}: {stop.command}" for stop in waits if stop][:1]
     if objection := run.project.objection_to_sources():
         return [objection]
     built = [
         n for n in nodes if "build" in plan.recipe(n).gates and not plan.recipe(n).staff.by_person
     ]
-    found = list(dict.fromkeys(filter(None, map(survey.readiness.lack_of, built))))
-    ready = [node for node in built if not survey.readiness.lack_of(node)]
+    found = list(dict.fromkeys(filter(None, map(reader.readiness.missing_for, built))))
+    ready = [node for node in built if not reader.readiness.missing_for(node)]
     for node in sorted(ready, key=lambda node: node.kind == "Spike"):
         with take_turn(run, node) as turn:
             if turn is None:
                 continue
             try:
-                turn.look()
+                turn.progress()
                 g0.probe(turn)
             except (GddcError, OSError) as error:
                 found.append(explained(error))

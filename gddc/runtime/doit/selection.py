@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from gddc.model.plan import Plan
 from gddc.runtime.doit.request import Request
 from gddc.state.decide.approvals import is_accepted
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Stop
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 
 
-def wanted(plan: Plan, request: Request, survey: Survey) -> list[str]:
+def wanted(plan: Plan, request: Request, reader: ProgressReader) -> list[str]:
     """The open nodes that were asked for, with the open nodes that they wait for. In plan order."""
     if request.is_bare:
-        return [key for key, node in plan.nodes.items() if not survey.is_closed(node)]
+        return [key for key, node in plan.nodes.items() if not reader.is_closed(node)]
     todo = [
         *request.nodes,
         *(key for key, node in plan.nodes.items() if node.graph in request.graphs),
@@ -21,24 +21,28 @@ def wanted(plan: Plan, request: Request, survey: Survey) -> list[str]:
     found: set[str] = set()
     while todo:
         node = plan.nodes[todo.pop()]
-        if node.key not in found and not survey.is_closed(node):
+        if node.key not in found and not reader.is_closed(node):
             found.add(node.key)
             todo += node.depends_on if node.status != "deferred" else ()
     return [key for key in plan.nodes if key in found]
 
 
-def movable(standings: Iterable[Standing]) -> list[str]:
+def movable(all_progress: Iterable[Progress]) -> list[str]:
     """Those that can take a step now, or once a dependency has closed in this run."""
     found, may_close = [], set[str]()
-    for standing in standings:
-        s, step = standing.situation, standing.step
+    for progress in all_progress:
+        facts, step = progress.facts, progress.step
         is_next = (
             isinstance(step, Stop)
             and step.state == "pending"
-            and may_close.issuperset(s.open_dependencies)
+            and may_close.issuperset(facts.open_dependencies)
         )
-        if standing.can_move or is_next:
-            found.append(s.node.key)
-            if "human-review" not in s.gates or s.history.final or is_accepted(s.answer):
-                may_close.add(s.node.key)
+        if progress.can_move or is_next:
+            found.append(facts.node.key)
+            if (
+                "human-review" not in facts.gates
+                or facts.history.final
+                or is_accepted(facts.answer)
+            ):
+                may_close.add(facts.node.key)
     return found

@@ -25,9 +25,9 @@ from gddc.runtime.doit.reporter import Reporter
 from gddc.runtime.doit.request import read_request
 from gddc.runtime.doit.uptodate import Passed
 from gddc.runtime.run import Run
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.ledger.events import Asked
-from gddc.state.query.progress import Survey, history_of, look
+from gddc.state.query.progress import ProgressReader, history_of, progress_of
 from gddc.state.query.project import Project
 from gddc.views.summary import summary
 
@@ -44,7 +44,7 @@ class Tasks:
         self.run = Run(project)
         self._project, self._plan, self._table = project, project.plan, table
         self._request = read_request(argv, project.plan)
-        self._standings: dict[str, Standing] = {}
+        self._progress: dict[str, Progress] = {}
         self._has_acted, self._sums_up = False, sums_up
         self._is_dodo = False
         self.error: GddcError | OSError | None = None
@@ -115,9 +115,9 @@ class Tasks:
 
             refresh(self.run)
         since = self._project.ledger.last_id()
-        wanted = selection.wanted(self._plan, request, self._survey)
-        self._standings = {key: self._survey.standing(nodes[key]) for key in wanted}
-        moving = selection.movable(self._standings.values())
+        wanted = selection.wanted(self._plan, request, self._reader)
+        self._progress = {key: self._reader.of(nodes[key]) for key in wanted}
+        moving = selection.movable(self._progress.values())
         built = {*moving, *request.nodes}
         if moving:
             from gddc.runtime.doit.follower import Follower
@@ -146,7 +146,7 @@ class Tasks:
                 # doit's cost is quadratic in the depth of a chain that it enters from the far end.
                 before = self._moving_ancestors(node, moving)
             # A node that is built ahead goes on without the stamps of its open dependencies.
-            ahead = self._standings[key].situation.ahead_of if key in self._standings else ()
+            ahead = self._progress[key].facts.ahead_of if key in self._progress else ()
             absent = {path for each, _ in ahead for path in self._last_stamp(each)}
             names = [f"{key}:{gate}" for gate in gates]
             actions = None if gates else [partial(self._confirm_closed, node)]
@@ -176,7 +176,7 @@ class Tasks:
         todo, found = list(node.depends_on), set()
         while todo:
             key = todo.pop()
-            if key not in found and key in self._standings:
+            if key not in found and key in self._progress:
                 found.add(key)
                 todo += () if key in self._request.nodes else self._plan.nodes[key].depends_on
         return [key for key in moving if key in found]
@@ -232,14 +232,14 @@ class Tasks:
         return True
 
     def _settle_graph(self, graph: str, gate: str) -> bool | TaskFailed:
-        from gddc.runtime.doit.graph_gates import lacks
+        from gddc.runtime.doit.graph_gates import unmet_needs
 
-        found = lacks(self.run, graph, gate)
+        found = unmet_needs(self.run, graph, gate)
         self.run.say(f"{graph}:{gate}", "\n".join(found) or "passed")
         return self._failure("\n".join(found)) if found else True
 
     def _confirm_closed(self, node: PlannedNode) -> bool | TaskFailed:
-        return look(self._project, node).is_closed or self._failure(f"{node.key} is held")
+        return progress_of(self._project, node).is_closed or self._failure(f"{node.key} is held")
 
     def _failure(self, message: str) -> TaskFailed:
         """Our reporter ends with a summary. Any other needs to be told."""
@@ -249,24 +249,24 @@ class Tasks:
         key, _, gate = task.partition(":")
         gates = self._table[key][0] if key in self._table else {}
         for known, templates in gates.items():
-            if known == gate and self._survey.is_closed(node := self._plan.nodes[key]):
+            if known == gate and self._reader.is_closed(node := self._plan.nodes[key]):
                 return dict.fromkeys(self._file_dep(node, templates), FOR_GOOD)
             if known == gate and (row := history_of(self._project, key).stamps.get(known)):
                 return row.inputs
         return None
 
     @cached_property
-    def _survey(self) -> Survey:
-        return Survey(self._project)
+    def _reader(self) -> ProgressReader:
+        return ProgressReader(self._project)
 
     @cached_property
-    def outcome(self) -> list[Standing]:
+    def outcome(self) -> list[Progress]:
         """Where the nodes that were asked for stand, once the run is over."""
-        standings = list(self._standings.values())
-        if self._has_acted or any(each.can_move for each in standings):
-            survey = Survey(self._project)
-            standings = [survey.standing(each.node) for each in standings]
-        return standings
+        all_progress = list(self._progress.values())
+        if self._has_acted or any(each.can_move for each in all_progress):
+            reader = ProgressReader(self._project)
+            all_progress = [reader.of(each.node) for each in all_progress]
+        return all_progress
 
     def _leave_if_outdated(self) -> None:
         """A remote has changed the sources, so another run must take over from this one."""

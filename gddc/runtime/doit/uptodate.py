@@ -6,7 +6,7 @@ from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
 from gddc.runtime.doit import stamps
 from gddc.state.decide.steps import Stop
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.state.query.project import Project
 
 
@@ -19,10 +19,10 @@ class Passed:
 
     def __call__(self) -> bool:
         try:
-            standing = look(self._project, self._node)
-            self._node = standing.node
-            if standing.unrecorded or not standing.has_passed(self._gate):
-                step = standing.step
+            progress = progress_of(self._project, self._node)
+            self._node = progress.node
+            if progress.unrecorded or not progress.has_passed(self._gate):
+                step = progress.step
                 self._why = (
                     f"{step.state}: {step.reason}"
                     if isinstance(step, Stop)

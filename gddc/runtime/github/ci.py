@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from gddc.model.base import Frozen
 from gddc.model.text import some
 from gddc.runtime.turn import Turn
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 
 if TYPE_CHECKING:
@@ -25,13 +25,13 @@ class Verdict(Frozen):
     wait: str = ""
 
 
-def take_in(turn: Turn, s: Situation, github: "GitHub") -> None:
+def take_in(turn: Turn, facts: Facts, github: "GitHub") -> None:
     """A red check need not wait for the review. One that was run again may be red no longer."""
-    pull, known = s.history.pull, s.history.red_on_github
+    pull, known = facts.history.pull, facts.history.red_on_github
     assert pull
     if known and known.commit != pull.commit:
         return
-    red = _blame(turn, s, github, github.checks_on(pull.commit)).red
+    red = _blame(turn, facts, github, github.checks_on(pull.commit)).red
     if red and not known:
         turn.record(red)
         turn.say("human-review", f"red on GitHub in {some(red.names)}")
@@ -39,11 +39,11 @@ def take_in(turn: Turn, s: Situation, github: "GitHub") -> None:
         turn.record(ev.CheckedOnGitHub(pull.commit, ()))
 
 
-def before_merge(turn: Turn, s: Situation, github: "GitHub") -> Verdict:
-    pull = s.history.pull
+def before_merge(turn: Turn, facts: Facts, github: "GitHub") -> Verdict:
+    pull = facts.history.pull
     assert pull
     checks = github.checks_on(pull.commit)
-    if (verdict := _blame(turn, s, github, checks)) != Verdict():
+    if (verdict := _blame(turn, facts, github, checks)) != Verdict():
         return verdict
     if pending := _names(checks, "pending"):
         return Verdict(wait=f"it waits for {some(pending)}")
@@ -51,31 +51,31 @@ def before_merge(turn: Turn, s: Situation, github: "GitHub") -> Verdict:
         return Verdict(wait=f"no verdict came from {some(stopped)}. Run that again on GitHub")
     if github.has_unfinished_workflow(pull.commit):
         return Verdict(wait="it waits for a workflow")
-    if github.now() < pull.at + _SECONDS_TO_APPEAR and _expects_more(turn, s, github, checks):
+    if github.now() < pull.at + _SECONDS_TO_APPEAR and _expects_more(turn, facts, github, checks):
         return Verdict(wait="it waits for its checks to be reported")
     return Verdict()
 
 
-def _blame(turn: Turn, s: Situation, github: "GitHub", checks: list["HostedCheck"]) -> Verdict:
+def _blame(turn: Turn, facts: Facts, github: "GitHub", checks: list["HostedCheck"]) -> Verdict:
     """One round should see all that is red, but a check that never ends must not hold it."""
-    pull = s.history.pull
+    pull = facts.history.pull
     assert pull
-    is_early = github.now() < pull.at + s.rules.limits.command_seconds
+    is_early = github.now() < pull.at + facts.rules.limits.command_seconds
     if is_early and (pending := _names(checks, "pending")):
         return Verdict(wait=f"it waits for {some(pending)}")
-    return blame_for(turn, s, github, pull.commit, checks)
+    return blame_for(turn, facts, github, pull.commit, checks)
 
 
 def blame_for(
-    turn: Turn, s: Situation, github: "GitHub", commit: str, checks: list["HostedCheck"]
+    turn: Turn, facts: Facts, github: "GitHub", commit: str, checks: list["HostedCheck"]
 ) -> Verdict:
     """CI may have run it on its own base, or merged with today's main."""
-    proposal, main = s.history.proposal, turn.work.main
+    proposal, main = facts.history.proposal, turn.work.main
     assert proposal
     red = [check for check in checks if check.outcome == "red"]
     if not red:
         return Verdict()
-    is_the_mend = s.node.kind == "Hotfix" and not proposal.reverts
+    is_the_mend = facts.node.kind == "Hotfix" and not proposal.reverts
     bases = () if is_the_mend else dict.fromkeys((proposal.base, turn.work.main_tip()))
     on_main = [check for base in bases for check in github.checks_on(base)]
     broken, unknown = _names(on_main, "red"), _names(on_main, "pending")
@@ -93,13 +93,13 @@ def blame_for(
     )
 
 
-def _expects_more(turn: Turn, s: Situation, github: "GitHub", checks: list["HostedCheck"]) -> bool:
+def _expects_more(turn: Turn, facts: Facts, github: "GitHub", checks: list["HostedCheck"]) -> bool:
     """Whether the repo is known to run a check that is not among these."""
-    proposal = s.history.proposal
+    proposal = facts.history.proposal
     assert proposal
     if not checks and turn.repo.has(f"{proposal.commit}:.github/workflows"):
         return True
-    others = (s.history.earlier_push, github.last_merged_head() or proposal.base)
+    others = (facts.history.earlier_push, github.last_merged_head() or proposal.base)
     expected = {check.name for other in others if other for check in github.checks_on(other)}
     return bool(expected - {check.name for check in checks})
 

@@ -24,7 +24,7 @@ from gddc.runtime.github import hosting
 from gddc.runtime.github.merged_work import merged_work
 from gddc.runtime.merge import queue, remotes
 from gddc.runtime.turn import Turn
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Call
 from gddc.state.ledger import events as ev
 
@@ -36,20 +36,21 @@ _MENTIONS = {"jules": "@jules\n\n"}
 """By label. In its reactive mode, Jules acts only on comments that mention it."""
 
 
-def begin(turn: Turn, s: Situation, step: Call) -> None:
+def begin(turn: Turn, facts: Facts, step: Call) -> None:
     """Records the intent, with the text to post. Posting is the next step, and can be repeated."""
-    history = s.history
+    history = facts.history
     token = history.ticket.token if history.ticket else f"gddc-{secrets.token_hex(8)}"
-    started = replace(intent_for(turn, s, step), via="issue", token=token)
-    folder, packet = CallFolder(turn.job(started.job)), packet_for(turn, s, step)
+    started = replace(intent_for(turn, facts, step), via="issue", token=token)
+    folder, packet = CallFolder(turn.job(started.job)), packet_for(turn, facts, step)
     as_text = [
         replace(done, summary=unmentioning(markdown(done.summary))) for done in packet.dependencies
     ]
     packet = replace(packet, dependencies=tuple(as_text))
     scenarios = {
-        p: decode(trees.read_path(turn.repo, s.head.tree, p), "replace") for p in packet.scenarios
+        p: decode(trees.read_path(turn.repo, facts.head.tree, p), "replace")
+        for p in packet.scenarios
     }
-    routing = f"node: {s.node.id}\njob: {token}\nattempt: {_attempt(s)}"
+    routing = f"node: {facts.node.id}\njob: {token}\nattempt: {_attempt(facts)}"
     folder.fill(
         packet,
         b"",
@@ -61,8 +62,8 @@ def begin(turn: Turn, s: Situation, step: Call) -> None:
         turn.record(started, after=history.length)
 
 
-def _attempt(s: Situation) -> int:
-    return 1 + sum(is_builder(call.role) for call in s.history.calls)
+def _attempt(facts: Facts) -> int:
+    return 1 + sum(is_builder(call.role) for call in facts.history.calls)
 
 
 def _refuse_beyond_the_cap(turn: Turn) -> None:
@@ -82,7 +83,7 @@ def _refuse_beyond_the_cap(turn: Turn) -> None:
         raise NotYetError(f"as many jobs are out as the graph allows: {some(out)}")
 
 
-def post(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
+def post(turn: Turn, facts: Facts, started: ev.CallStarted) -> None:
     """A killed run may have posted it. The job's token is random, so only that post can match."""
     from gddc.host.github.repo import LONGEST_BODY
 
@@ -95,21 +96,21 @@ def post(turn: Turn, s: Situation, started: ev.CallStarted) -> None:
             ),
         )
         return
-    ticket, delivery = s.history.ticket, s.history.delivery
+    ticket, delivery = facts.history.ticket, facts.history.delivery
     with hosting.github(turn) as github:
         earlier = github.comments(delivery.number) if delivery else github.issues_since(started.at)
-        wanted = {"job": started.token, "attempt": str(_attempt(s))}
+        wanted = {"job": started.token, "attempt": str(_attempt(facts))}
         made = next(
             (post for post in earlier if wanted.items() <= _routing(post.body).items()), None
         )
         if delivery and ticket:
-            mention = _MENTIONS.get(s.rules.label(started.executor), "")
+            mention = _MENTIONS.get(facts.rules.label(started.executor), "")
             made, issue = made or github.comment(delivery.number, mention + body), ticket.issue
         else:
             if ticket:
                 github.close_issue(ticket.issue)
             made = made or github.open_issue(
-                f"[GDDP] {one_line(s.node.title)}", body, s.rules.label(started.executor)
+                f"[GDDP] {one_line(facts.node.title)}", body, facts.rules.label(started.executor)
             )
             issue = made.number
     turn.record(
@@ -122,9 +123,9 @@ def _routing(body: str) -> dict[str, str]:
     return dict(_ROUTING_LINE.findall(body))
 
 
-def poll(turn: Turn, s: Situation, github: "GitHub", recent: list["PullRequest"]) -> None:
+def poll(turn: Turn, facts: Facts, github: "GitHub", recent: list["PullRequest"]) -> None:
     """The lines in a body only route, since anyone can type them. A fork's work is never taken."""
-    history, ticket, call = s.history, s.history.ticket, s.history.call
+    history, ticket, call = facts.history, facts.history.ticket, facts.history.call
     assert ticket
     mine = [
         p
@@ -137,7 +138,7 @@ def poll(turn: Turn, s: Situation, github: "GitHub", recent: list["PullRequest"]
     live = [p for p in mine if p.is_open or p.is_merged or p.number == known]
     pull = max(live, key=lambda p: (p.is_merged, p.is_open, p.number), default=None)
     if pull and pull.is_merged:
-        _take_merge(turn, s, github.pull(pull.number))
+        _take_merge(turn, facts, github.pull(pull.number))
     elif pull and not pull.is_open:
         turn.record(
             *_ended(call, "interrupted"),
@@ -150,8 +151,8 @@ def poll(turn: Turn, s: Situation, github: "GitHub", recent: list["PullRequest"]
         and (history.delivery is None or history.delivery.commit != pull.head)
     ):
         if hosting.fetch_head(turn, pull):
-            _take_head(turn, s, pull)
-    elif call and time.time() > call.at + s.rules.limits.agent_timeout_s:
+            _take_head(turn, facts, pull)
+    elif call and time.time() > call.at + facts.rules.limits.agent_timeout_s:
         turn.record(*_ended(call, "timeout", tail=f"No new commit came back for {ticket.url}"))
 
 
@@ -166,9 +167,9 @@ def _summary(pull: "PullRequest") -> str:
     return printable(_ROUTING_LINE.sub("", pull.body)).strip()[:4_000]
 
 
-def _take_head(turn: Turn, s: Situation, pull: "PullRequest") -> None:
+def _take_head(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     """The head replaces the work, on today's main. The scenarios on the branch stay."""
-    repo, call, old = turn.repo, s.history.call, s.head
+    repo, call, old = turn.repo, facts.history.call, facts.head
     if turn.work.by_pull_request:
         remotes.fetch_main(turn.run, turn.work)
     main = turn.work.main_tip()
@@ -176,30 +177,32 @@ def _take_head(turn: Turn, s: Situation, pull: "PullRequest") -> None:
     tree, conflicts = trees.apply(repo, base, pull.head, onto=main)
     if conflicts:
         tree, main = repo.tree_of(pull.head), base
-    job = call.job if call else f"delivery-{s.history.length:04}"
+    job = call.job if call else f"delivery-{facts.history.length:04}"
     tree, artifacts = _take_artifacts(turn, tree, main, job)
     seed, breached = repo.tree_of(main), {breach.path for breach in old.breaches}
     for change in trees.changes(repo, old.base, old.commit):
-        if s.rules.acceptance.is_scenario(change.path) and change.path not in breached:
+        if facts.rules.acceptance.is_scenario(change.path) and change.path not in breached:
             tree, seed = (
                 trees.with_entry(repo, each, change.path, change.new) for each in (tree, seed)
             )
     parents = list(
-        dict.fromkeys([pull.head] if conflicts else [s.tip or old.commit, main, pull.head])
+        dict.fromkeys([pull.head] if conflicts else [facts.tip or old.commit, main, pull.head])
     )
     commit = repo.commit(
-        tree, parents, f"{s.node.id}: round {s.history.rounds + 1}, from {pull.url}"
+        tree, parents, f"{facts.node.id}: round {facts.history.rounds + 1}, from {pull.url}"
     )
     faults = tuple(
         f"{path} conflicts with {turn.work.main}: merge that into your branch" for path in conflicts
     )
-    head = replace(head_at(turn, s, commit, main), faults=faults)
+    head = replace(head_at(turn, facts, commit, main), faults=faults)
     role = call.role if call else "builder-build"
-    head = judged(turn, s, ev.Head(main, main, seed, seed), head, role, ())
-    contract = call.contract if call else s.history.calls[-1].contract
+    head = judged(turn, facts, ev.Head(main, main, seed, seed), head, role, ())
+    contract = call.contract if call else facts.history.calls[-1].contract
     delivered = ev.Delivered(pull.number, pull.head, _summary(pull), job, artifacts)
     turn.record(
-        *_ended(call, "exited"), delivered, ev.Round(head, s.tip, role, contract, took_main=True)
+        *_ended(call, "exited"),
+        delivered,
+        ev.Round(head, facts.tip, role, contract, took_main=True),
     )
     turn.say("build", f"{pull.head[:10]} came back in {pull.url}")
 
@@ -215,24 +218,24 @@ def _take_artifacts(turn: Turn, tree: str, main: str, job: str) -> tuple[str, tu
     return tree, added
 
 
-def _take_merge(turn: Turn, s: Situation, pull: "PullRequest") -> None:
+def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     work, repo = turn.work, turn.repo
     remotes.fetch_main(turn.run, work)
     if not work.by_pull_request:  # its dependents are built on this machine's main
         queue.enter(turn)
         queue.follow_remote(turn.run, work)
     hosting.fetch_head(turn, pull)
-    head, job = merged_work(repo, pull), f"delivery-{s.history.length:04}"
+    head, job = merged_work(repo, pull), f"delivery-{facts.history.length:04}"
     artifacts = _take_artifacts(turn, head.tree, head.base, job)[1]
     delivered = ev.Delivered(pull.number, pull.head, _summary(pull), job, artifacts)
     outside = ev.MergedOutside(pull.merged_by, pull.url, head)
-    turn.record(*_ended(s.history.call, "exited"), delivered, outside)
+    turn.record(*_ended(facts.history.call, "exited"), delivered, outside)
     turn.say("build", f"{pull.merged_by} merged {pull.url}")
 
 
-def close(turn: Turn, s: Situation) -> None:
+def close(turn: Turn, facts: Facts) -> None:
     """The work has landed as one commit, so the agent's own pull request is left over."""
-    ticket, delivery = s.history.ticket, s.history.delivery
+    ticket, delivery = facts.history.ticket, facts.history.delivery
     assert ticket
     with hosting.github(turn) as github:
         if delivery and github.pull(delivery.number).is_open:

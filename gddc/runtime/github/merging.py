@@ -1,6 +1,6 @@
 """Merges the pull request that is out once its checks allow, or has GitHub's merge queue do it.
 
-The rows go to the node of `s`, which is not the turn's when that reverts several nodes.
+The rows go to the node of `facts`, which is not the turn's when that reverts several nodes.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from gddc.model.text import some
 from gddc.runtime.github import ci, hosting
 from gddc.runtime.merge import remotes
 from gddc.runtime.turn import Turn
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 
 if TYPE_CHECKING:
@@ -24,23 +24,23 @@ _PROTECTED, _HEAD_HAS_MOVED = 405, 409
 _IN_THE_QUEUE = "it is in GitHub's merge queue"
 
 
-def merge(turn: Turn, s: Situation, message: str) -> str | None:
+def merge(turn: Turn, facts: Facts, message: str) -> str | None:
     """Gives the commit that GitHub made, or None if a new row says what comes instead.
 
     If the run is killed here, the next one sees the merge, or the pull request in the queue.
     """
-    pull = s.history.pull
+    pull = facts.history.pull
     assert pull
     with hosting.github(turn) as github:
-        verdict = ci.before_merge(turn, s, github)
+        verdict = ci.before_merge(turn, facts, github)
         if verdict.red:
-            _record_red(turn, s, verdict.red)
+            _record_red(turn, facts, verdict.red)
             return None
         if verdict.wait:
             raise _not_yet(pull, verdict.wait)
         place = github.place_in_queue(pull.number)
         if place.has_queue:
-            _enqueue(turn, s, github, pull, place)
+            _enqueue(turn, facts, github, pull, place)
             raise _not_yet(pull, _IN_THE_QUEUE)
         with _refusals(pull):
             merged = github.merge(pull.number, pull.commit, message)
@@ -48,18 +48,18 @@ def merge(turn: Turn, s: Situation, message: str) -> str | None:
     return merged
 
 
-def _enqueue(turn: Turn, s: Situation, github: "GitHub", pull: ev.Proposed, place: "Place") -> None:
+def _enqueue(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed, place: "Place") -> None:
     intent = ev.Enqueuing(pull.commit, place.last_removal.id)
-    if intent != s.history.queued:
-        turn.ledger.append(s.node.key, intent, after=s.history.length)
+    if intent != facts.history.queued:
+        turn.ledger.append(facts.node.key, intent, after=facts.history.length)
     if not place.is_queued:
         with _refusals(pull):
             github.enqueue(place, pull.commit)
 
 
-def follow_queue(turn: Turn, s: Situation) -> bool:
+def follow_queue(turn: Turn, facts: Facts) -> bool:
     """Waits while the queue has it. True if it has been thrown out, and new rows say so."""
-    pull, intent = s.history.pull, s.history.queued
+    pull, intent = facts.history.pull, facts.history.queued
     if not (pull and intent):
         return False
     with hosting.github(turn) as github:
@@ -69,18 +69,18 @@ def follow_queue(turn: Turn, s: Situation) -> bool:
         if place.is_queued or place.is_merged or (is_removed and removal.reason == "merged"):
             raise _not_yet(pull, _IN_THE_QUEUE)
         if is_removed:
-            _take_removal(turn, s, github, removal)
+            _take_removal(turn, facts, github, removal)
     return is_removed
 
 
-def _take_removal(turn: Turn, s: Situation, github: "GitHub", removal: "Removal") -> None:
-    pull, proposal, key = s.history.pull, s.history.proposal, s.node.key
+def _take_removal(turn: Turn, facts: Facts, github: "GitHub", removal: "Removal") -> None:
+    pull, proposal, key = facts.history.pull, facts.history.proposal, facts.node.key
     assert pull and proposal
     checks = github.checks_on(removal.commit) if removal.commit else []
-    verdict = ci.blame_for(turn, s, github, removal.commit, checks)
+    verdict = ci.blame_for(turn, facts, github, removal.commit, checks)
     has_main_moved = turn.work.main_tip() != proposal.base
     if verdict.red:
-        _record_red(turn, s, verdict.red, ev.Dequeued())
+        _record_red(turn, facts, verdict.red, ev.Dequeued())
     elif has_main_moved and (verdict.wait or "conflict" in removal.reason):
         turn.ledger.append(key, ev.Dequeued())
     elif verdict.wait:
@@ -90,9 +90,9 @@ def _take_removal(turn: Turn, s: Situation, github: "GitHub", removal: "Removal"
         turn.ledger.append(key, ev.Dequeued(), ev.Parked("merge", reason))
 
 
-def withdraw(turn: Turn, s: Situation, github: "GitHub") -> None:
+def withdraw(turn: Turn, facts: Facts, github: "GitHub") -> None:
     """The queue would merge work that is no longer meant to land."""
-    pull = s.history.pull
+    pull = facts.history.pull
     assert pull
     if (place := github.place_in_queue(pull.number)).is_merged:
         return
@@ -102,12 +102,12 @@ def withdraw(turn: Turn, s: Situation, github: "GitHub") -> None:
     turn.record(ev.Dequeued())
 
 
-def leaves_the_move_to_the_queue(turn: Turn, s: Situation) -> bool:
+def leaves_the_move_to_the_queue(turn: Turn, facts: Facts) -> bool:
     """Each move starts the checks anew, so on a busy main it would never get into the queue."""
-    pull, proposal, main = s.history.pull, s.history.proposal, turn.work.main_tip()
-    if not (pull and proposal and s.is_proposed and s.history.was_proposed_again):
+    pull, proposal, main = facts.history.pull, facts.history.proposal, turn.work.main_tip()
+    if not (pull and proposal and facts.is_proposed and facts.history.was_proposed_again):
         return False
-    if proposal.head != s.history.head or proposal.base == main:
+    if proposal.head != facts.history.head or proposal.base == main:
         return False
     if trees.apply(turn.repo, proposal.base, proposal.commit, onto=main)[1]:
         return False
@@ -117,12 +117,12 @@ def leaves_the_move_to_the_queue(turn: Turn, s: Situation) -> bool:
         )
 
 
-def _record_red(turn: Turn, s: Situation, red: ev.CheckedOnGitHub, *before: ev.Event) -> None:
+def _record_red(turn: Turn, facts: Facts, red: ev.CheckedOnGitHub, *before: ev.Event) -> None:
     """No Builder mends a revert."""
-    proposal, reason = s.history.proposal, f"red on GitHub in {some(red.names)}"
+    proposal, reason = facts.history.proposal, f"red on GitHub in {some(red.names)}"
     parked = ev.Parked("merge", f"its revert is {reason}", red.output)
-    turn.ledger.append(s.node.key, *before, parked if proposal and proposal.reverts else red)
-    turn.run.say(f"{s.node.key}:merge", reason)
+    turn.ledger.append(facts.node.key, *before, parked if proposal and proposal.reverts else red)
+    turn.run.say(f"{facts.node.key}:merge", reason)
 
 
 @contextmanager

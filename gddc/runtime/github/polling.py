@@ -7,11 +7,11 @@ from gddc.model.errors import GddcError, explained
 from gddc.runtime.github import ci, hosting, issue_agents, merging, pull_requests
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Merge
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import OvertakenError
-from gddc.state.query.progress import Survey
+from gddc.state.query.progress import ProgressReader
 
 if TYPE_CHECKING:
     from gddc.host.github.repo import PullRequest
@@ -23,13 +23,13 @@ def refresh(run: Run) -> None:
     project, plan = run.project, run.project.plan
     if project.objection_to_sources():
         return
-    ledger, survey = project.ledger, Survey(project)
+    ledger, reader = project.ledger, ProgressReader(project)
     keys = (ledger.subjects(ev.Proposed) | ledger.subjects(ev.Asked)) - ledger.closed()
-    standings = [survey.standing(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
-    since = min((each.history.ticket.at for each in standings if each.history.ticket), default=0)
+    all_progress = [reader.of(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
+    since = min((each.history.ticket.at for each in all_progress if each.history.ticket), default=0)
     listings: _Listings = {}
-    for standing in standings:
-        node, history = standing.node, standing.history
+    for progress in all_progress:
+        node, history = progress.node, progress.history
         if history.final or not (history.pull or history.ticket):
             continue
         with take_turn(run, node) as turn:
@@ -46,33 +46,33 @@ def refresh(run: Run) -> None:
 
 def _poll(turn: Turn, since: float, listings: _Listings) -> None:
     with hosting.github(turn) as github:
-        standing = turn.look()
-        history = standing.history
+        progress = turn.progress()
+        history = progress.history
         is_quiet = not (
-            standing.unrecorded
+            progress.unrecorded
             or history.unpublished
             or (history.call and history.call.via != "issue")
         )
         if is_quiet and history.ticket and not history.outside:
             if turn.work.subject not in listings:
                 listings[turn.work.subject] = github.pulls_since(since)
-            issue_agents.poll(turn, standing.situation, github, listings[turn.work.subject])
-            standing = turn.look()
-        history = standing.history
+            issue_agents.poll(turn, progress.facts, github, listings[turn.work.subject])
+            progress = turn.progress()
+        history = progress.history
         if history.pull and not history.call and history.proposal and not history.proposal.reverts:
-            turn.confirm()
-            turn.record(*standing.unrecorded, after=standing.recorded)
-            pull_requests.poll(turn, standing.situation, github)
-            standing = turn.look()
-            if standing.history.queued and not isinstance(standing.step, Merge):
-                merging.withdraw(turn, standing.situation, github)
-            elif standing.situation.is_proposed and _waits_on_its_pull_request(standing):
-                ci.take_in(turn, standing.situation, github)
+            turn.require_fresh_plan()
+            turn.record(*progress.unrecorded, after=progress.recorded)
+            pull_requests.poll(turn, progress.facts, github)
+            progress = turn.progress()
+            if progress.history.queued and not isinstance(progress.step, Merge):
+                merging.withdraw(turn, progress.facts, github)
+            elif progress.facts.is_proposed and _waits_on_its_pull_request(progress):
+                ci.take_in(turn, progress.facts, github)
 
 
-def _waits_on_its_pull_request(standing: Standing) -> bool:
+def _waits_on_its_pull_request(progress: Progress) -> bool:
     """One that is about to merge reads its checks then."""
-    history = standing.history
-    return not (history.parked or standing.unrecorded) and (
-        standing.awaits_answer or bool(history.red_on_github)
+    history = progress.history
+    return not (history.parked or progress.unrecorded) and (
+        progress.awaits_answer or bool(history.red_on_github)
     )

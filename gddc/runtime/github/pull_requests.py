@@ -15,7 +15,7 @@ from gddc.runtime.merge import remotes
 from gddc.runtime.turn import Turn
 from gddc.state.answers import Reply, decide
 from gddc.state.decide.approvals import is_accepted
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 from gddc.state.query.progress import history_of
 
@@ -27,7 +27,7 @@ _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
 
 def propose(
     turn: Turn,
-    s: Situation,
+    facts: Facts,
     head: ev.Head,
     base: str,
     message: str,
@@ -36,20 +36,20 @@ def propose(
     reverts: bool = False,
 ) -> None:
     """Puts one commit with `head.landing` on top of `base` in the node's pull request."""
-    key, history = s.node.key, s.history
+    key, history = facts.node.key, facts.history
     proposal = history.proposal
-    wanted = (head.landing, base, s.receipt, reverts)
+    wanted = (head.landing, base, facts.receipt, reverts)
     if (
         not proposal
         or (proposal.head.landing, proposal.base, proposal.receipt, proposal.reverts) != wanted
     ):
         commit = turn.repo.commit(head.landing, [base], message, for_main=True)
-        proposal = ev.Proposing(commit, head, base, s.receipt, reverts)
-        keeping.secure(turn.project, s.node, [proposal])
+        proposal = ev.Proposing(commit, head, base, facts.receipt, reverts)
+        keeping.secure(turn.project, facts.node, [proposal])
         turn.ledger.append(key, proposal, after=history.length)
     elif history.pull and history.pull.commit == proposal.commit:
         return
-    branch, title = f"gddc/{s.node.slug}{'-revert' * reverts}", message.partition("\n")[0]
+    branch, title = f"gddc/{facts.node.slug}{'-revert' * reverts}", message.partition("\n")[0]
     with hosting.github(turn) as github:
         # The lease keeps a person's push from being overwritten before a tick has taken it in.
         force = (
@@ -65,13 +65,13 @@ def propose(
     proposed = ev.Proposed(pull.number, pull.url, proposal.commit, github.now())
     turn.ledger.append(key, proposed)
     turn.run.say(
-        f"{key}:{'merge' if s.answer else 'human-review'}",
+        f"{key}:{'merge' if facts.answer else 'human-review'}",
         f"{proposal.commit[:10]} is in {pull.url}",
     )
 
 
-def record_own_merge(turn: Turn, s: Situation, merged: str) -> None:
-    repo, landing = turn.repo, _landing(turn, s, merged)
+def record_own_merge(turn: Turn, facts: Facts, merged: str) -> None:
+    repo, landing = turn.repo, _landing(turn, facts, merged)
     notes = []
     if repo.commit_of(merged) and (tree := repo.tree_of(merged)) != landing.head.landing:
         instead = ev.Head(merged, repo.commit_of(f"{merged}^") or merged, tree, tree)
@@ -80,36 +80,38 @@ def record_own_merge(turn: Turn, s: Situation, merged: str) -> None:
     _record_landing(turn, landing, *notes)
 
 
-def _take_merge(turn: Turn, s: Situation, pull: "PullRequest") -> None:
+def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     remotes.fetch_main(turn.run, turn.work)
     hosting.fetch_head(turn, pull)
-    work, landing = merged_work(turn.repo, pull), _landing(turn, s, pull.merged_as)
-    proposal = s.history.proposal
+    work, landing = merged_work(turn.repo, pull), _landing(turn, facts, pull.merged_as)
+    proposal = facts.history.proposal
     assert proposal
     rows: list[ev.Event] = []
-    if s.history.queued:  # nobody has chosen to merge it now, so a block still takes it back
-        if s.answer and s.answer.answer == "retry":
+    if facts.history.queued:  # nobody has chosen to merge it now, so a block still takes it back
+        if facts.answer and facts.answer.answer == "retry":
             late = f"the merge queue merged {pull.url} before the retry. Write a node for that"
             rows.append(ev.Noted("needs", late, "gddc"))
-    elif not is_accepted(s.answer):
+    elif not is_accepted(facts.answer):
         merger = pull.merged_by
-        rows.append(ev.Answered("human-review", s.receipt, "accept", merger, f"Merged {pull.url}"))
-    if (pull.head, proposal.receipt) == (proposal.commit, s.receipt):
+        rows.append(
+            ev.Answered("human-review", facts.receipt, "accept", merger, f"Merged {pull.url}")
+        )
+    if (pull.head, proposal.receipt) == (proposal.commit, facts.receipt):
         if work.tree != proposal.head.landing:
             cause = f"{turn.work.main} had moved when {pull.url} was merged"
             landing = _unchecked(landing, work, cause)
-    elif work.tree != (s.history.head or proposal.head).landing:
+    elif work.tree != (facts.history.head or proposal.head).landing:
         cause = f"{pull.merged_by} merged {pull.url} with other work in it than the receipt's"
         landing = _unchecked(landing, work, cause)
         rows.append(ev.Noted("needs", landing.doubt, "gddc"))
     _record_landing(turn, landing, *rows)
 
 
-def _landing(turn: Turn, s: Situation, merged: str) -> ev.Landing:
-    proposal = history_of(turn.project, s.node.key).proposal
+def _landing(turn: Turn, facts: Facts, merged: str) -> ev.Landing:
+    proposal = history_of(turn.project, facts.node.key).proposal
     assert proposal
-    variant = s.answer.variant if s.answer else 0
-    return ev.Landing(merged, proposal.head, s.history.rounds, True, variant)
+    variant = facts.answer.variant if facts.answer else 0
+    return ev.Landing(merged, proposal.head, facts.history.rounds, True, variant)
 
 
 def _unchecked(landing: ev.Landing, instead: ev.Head, cause: str) -> ev.Landing:
@@ -124,35 +126,37 @@ def _record_landing(turn: Turn, landing: ev.Landing, *before: ev.Event) -> None:
         turn.say("merge", landing.doubt)
 
 
-def poll(turn: Turn, s: Situation, github: "GitHub") -> None:
-    known = s.history.pull
+def poll(turn: Turn, facts: Facts, github: "GitHub") -> None:
+    known = facts.history.pull
     assert known
     pull = github.pull(known.number)
     if pull.is_merged:
-        _take_merge(turn, s, pull)
+        _take_merge(turn, facts, pull)
     elif not pull.is_open:
-        closed = ev.Answered("human-review", s.receipt, "block", "GitHub", f"{pull.url} was closed")
+        closed = ev.Answered(
+            "human-review", facts.receipt, "block", "GitHub", f"{pull.url} was closed"
+        )
         turn.record(ev.ProposalEnded(), closed)
         turn.say("human-review", closed.note)
-    elif pull.head not in (known.commit, s.history.proposal and s.history.proposal.commit):
-        _take_push(turn, s, pull, known)
-    elif s.is_proposed:
-        _take_reviews(turn, s, github, known)
+    elif pull.head not in (known.commit, facts.history.proposal and facts.history.proposal.commit):
+        _take_push(turn, facts, pull, known)
+    elif facts.is_proposed:
+        _take_reviews(turn, facts, github, known)
 
 
-def _take_push(turn: Turn, s: Situation, pull: "PullRequest", known: ev.Proposed) -> None:
+def _take_push(turn: Turn, facts: Facts, pull: "PullRequest", known: ev.Proposed) -> None:
     """A person's push to the pull request is a round, like a commit on the node's branch."""
-    repo, head, main = turn.repo, s.history.head, turn.work.main_tip()
+    repo, head, main = turn.repo, facts.history.head, turn.work.main_tip()
     if (
         head is None
-        or s.history.unpublished
-        or s.tip != head.commit
+        or facts.history.unpublished
+        or facts.tip != head.commit
         or not hosting.fetch_head(turn, pull)
     ):
         return
     if repo.is_ancestor(pull.head, known.commit):
         return  # GitHub's answer is older than our push
-    pushed = changelog.without_edits(repo, pull.head, known.commit, s.changelog)
+    pushed = changelog.without_edits(repo, pull.head, known.commit, facts.changelog)
     tree, conflicts = trees.apply(repo, known.commit, pushed, onto=head.commit)
     seen = ev.Proposed(known.number, known.url, pull.head)
     if conflicts:
@@ -168,13 +172,15 @@ def _take_push(turn: Turn, s: Situation, pull: "PullRequest", known: ev.Proposed
         return
     parents = [head.commit, repo.merge_base(main, pull.head) or head.base]
     commit = repo.commit(
-        tree, list(dict.fromkeys(parents)), f"{s.node.id}: take {pull.head[:10]} from {known.url}"
+        tree,
+        list(dict.fromkeys(parents)),
+        f"{facts.node.id}: take {pull.head[:10]} from {known.url}",
     )
-    turn.record(seen, persons_round(turn, s, commit, head.commit))
+    turn.record(seen, persons_round(turn, facts, commit, head.commit))
     turn.say("human-review", f"took in the push {pull.head[:10]}")
 
 
-def _take_reviews(turn: Turn, s: Situation, github: "GitHub", pull: ev.Proposed) -> None:
+def _take_reviews(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed) -> None:
     latest = {
         review.by: review for review in github.reviews(pull.number) if review.state in _VERDICTS
     }
@@ -182,17 +188,17 @@ def _take_reviews(turn: Turn, s: Situation, github: "GitHub", pull: ev.Proposed)
         review
         for review in latest.values()
         if review.commit == pull.commit
-        and review.id not in s.history.reviews_taken
+        and review.id not in facts.history.reviews_taken
         and review.state != "DISMISSED"
         and github.may_write(review.by)
     ]
     if any(review.state == "APPROVED" for review in fresh):
         pushed = github.last_force_push(pull.number)
         fresh = [review for review in fresh if review.state != "APPROVED" or review.at > pushed]
-    if not fresh or s.history.parked:
+    if not fresh or facts.history.parked:
         return
     objecting = [review for review in fresh if review.state == "CHANGES_REQUESTED"]
-    if not objecting and s.answer and s.answer.answer != "accept":
+    if not objecting and facts.answer and facts.answer.answer != "accept":
         return  # one approval does not overrule a request for changes, or a block
     deciding = objecting or fresh
     note = "\n".join(line for review in objecting for line in _said(github, pull, review))
@@ -202,10 +208,10 @@ def _take_reviews(turn: Turn, s: Situation, github: "GitHub", pull: ev.Proposed)
         "retry" if objecting else "accept",
         by,
         note,
-        s.receipt,
+        facts.receipt,
         reviews=tuple(r.id for r in fresh),
     )
-    decide(turn.project, s.node, reply)
+    decide(turn.project, facts.node, reply)
     turn.say("human-review", f"{one_line(by)} {'asked for changes' if objecting else 'approved'}")
 
 

@@ -6,13 +6,13 @@ from gddc.model.text import indented
 from gddc.runtime.checks.checking import first_red
 from gddc.runtime.merge import queue, remotes
 from gddc.runtime.turn import Turn
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 
 
-def push(turn: Turn, s: Situation, gate: Gate) -> None:
-    work, released = turn.work, s.history.released
-    if work.pushes and not _main_is_pushed(turn, s, gate):
+def push(turn: Turn, facts: Facts, gate: Gate) -> None:
+    work, released = turn.work, facts.history.released
+    if work.pushes and not _main_is_pushed(turn, facts, gate):
         return
     if released and released.version:
         tag = f"refs/tags/{released.version}"
@@ -21,29 +21,29 @@ def push(turn: Turn, s: Situation, gate: Gate) -> None:
     turn.record(ev.Pushed())
 
 
-def require_green(turn: Turn, s: Situation, tip: str) -> None:
+def require_green(turn: Turn, facts: Facts, tip: str) -> None:
     """Of the tip of a push that is not a node's checked work."""
     work, tree = turn.work, turn.repo.tree_of(tip)
     head = ev.Head(tip, turn.repo.ref(work.remote_main) or tip, tree, tree)
-    if red := first_red(turn, s, head):
+    if red := first_red(turn, facts, head):
         raise GddcError(
             f"`{red.name}` is red on {work.main} as it would be pushed. Mend {work.main}, or push "
             f"it yourself.\n{indented(red.output[-1_000:])}"
         )
 
 
-def _main_is_pushed(turn: Turn, s: Situation, gate: Gate) -> bool:
+def _main_is_pushed(turn: Turn, facts: Facts, gate: Gate) -> bool:
     """False if main has moved, so that the next step must be asked for anew."""
     work = turn.work
-    if _is_on_the_remote(turn, s):
+    if _is_on_the_remote(turn, facts):
         return True
     if queue.take_in_pushes(turn):
         return False
-    if _is_on_the_remote(turn, s):
+    if _is_on_the_remote(turn, facts):
         return True
     tip = work.main_tip()
-    require_green(turn, s, tip)
-    turn.confirm()
+    require_green(turn, facts, tip)
+    turn.require_fresh_plan()
     if not queue.push_main(turn, tip):
         queue.count_a_move(turn)
         return False
@@ -51,8 +51,8 @@ def _main_is_pushed(turn: Turn, s: Situation, gate: Gate) -> bool:
     return True
 
 
-def _is_on_the_remote(turn: Turn, s: Situation) -> bool:
-    repo, work, on_main = turn.repo, turn.work, s.history.on_main
+def _is_on_the_remote(turn: Turn, facts: Facts) -> bool:
+    repo, work, on_main = turn.repo, turn.work, facts.history.on_main
     theirs = repo.ref(work.remote_main)
     wanted = (work.main_tip(), *(landing.commit for landing in on_main[-1:]))
     return theirs is not None and any(repo.is_ancestor(commit, theirs) for commit in wanted)

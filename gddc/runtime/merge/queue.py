@@ -13,7 +13,7 @@ from gddc.runtime.branch import keeping
 from gddc.runtime.merge import remotes
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import Ledger
 from gddc.state.query.readiness import diverged
@@ -139,14 +139,14 @@ def follow(ledger: Ledger, subject: str, repo: Repo, branch: str, old: str, new:
         ledger.append(subject, ev.MainMoved())
 
 
-def settle(turn: Turn, s: Situation) -> None:
-    intent, work = s.history.moving_main, turn.work
+def settle(turn: Turn, facts: Facts) -> None:
+    intent, work = facts.history.moving_main, turn.work
     assert intent
     if work.pushes and not turn.repo.is_ancestor(intent.commit, work.main_tip()):
         remotes.fetch_main(turn.run, work)
         follow_remote(turn.run, work)
     reached = turn.repo.is_ancestor(intent.commit, work.main_tip())
-    turn.ledger.append(s.node.key, _result(intent, reached))
+    turn.ledger.append(facts.node.key, _result(intent, reached))
     if reached:
         turn.say("merge", f"an earlier run put {intent.commit[:10]} on {work.main}")
 

@@ -7,7 +7,7 @@ from gddc.model.text import some
 from gddc.runtime.merge.reverts import open_on_main
 from gddc.runtime.release.release_steps import Steps, read_log, settle
 from gddc.runtime.turn import Turn
-from gddc.state.decide.facts import Situation, Standing
+from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gates.pre import pre_steps
 from gddc.state.decide.steps import Release
 from gddc.state.ledger import events as ev
@@ -16,13 +16,13 @@ from gddc.state.query.progress import history_of
 _VERSION = re.compile(r"refs/tags/v(\d+)\.(\d+)\.(\d+)")
 
 
-def deploy_pre(turn: Turn, s: Situation) -> None:
+def deploy_pre(turn: Turn, facts: Facts) -> None:
     with turn.wait_for("release", turn.work.lock_name):
         if read_log(turn).running:
             settle(turn)
-        elif Steps(turn, s.head.commit, s.head.landing).pre():
+        elif Steps(turn, facts.head.commit, facts.head.landing).pre():
             demo = read_log(turn).passed["demo"].output
-            turn.record(ev.InPre(pre_steps(s), s.history.rounds, demo))
+            turn.record(ev.InPre(pre_steps(facts), facts.history.rounds, demo))
 
 
 def release(turn: Turn) -> None:
@@ -32,7 +32,7 @@ def release(turn: Turn) -> None:
         if log.running:
             turn.leave_queue()
             settle(turn)
-        elif isinstance(turn.look().step, Release):
+        elif isinstance(turn.progress().step, Release):
             started = log.release or _start(turn)
             turn.leave_queue()
             if parked := [key for key in started.nodes if history_of(turn.project, key).parked]:
@@ -45,9 +45,7 @@ def release(turn: Turn) -> None:
 
 def _start(turn: Turn) -> ev.ReleaseStarted:
     on_main = [
-        each
-        for each in open_on_main(turn)
-        if not (each.history.released or each.situation.departure)
+        each for each in open_on_main(turn) if not (each.history.released or each.facts.departure)
     ]
     if unanswered := [
         each.node.key for each in on_main if not each.history.final or each.history.rolled_back
@@ -56,7 +54,7 @@ def _start(turn: Turn) -> ev.ReleaseStarted:
     batch = [
         e
         for e in on_main
-        if "release" in e.situation.gates and e.situation.rules.release == turn.rules.release
+        if "release" in e.facts.gates and e.facts.rules.release == turn.rules.release
     ]
     started = ev.ReleaseStarted(
         turn.work.main_tip(), tuple(each.node.key for each in batch), _next_version(turn, batch)
@@ -67,7 +65,7 @@ def _start(turn: Turn) -> ev.ReleaseStarted:
     return started
 
 
-def _next_version(turn: Turn, batch: list[Standing]) -> str:
+def _next_version(turn: Turn, batch: list[Progress]) -> str:
     if turn.rules.versions.mode != "semver":
         return ""
     tags = filter(None, map(_VERSION.fullmatch, turn.repo.refs("refs/tags/")))
@@ -81,7 +79,7 @@ def _carry_out(turn: Turn, started: ev.ReleaseStarted) -> None:
     if "promote" not in read_log(turn).passed:
         if not steps.pre():
             return
-        turn.confirm()
+        turn.require_fresh_plan()
         if not steps.run("promote"):
             return
     log = read_log(turn)

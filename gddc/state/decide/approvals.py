@@ -1,15 +1,15 @@
 """What a node waits for while a person's approval is missing."""
 
 from gddc.model.plan import Gate
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Stop, wait
 from gddc.state.ledger.events import Answered
 
 
-def zones(s: Situation) -> Stop | None:
-    if not s.recipe.zones:
+def zones(facts: Facts) -> Stop | None:
+    if not facts.recipe.zones:
         return None
-    return unless_approved("zones", s.zones, "the red zones", "gddc gate zones ok")
+    return unless_approved("zones", facts.zones, "the red zones", "gddc gate zones ok")
 
 
 def unless_approved(gate: Gate, answer: Answered | None, what: str, command: str) -> Stop | None:

@@ -3,20 +3,20 @@
 from gddc.model.base import digest
 from gddc.model.node import Check
 from gddc.model.plan import Gate
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.gate import definition
 from gddc.state.decide.repair import evidence_of, repair
 from gddc.state.decide.steps import Decision, Record, RunCheck
 from gddc.state.ledger.events import Checked, Parked
 
 
-def checks_of(s: Situation) -> list[tuple[Gate, Check]]:
-    return [(gate, check) for gate in s.gates for check in _checks_at(s, gate)]
+def checks_of(facts: Facts) -> list[tuple[Gate, Check]]:
+    return [(gate, check) for gate in facts.gates for check in _checks_at(facts, gate)]
 
 
-def _checks_at(s: Situation, gate: Gate) -> tuple[Check, ...]:
+def _checks_at(facts: Facts, gate: Gate) -> tuple[Check, ...]:
     listing = definition(gate).checks
-    return listing(s) if listing else ()
+    return listing(facts) if listing else ()
 
 
 def check_key(gate: Gate, check: Check, tree: str) -> str:
@@ -27,22 +27,22 @@ def sees_hidden(gate: Gate, check: Check) -> bool:
     return gate == "g3" and check.name.startswith("acceptance")
 
 
-def until_green(s: Situation, gate: Gate) -> Decision:
+def until_green(facts: Facts, gate: Gate) -> Decision:
     """Runs the gate's checks in order, and has the first red one repaired."""
-    for check in _checks_at(s, gate):
-        key = check_key(gate, check, s.head.landing)
-        if key not in s.history.checks:
+    for check in _checks_at(facts, gate):
+        key = check_key(gate, check, facts.head.landing)
+        if key not in facts.history.checks:
             return RunCheck(gate, check, key)
-        if step := judge(s, s.history.checks[key]):
+        if step := judge(facts, facts.history.checks[key]):
             return step
     return None
 
 
-def judge(s: Situation, result: Checked) -> Decision:
+def judge(facts: Facts, result: Checked) -> Decision:
     if result.ok:
         return None
     if result.timed_out:
         return Record(
             Parked(result.gate, f"the check `{result.name}` ran out of time", result.output)
         )
-    return repair(s, evidence_of(result), result.output)
+    return repair(facts, evidence_of(result), result.output)

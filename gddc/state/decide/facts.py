@@ -17,7 +17,7 @@ class Departure(Frozen):
     """What opens the node again."""
 
 
-class Situation(Frozen, gc=True):
+class Facts(Frozen, gc=True):
     plan: Plan
     node: PlannedNode
     history: History
@@ -25,7 +25,7 @@ class Situation(Frozen, gc=True):
     """Where the node's branch is."""
     open_dependencies: tuple[str, ...] = ()
     zones: Answered | None = None
-    variants: tuple["Standing", ...] = ()
+    variants: tuple["Progress", ...] = ()
     ahead_of: tuple[tuple[str, Head], ...] = ()
     """The open nodes upstream, dependencies first, if it may be built on their work now."""
     departure: Departure | None = None
@@ -59,7 +59,7 @@ class Situation(Frozen, gc=True):
     @property
     def receipt(self) -> str:
         """Names the text and the work that an answer would be about."""
-        variants = [(each.is_closed, each.situation.receipt) for each in self.variants]
+        variants = [(each.is_closed, each.facts.receipt) for each in self.variants]
         work = (self.history.rounds, self.history.round_commit, variants)
         return digest(self.node.subject, self.node.contract, work)[:8]
 
@@ -68,7 +68,7 @@ class Situation(Frozen, gc=True):
         return self.history.answers.get(("human-review", self.receipt))
 
     @property
-    def footing(self) -> tuple[tuple[str, str], ...]:
+    def stacked_commits(self) -> tuple[tuple[str, str], ...]:
         return tuple((key, head.commit) for key, head in self.ahead_of)
 
     @property
@@ -96,19 +96,19 @@ class Situation(Frozen, gc=True):
         return (file, line) if file and self.node.kind != "Spike" else None
 
 
-class Standing(Frozen, gc=True):
-    situation: Situation
+class Progress(Frozen, gc=True):
+    facts: Facts
     step: Step
     unrecorded: tuple[Event, ...] = ()
     """Rows that the step takes for granted. Readers assume them, and writers append them."""
 
     @property
     def node(self) -> PlannedNode:
-        return self.situation.node
+        return self.facts.node
 
     @property
     def history(self) -> History:
-        return self.situation.history
+        return self.facts.history
 
     @property
     def recorded(self) -> int:
@@ -129,8 +129,8 @@ class Standing(Frozen, gc=True):
 
     def has_passed(self, gate: Gate) -> bool:
         """The last of a node's tasks stands for the whole node."""
-        return self.is_closed or (gate != self.situation.recipe.gates[-1] and self.is_beyond(gate))
+        return self.is_closed or (gate != self.facts.recipe.gates[-1] and self.is_beyond(gate))
 
     def is_beyond(self, gate: Gate) -> bool:
-        at, order = self.step.gate, self.situation.recipe.built_gates
+        at, order = self.step.gate, self.facts.recipe.built_gates
         return gate in order and at in order and order.index(gate) < order.index(at)

@@ -8,7 +8,7 @@ from gddc.model.base import Frozen
 from gddc.model.node import Check
 from gddc.model.plan import Gate, Risk
 from gddc.model.rules import Rules
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Decision
 from gddc.state.query.project import Project
 
@@ -27,18 +27,18 @@ class Approval(Frozen):
     word: str
     """Its name on the command line."""
     heading: str
-    subject: Callable[[Project, Situation], str]
+    subject: Callable[[Project, Facts], str]
     """A digest of what there is to approve. If there is nothing yet, a GddcError says why."""
-    page: Callable[[Project, Situation], str]
+    page: Callable[[Project, Facts], str]
     """The same, for the person to read."""
 
 
 class Definition(Frozen):
     is_wanted: Callable[[Case], bool]
-    decide: Callable[[Situation], Decision]
+    decide: Callable[[Facts], Decision]
     """It is pure, and is asked only once the earlier gates have passed."""
     for_spikes: bool = False
-    checks: Callable[[Situation], tuple[Check, ...]] | None = None
+    checks: Callable[[Facts], tuple[Check, ...]] | None = None
     approval: Approval | None = None
     rule_tables: tuple[str, ...] = ()
     """The compiled tables of the rules that are among its task's `file_dep`."""

@@ -6,6 +6,8 @@ A row's subject is a node, a variant, a graph, a repo, a service, or the root.
 import shlex
 from typing import Any, Literal, Self
 
+from msgspec import field
+
 from gddc.host.trees import Entry
 from gddc.model.base import Frozen
 from gddc.model.plan import Gate, PlannedNode, Role, is_builder
@@ -57,7 +59,7 @@ class Opened(Frozen):
     """The node was first seen with this contract."""
 
     contract: str
-    ask: str
+    wording: str = field(name="ask")
     work_name: str = ""
     """What stands for its id in the names of its branch and checkouts, if another node has that."""
     branched_at: str = ""
@@ -65,7 +67,7 @@ class Opened(Frozen):
 
     @classmethod
     def of(cls, node: PlannedNode, branched_at: str = "") -> Self:
-        return cls(node.contract, node.ask, node.work_name, branched_at)
+        return cls(node.contract, node.wording, node.work_name, branched_at)
 
 
 class Relaunched(Frozen):

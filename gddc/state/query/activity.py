@@ -4,19 +4,19 @@ from collections.abc import Iterable, Mapping
 
 from gddc.host import locks
 from gddc.host.layout import Layout
-from gddc.state.decide.facts import Standing
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Merge, Stop, after_waiting
 from gddc.state.query.work_repo import WorkRepo
 
 _LOCKS_OF_A_RUN = ("nodes", "jobs")
 
 
-def condition(layout: Layout, standing: Standing) -> Stop:
-    step, node = standing.step, standing.node
+def condition(layout: Layout, progress: Progress) -> Stop:
+    step, node = progress.step, progress.node
     if isinstance(step, Stop):
         return step
-    history = standing.history
-    if standing.recorded and is_in_hand(layout, node.subject):
+    history = progress.history
+    if progress.recorded and is_in_hand(layout, node.subject):
         return Stop("building", step.gate, f"a run has it at {step.gate}")
     if history.waited:
         return after_waiting(history.waited)
@@ -24,7 +24,7 @@ def condition(layout: Layout, standing: Standing) -> Stop:
         return Stop("ready", step.gate, "the next run takes up its last call", "doit")
     reason = (
         "accepted, and the next run merges it"
-        if isinstance(step, Merge) and standing.situation.answer
+        if isinstance(step, Merge) and progress.facts.answer
         else f"{step.gate} is next"
     )
     return Stop("ready", step.gate, reason, "doit")
@@ -45,12 +45,12 @@ def subject_of_releases(work: WorkRepo) -> str:
 
 
 def stops_of(
-    layout: Layout, standings: Iterable[Standing], troubles: Mapping[str, str]
+    layout: Layout, all_progress: Iterable[Progress], troubles: Mapping[str, str]
 ) -> dict[str, Stop]:
     """Where a run has left each node. `troubles` are those that only the run knows of."""
     return {
         each.node.key: Stop("waiting", None, troubles[each.node.key])
         if each.node.key in troubles and not each.is_closed
         else condition(layout, each)
-        for each in standings
+        for each in all_progress
     }

@@ -32,9 +32,9 @@ def departure_of(work: WorkRepo, node: PlannedNode, history: History) -> Departu
             if commit in log.undone and not _has_the_work(work.repo, log.tip, node, landing):
                 return _reverted(work, log.undone[commit], LeftMain())
     last = history.on_main[-1]
-    standing = [each for each in log.landings.get(node.key, ()) if each not in log.undone]
+    still_there = [each for each in log.landings.get(node.key, ()) if each not in log.undone]
     if (
-        len(standing) >= len({each.commit for each in history.on_main})
+        len(still_there) >= len({each.commit for each in history.on_main})
         or work.repo.is_ancestor((last.merged_in or (last.commit,))[0], log.tip)
         or _has_the_work(work.repo, log.tip, node, last)
     ):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gddc.model.plan import PlannedNode
 from gddc.state.query.activity import condition, is_anything_in_hand, is_in_hand
-from gddc.state.query.progress import look
+from gddc.state.query.progress import progress_of
 from gddc.state.query.project import Project
 
 _POLL_SECONDS = 0.2
@@ -31,4 +31,8 @@ def until_it_stops(project: Project, node: PlannedNode) -> Iterator[None]:
 
 
 def _may_move(project: Project, node: PlannedNode) -> bool:
-    return condition(project.layout, look(project, node)).state in ("pending", "ready", "building")
+    return condition(project.layout, progress_of(project, node)).state in (
+        "pending",
+        "ready",
+        "building",
+    )

@@ -28,7 +28,7 @@ def edited_since_closing(project: Project, closed: Iterable[PlannedNode]) -> set
 def unowned_work(project: Project) -> list[Unowned]:
     """It is named for as long as its branch exists."""
     ledger, plan = project.ledger, project.plan
-    left = [s for s in ledger.subjects(ev.CallStarted) if _parts(s)[0] not in plan.nodes]
+    left = [key for key in ledger.subjects(ev.CallStarted) if _parts(key)[0] not in plan.nodes]
     if not left or project.objection_to_sources():  # another branch may lack the node
         return []
     closed = ledger.closed()

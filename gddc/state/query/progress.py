@@ -1,4 +1,4 @@
-"""Reads the ledger and the branches at one moment, and gives the standing of nodes."""
+"""Reads the ledger and the branches at one moment, and says how far each node has come."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode
 from gddc.state.decide import ahead
-from gddc.state.decide.facts import Departure, Situation, Standing
+from gddc.state.decide.facts import Departure, Facts, Progress
 from gddc.state.decide.history import History
 from gddc.state.decide.next_step import next_step
 from gddc.state.decide.steps import CLOSED, Call, Stop, wait
@@ -23,68 +23,68 @@ from gddc.state.query.work_names import WorkNames
 from gddc.state.query.work_repo import WorkRepo
 
 
-class Survey:
+class ProgressReader:
     def __init__(self, project: Project, only: PlannedNode | None = None) -> None:
-        """A survey of `only` one node reads no more than that node needs."""
+        """Given `only` one node, it reads no more than that node needs."""
         self._project, self._plan, self._only = project, project.plan, only
         self._branches: dict[WorkRepo, dict[str, str]] = {}
         self._logs: dict[str, MainLog | None] = {}
         self._names = WorkNames(project, self._tip)
         self._closed: dict[str, bool] = {}
-        self._standings: dict[str, Standing] = {}
+        self._progress: dict[str, Progress] = {}
         self._outage = cache(partial(outage, project.ledger))
         self.readiness = Readiness(project)
 
-    def standing(self, node: PlannedNode) -> Standing:
-        if node.subject not in self._standings:
-            self._standings[node.subject] = self._standing(node)
-        return self._standings[node.subject]
+    def of(self, node: PlannedNode) -> Progress:
+        if node.subject not in self._progress:
+            self._progress[node.subject] = self._read(node)
+        return self._progress[node.subject]
 
     def open_dependencies(self, node: PlannedNode) -> tuple[str, ...]:
         return tuple(key for key in node.depends_on if not self.is_closed(self._plan.nodes[key]))
 
-    def _standing(self, node: PlannedNode) -> Standing:
+    def _read(self, node: PlannedNode) -> Progress:
         if not node.variant and self.is_closed(node):
-            return Standing(Situation(self._plan, node, _NOTHING), CLOSED)
+            return Progress(Facts(self._plan, node, _NOTHING), CLOSED)
         has_rows = self._only or node.subject in self._with_rows
         events = self._project.ledger.events(node.subject) if has_rows else []
         history = History(events)
         node = self._names.named(node, history)
-        situation = Situation(
+        facts = Facts(
             self._plan,
             node,
             history,
             self._tip(node),
             self.open_dependencies(node),
             self.zones_answer(self._plan.recipe(node).zones),
-            tuple(map(self.standing, node.each_variant())),
+            tuple(map(self.of, node.each_variant())),
             departure=self._departure(node, history),
         )
-        if situation.open_dependencies and situation.rules.review.build_ahead:
-            below = ahead.work_below(situation, self.open_dependencies, self.standing)
-            situation = replace(situation, ahead_of=below)
-        standing = next_step(situation)
-        if isinstance(standing.step, Stop) and not standing.unrecorded:
-            return standing
+        if facts.open_dependencies and facts.rules.review.build_ahead:
+            below = ahead.work_below(facts, self.open_dependencies, self.of)
+            facts = replace(facts, ahead_of=below)
+        progress = next_step(facts)
+        if isinstance(progress.step, Stop) and not progress.unrecorded:
+            return progress
         if self._objection_to_sources:  # nothing that follows from them may be assumed either
-            as_recorded = replace(situation, history=History(events))
-            return Standing(as_recorded, wait("g0", self._objection_to_sources, "doit"))
-        if not isinstance(standing.step, Stop) and (
-            lack := self.readiness.lack(situation, standing.step)
+            as_recorded = replace(facts, history=History(events))
+            return Progress(as_recorded, wait("g0", self._objection_to_sources, "doit"))
+        if not isinstance(progress.step, Stop) and (
+            missing := self.readiness.missing_for_step(facts, progress.step)
         ):
-            return replace(standing, step=wait("g0", lack, "doit"))
-        if isinstance(step := standing.step, Call) and (
-            why := self._outage(situation.recipe.staff.of(step.role).executor)
+            return replace(progress, step=wait("g0", missing, "doit"))
+        if isinstance(step := progress.step, Call) and (
+            why := self._outage(facts.recipe.staff.of(step.role).executor)
         ):
-            return replace(standing, step=wait(step.gate, why, "doit"))
-        return standing
+            return replace(progress, step=wait(step.gate, why, "doit"))
+        return progress
 
-    def standings(self, graphs: Collection[str] = ()) -> list[Standing]:
+    def of_graphs(self, graphs: Collection[str] = ()) -> list[Progress]:
         """Of the nodes of these graphs, or of all. In plan order."""
-        return [self.standing(node) for node in self._plan.nodes_of(graphs)]
+        return [self.of(node) for node in self._plan.nodes_of(graphs)]
 
-    def open_standings(self, graphs: Collection[str] = ()) -> list[Standing]:
-        return [self.standing(n) for n in self._plan.nodes_of(graphs) if not self.is_closed(n)]
+    def of_open_nodes(self, graphs: Collection[str] = ()) -> list[Progress]:
+        return [self.of(n) for n in self._plan.nodes_of(graphs) if not self.is_closed(n)]
 
     def is_closed(self, node: PlannedNode) -> bool:
         key = node.key
@@ -173,35 +173,35 @@ class Survey:
 _NOTHING = History()
 
 
-def look(project: Project, node: PlannedNode) -> Standing:
-    """One node's standing, now."""
-    return Survey(project, node).standing(node)
+def progress_of(project: Project, node: PlannedNode) -> Progress:
+    """How far one node has come, as of now."""
+    return ProgressReader(project, node).of(node)
 
 
-def with_history(project: Project, standing: Standing) -> Standing:
-    """A survey does not read the rows of a closed node. Its receipt and its inbox need them."""
-    if standing.history is not _NOTHING:
-        return standing
+def with_history(project: Project, progress: Progress) -> Progress:
+    """Adds the rows of a closed node, which its receipt needs and a reader skips."""
+    if progress.history is not _NOTHING:
+        return progress
 
-    def situation(node: PlannedNode) -> Situation:
+    def facts(node: PlannedNode) -> Facts:
         history = history_of(project, node.subject)
         node = replace(node, work_name=history.work_name or node.work_name)
-        variants = tuple(ended(situation(each)) for each in node.each_variant())
-        return Situation(project.plan, node, history, variants=variants)
+        variants = tuple(ended(facts(each)) for each in node.each_variant())
+        return Facts(project.plan, node, history, variants=variants)
 
-    def ended(variant: Situation) -> Standing:
+    def ended(variant: Facts) -> Progress:
         parked = variant.history.parked
-        return Standing(variant, Stop("parked", parked.gate, parked.reason) if parked else CLOSED)
+        return Progress(variant, Stop("parked", parked.gate, parked.reason) if parked else CLOSED)
 
-    return Standing(situation(standing.node), CLOSED)
+    return Progress(facts(progress.node), CLOSED)
 
 
 def history_of(project: Project, subject: str) -> History:
     return History(project.ledger.events(subject))
 
 
-def open_standing(project: Project, node: PlannedNode) -> Standing:
-    standing = look(project, node)
-    if standing.is_closed:
+def progress_of_open(project: Project, node: PlannedNode) -> Progress:
+    progress = progress_of(project, node)
+    if progress.is_closed:
         raise GddcError(f"{node.key} is closed. Write a new node for more work.")
-    return standing
+    return progress

@@ -9,7 +9,7 @@ from gddc.host.programs import is_runnable, resolve_command
 from gddc.host.repo import NoRepoError
 from gddc.model.plan import PlannedNode, Recipe
 from gddc.model.rules import PROGRAMS, Agent, Rules
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Adopt, Call, CloseTicket, Publish, Push, SettleMove, Work
 from gddc.state.query.project import Project
 from gddc.state.query.work_repo import WorkRepo
@@ -25,34 +25,36 @@ class Readiness:
         self._project = project
         self._known: dict[tuple[str, int, bool, bool, bool], str | None] = {}
 
-    def lack(self, situation: Situation, step: Work) -> str | None:
+    def missing_for_step(self, facts: Facts, step: Work) -> str | None:
         """What keeps this step from starting. An agent's node needs all before its first step."""
-        node = situation.node
+        node = facts.node
         work = self._project.find_work_repo(node.graph)
         if work and work.pushes and not isinstance(step, Adopt | Publish) and work.has_diverged():
             return diverged(work)
         if isinstance(step, Adopt | SettleMove | Push | CloseTicket):
             return self._of_repo(node.graph)
-        staff, role = situation.recipe.staff, step.role if isinstance(step, Call) else None
-        if not (staff.by_person or situation.history.submission):
-            return self.lack_of(node)
+        staff, role = facts.recipe.staff, step.role if isinstance(step, Call) else None
+        if not (staff.by_person or facts.history.submission):
+            return self.missing_for(node)
         # Work that was handed in needs only the agent that is about to be called.
-        return self._lack(node, builds=role not in (None, "reviewer"), reviews=role == "reviewer")
+        return self._missing(
+            node, builds=role not in (None, "reviewer"), reviews=role == "reviewer"
+        )
 
-    def lack_of(self, node: PlannedNode) -> str | None:
-        return self._lack(node, builds=True, reviews=True)
+    def missing_for(self, node: PlannedNode) -> str | None:
+        return self._missing(node, builds=True, reviews=True)
 
-    def _lack(self, node: PlannedNode, *, builds: bool, reviews: bool) -> str | None:
+    def _missing(self, node: PlannedNode, *, builds: bool, reviews: bool) -> str | None:
         has_own_check = bool(node.checks) or node.kind in ("No-code", "Spike")
         key = (node.graph, node.recipe, has_own_check, builds, reviews)
         if key not in self._known:
             recipe, rules = self._project.plan.recipe(node), self._project.plan.rules(node)
-            lacks = [*self._of_machine(node.graph, rules), *_of_settings(rules, recipe)]
+            missing = [*self._of_machine(node.graph, rules), *_of_settings(rules, recipe)]
             if builds:
-                lacks += self._of_builders(rules, recipe, has_own_check)
+                missing += self._of_builders(rules, recipe, has_own_check)
             if reviews and "agent-review" in recipe.built_gates:
-                lacks += self._of_reviewer(rules, recipe.staff.reviewer)
-            self._known[key] = "\n".join(dict.fromkeys(lacks)) or None
+                missing += self._of_reviewer(rules, recipe.staff.reviewer)
+            self._known[key] = "\n".join(dict.fromkeys(missing)) or None
         return self._known[key]
 
     def _of_repo(self, graph: str) -> str | None:

@@ -1,6 +1,6 @@
 """What a repo's rows say of its pre environment and of the release under way."""
 
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import Ledger
 from gddc.state.query.project import Project
@@ -44,10 +44,10 @@ class ReleaseLog:
         self.passed = {name: step for name, step in self.passed.items() if name not in names}
 
 
-def replaced_in_pre(project: Project, s: Situation) -> str | None:
+def replaced_in_pre(project: Project, facts: Facts) -> str | None:
     """The node that has been deployed to pre since this one was."""
-    work = project.find_work_repo(s.node.graph)
-    if s.history.pre is None or work is None:
+    work = project.find_work_repo(facts.node.graph)
+    if facts.history.pre is None or work is None:
         return None
     latest = ReleaseLog(project.ledger, work.subject).in_pre
-    return latest.node if latest and latest.node != s.node.key else None
+    return latest.node if latest and latest.node != facts.node.key else None

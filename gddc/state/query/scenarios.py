@@ -8,7 +8,7 @@ from gddc.model.patterns import matches, pattern
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.rules import Acceptance
 from gddc.model.text import some
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Decision, Inspect, wait
 from gddc.state.ledger.events import Inspected
 from gddc.state.query.project import Project
@@ -31,34 +31,42 @@ def inspect(
     return Inspected(key, digest(content), files, unplanned)
 
 
-def scenarios_on_branch(project: Project, s: Situation) -> Inspected:
-    node = s.node
+def scenarios_on_branch(project: Project, facts: Facts) -> Inspected:
+    node = facts.node
     work = project.work_repo(node.graph)
-    base = s.tip and work.repo.merge_base(work.main_tip(), s.tip)
-    found = inspect(work.repo, node, s.rules.acceptance, base, s.tip) if s.tip and base else None
+    base = facts.tip and work.repo.merge_base(work.main_tip(), facts.tip)
+    found = (
+        inspect(work.repo, node, facts.rules.acceptance, base, facts.tip)
+        if facts.tip and base
+        else None
+    )
     if not found or not found.files:
-        switch = f"git switch {'' if s.tip else '-c '}{node.branch}"
+        switch = f"git switch {'' if facts.tip else '-c '}{node.branch}"
         raise GddcError(
             f"{node.branch} has no scenario yet. Run `{switch}`, and commit {some(node.features)}."
         )
     return found
 
 
-def upkeep(s: Situation, gate: Gate) -> Decision:
+def upkeep(facts: Facts, gate: Gate) -> Decision:
     """Keeps the list of scenarios current, and stops at one that the plan lacks."""
-    history = s.history
-    if not history.head or not (s.node.features or history.by_person) or s.node.kind == "Spike":
+    history = facts.history
+    if (
+        not history.head
+        or not (facts.node.features or history.by_person)
+        or facts.node.kind == "Spike"
+    ):
         return None
-    if not history.inspected or history.inspected.key != inspection_key(s):
-        return Inspect(gate, inspection_key(s))
+    if not history.inspected or history.inspected.key != inspection_key(facts):
+        return Inspect(gate, inspection_key(facts))
     if unplanned := history.inspected.unplanned:
         reason = (
-            f"{s.node.branch} has a scenario that the plan lacks. Add {some(unplanned)} to "
-            f"`paths` in {s.node.file}"
+            f"{facts.node.branch} has a scenario that the plan lacks. Add {some(unplanned)} to "
+            f"`paths` in {facts.node.file}"
         )
-        return wait(gate, reason, f"gddc launch {s.node.key}")
+        return wait(gate, reason, f"gddc launch {facts.node.key}")
     return None
 
 
-def inspection_key(s: Situation) -> str:
-    return digest(s.history.touched, s.node.features, s.rules.acceptance.dir)
+def inspection_key(facts: Facts) -> str:
+    return digest(facts.history.touched, facts.node.features, facts.rules.acceptance.dir)

@@ -1,14 +1,14 @@
 """agent-review: a Reviewer that can write nothing has said ok."""
 
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.gate import Definition
 from gddc.state.decide.repair import call, repair
 from gddc.state.decide.steps import Decision, Evidence, Record
 from gddc.state.ledger.events import CallEnded, Parked
 
 
-def _decide(s: Situation) -> Decision:
-    review = current_review(s)
+def _decide(facts: Facts) -> Decision:
+    review = current_review(facts)
     if review and review.approved:
         return None
     if review and review.result.verdict == "ko":
@@ -17,19 +17,19 @@ def _decide(s: Situation) -> Decision:
             f"Criterion {c.number} is not met: {c.evidence}" for c in result.criteria if not c.met
         ]
         said = "\n".join(filter(None, (result.summary, *unmet, *result.findings)))
-        return repair(s, Evidence("agent-review", "review", output=said), said)
-    if review and s.history.tries["no-verdict"] > s.rules.limits.reviewer_fixes:
+        return repair(facts, Evidence("agent-review", "review", output=said), said)
+    if review and facts.history.tries["no-verdict"] > facts.rules.limits.reviewer_fixes:
         why = review.result.problem or (f"it exited with {review.code}" if review.code else "")
         reason = f"the Reviewer gave no clear verdict{f': {why}' if why else ''}"
         return Record(Parked("agent-review", reason, review.tail))
-    return call(s, "agent-review", "reviewer")
+    return call(facts, "agent-review", "reviewer")
 
 
-def current_review(s: Situation) -> CallEnded | None:
-    review = s.history.review
+def current_review(facts: Facts) -> CallEnded | None:
+    review = facts.history.review
     return (
         review
-        if review and (review.contract, review.round) == (s.node.contract, s.history.rounds)
+        if review and (review.contract, review.round) == (facts.node.contract, facts.history.rounds)
         else None
     )
 

@@ -2,29 +2,29 @@
 
 from gddc.model.base import digest
 from gddc.state.decide.checks import judge, until_green
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.gate import Definition
 from gddc.state.decide.steps import CheckScope, Decision
 
 
-def _decide(s: Situation) -> Decision:
-    if s.node.each_variant():
+def _decide(facts: Facts) -> Decision:
+    if facts.node.each_variant():
         return None
-    key = _scope_key(s)
-    if key not in s.history.checks:
+    key = _scope_key(facts)
+    if key not in facts.history.checks:
         return CheckScope("g2", key)
-    return judge(s, s.history.checks[key]) or until_green(s, "g2")
+    return judge(facts, facts.history.checks[key]) or until_green(facts, "g2")
 
 
-def _scope_key(s: Situation) -> str:
-    wanted = (s.node.kind, s.node.repo_artifacts, s.node.receipt_artifacts)
-    return digest(s.head, s.plan.scope(s.node), wanted, sorted(s.history.artifacts))
+def _scope_key(facts: Facts) -> str:
+    wanted = (facts.node.kind, facts.node.repo_artifacts, facts.node.receipt_artifacts)
+    return digest(facts.head, facts.plan.scope(facts.node), wanted, sorted(facts.history.artifacts))
 
 
 GATE = Definition(
     lambda case: True,
     _decide,
     for_spikes=True,
-    checks=lambda s: (*s.recipe.g2, *s.node.checks),
+    checks=lambda facts: (*facts.recipe.g2, *facts.node.checks),
     rule_tables=("g2",),
 )

@@ -5,7 +5,7 @@ from gddc.state.decide.gate import Definition
 
 GATE = Definition(
     lambda case: True,
-    lambda s: until_green(s, "g3"),
-    checks=lambda s: s.recipe.g3,
+    lambda facts: until_green(facts, "g3"),
+    checks=lambda facts: facts.recipe.g3,
     rule_tables=("g3",),
 )

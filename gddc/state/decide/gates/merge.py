@@ -1,18 +1,18 @@
 """merge: the work is on main, as one commit."""
 
-from gddc.state.decide.facts import Situation
+from gddc.state.decide.facts import Facts
 from gddc.state.decide.gate import Definition
 from gddc.state.decide.github.pull_requests import repair_if_red
 from gddc.state.decide.main_branch import push_if_due
 from gddc.state.decide.steps import Decision, Merge, waits_for
 
 
-def _decide(s: Situation) -> Decision:
-    if s.history.landed_round != s.history.rounds:
-        if s.open_dependencies:
-            return waits_for(s.open_dependencies, "merge")
-        return repair_if_red(s, "merge") or Merge("merge")
-    return push_if_due(s, "merge")
+def _decide(facts: Facts) -> Decision:
+    if facts.history.landed_round != facts.history.rounds:
+        if facts.open_dependencies:
+            return waits_for(facts.open_dependencies, "merge")
+        return repair_if_red(facts, "merge") or Merge("merge")
+    return push_if_due(facts, "merge")
 
 
 GATE = Definition(lambda case: True, _decide, for_spikes=True, rule_tables=("g2", "g3"))

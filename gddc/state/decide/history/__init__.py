@@ -12,7 +12,7 @@ class History:
     """Tries count per attempt: from an opening, a relaunch or a retry to the next."""
 
     length = attempts = 0
-    contract = ask = work_name = branched_at = ""
+    contract = wording = work_name = branched_at = ""
 
     head: ev.Head | None = None
     unpublished: ev.Round | ev.Moved | None = None
@@ -231,7 +231,7 @@ class History:
 
     def _open(self, event: ev.Opened) -> None:
         parked = self.parked
-        if parked and event.ask == self.ask:
+        if parked and event.wording == self.wording:
             # Only its scope or edges were mended, so the checks say whether more work is needed.
             self.tested_for = event.contract if self.tested_for == self.contract else ""
             self.built_for = event.contract if self.built_for == self.contract else ""
@@ -241,7 +241,7 @@ class History:
             self.rolled_back = None
         else:
             self.work_name, self.branched_at = event.work_name, event.branched_at
-        self.contract, self.ask = event.contract, event.ask
+        self.contract, self.wording = event.contract, event.wording
 
     def _end_call(self, event: ev.CallEnded) -> None:
         self.call = None
