@@ -80,7 +80,11 @@ def obstacles(project: Project, node: PlannedNode) -> list[Stop]:
     reader = ProgressReader(project, node)
     progress = reader.of(node)
     facts = progress.facts
-    if progress.is_closed or "build" not in facts.gates or facts.history.built_for == node.contract:
+    if (
+        progress.is_closed
+        or "build" not in facts.gates
+        or facts.history.attempt.built_for == node.contract
+    ):
         return []
     early = approvals_among(facts.gates[: facts.gates.index("build")])
     asked = [approvals.zones(facts), *(definition(gate).decide(facts) for gate in early)]
@@ -97,7 +101,7 @@ def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
         for agent in {staff.builder, staff.tester, staff.orchestrator, staff.reviewer}:
             recover(project.ledger, agent.executor)  # the person may have just mended a login
         rows = relaunch_rows(progress, by)
-        if not progress.history.final and replaced_in_pre(project, progress.facts):
+        if not progress.history.main.final and replaced_in_pre(project, progress.facts):
             rows.append((node.key, ev.LeftPre()))
         if rows:
             project.ledger.append_all(rows)

@@ -38,7 +38,9 @@ def notify(project: Project, all_progress: Sequence[Progress], stops: Mapping[st
             command = facts.rules.notify.command
             if command and stop.state in ("waiting", "parked", "rolled-back"):
                 error = [_kind(stop.reason)] if stop.is_failure and stop.state == "waiting" else []
-                need = digest(stop.state, stop.gate, facts.receipt, facts.history.attempts, *error)
+                need = digest(
+                    stop.state, stop.gate, facts.receipt, facts.history.attempt.number, *error
+                )
                 if told.get(facts.node.key) != need:
                     news[command][Notified(facts.node.key, need)] = stop
         for command, new in news.items():

@@ -36,12 +36,12 @@ def submit(
         facts, turn.node = progress.facts, progress.node
         _refuse_out_of_turn(facts)
         work = _work(turn, facts, ref)
-        if not (work or facts.history.head or facts.recipe.staff.by_person):
+        if not (work or facts.history.work.head or facts.recipe.staff.by_person):
             raise UsageError(
                 f"{node.key} lands code. Name the commit with --ref, or commit on "
                 f"{facts.node.branch}."
             )
-        if not (work or note or artifacts or facts.history.head):
+        if not (work or note or artifacts or facts.history.work.head):
             raise UsageError("there is nothing to hand in. Give --note, --artifact or --ref.")
         job = turn.job(f"submission-{facts.history.length:04}")
         remove(job)
@@ -64,7 +64,12 @@ def _refuse_out_of_turn(facts: Facts) -> None:
         )
     if facts.departure:
         raise GddcError(f"{facts.departure.reason}. First run: gddc review {key} retry")
-    if history.final or history.call or history.moving_main or history.unpublished:
+    if (
+        history.main.final
+        or history.calls.running
+        or history.main.moving
+        or history.work.unpublished
+    ):
         raise GddcError(f"{key} is in the middle of a step. Run `doit` first.")
 
 
@@ -72,10 +77,12 @@ def _work(turn: Turn, facts: Facts, ref: str) -> list[ev.Event]:
     commit = turn.repo.commit_of(ref) if ref else facts.tip
     if ref and commit is None:
         raise UsageError(f"{turn.repo.top} has no commit `{ref}`")
-    if commit is None or (facts.history.head and commit == facts.history.head.commit == facts.tip):
+    if commit is None or (
+        facts.history.work.head and commit == facts.history.work.head.commit == facts.tip
+    ):
         return []
     found = persons_round(turn, facts, commit, facts.tip)
-    if found.head.base == commit and not facts.history.head:
+    if found.head.base == commit and not facts.history.work.head:
         if ref:
             raise GddcError(f"`{ref}` has nothing that is not on {turn.work.main}")
         return []

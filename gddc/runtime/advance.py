@@ -74,7 +74,7 @@ def _record_consequences(turn: Turn, progress: Progress) -> None:
     if not progress.unrecorded:
         return
     turn.require_fresh_plan()
-    if progress.is_closed and (progress.history.head or progress.facts.variants):
+    if progress.is_closed and (progress.history.work.head or progress.facts.variants):
         workspace.clear(turn)
         if not turn.node.variant:
             keeping.let_go(turn.project, turn.node)
@@ -123,8 +123,10 @@ def _perform(turn: Turn, progress: Progress, step: steps.Work) -> None:
             node_branch.inspect_scenarios(turn, facts, step.key)
         case steps.Call() if facts.builds_remotely and is_builder(step.role):
             issue_agents.begin(turn, facts, step)
-        case steps.Adopt() if facts.history.call and facts.history.call.via == "issue":
-            issue_agents.post(turn, facts, facts.history.call)
+        case steps.Adopt() if (
+            facts.history.calls.running and facts.history.calls.running.via == "issue"
+        ):
+            issue_agents.post(turn, facts, facts.history.calls.running)
         case steps.CloseTicket():
             issue_agents.close(turn, facts)
         case steps.Propose():

@@ -86,7 +86,11 @@ def _departure(progress: Progress) -> Departure | None:
 
 
 def _is_stuck(progress: Progress) -> bool:
-    return bool(progress.history.parked or progress.history.rolled_back or _departure(progress))
+    return bool(
+        progress.history.attempt.parked
+        or progress.history.release.rolled_back
+        or _departure(progress)
+    )
 
 
 def _review(progress: Progress, reply: Reply) -> list[tuple[str, ev.Event]]:
@@ -97,9 +101,9 @@ def _review(progress: Progress, reply: Reply) -> list[tuple[str, ev.Event]]:
     if reply.answer == "retry":
         if facts.node.type != "capability":
             raise GddcError(f"{key} is a {facts.node.type}, so there is nothing to build again")
-        if history.parked and (history.final or not reply.note):
+        if history.attempt.parked and (history.main.final or not reply.note):
             return relaunch_rows(progress, reply.by)
-        if history.rolled_back and history.on_main:
+        if history.release.rolled_back and history.main.landings:
             raise GddcError(f"{key} is still being reverted. Run `doit` first.")
     is_rejected = isinstance(progress.step, Stop) and progress.step.state == "rejected"
     starts_over = reply.answer == "retry" and (_is_stuck(progress) or is_rejected)
@@ -126,14 +130,16 @@ def _review(progress: Progress, reply: Reply) -> list[tuple[str, ev.Event]]:
 def _require_receipt(progress: Progress, reply: Reply) -> None:
     """An answer is about the receipt of the text and the commit that are there now."""
     facts, history, step, key = progress.facts, progress.history, progress.step, progress.node.key
-    if history.final:
+    if history.main.final:
         raise GddcError(f"{key} is already on main")
     branch_moved = (
-        history.head and not history.unpublished and facts.tip not in (None, history.head.commit)
+        history.work.head
+        and not history.work.unpublished
+        and facts.tip not in (None, history.work.head.commit)
     )
-    branch_moved = branch_moved and not history.outside
-    is_busy = history.call or history.moving_main or history.rolled_back
-    is_current = history.receipts[-1:] == [facts.receipt] and not branch_moved and not is_busy
+    branch_moved = branch_moved and not history.issue.merged_outside
+    is_busy = history.calls.running or history.main.moving or history.release.rolled_back
+    is_current = history.answers.last_receipt == facts.receipt and not branch_moved and not is_busy
     if not is_current or (facts.variants and any(variant.can_move for variant in facts.variants)):
         if isinstance(step, Stop):
             then = f" Next: {step.command}" if step.command else ""

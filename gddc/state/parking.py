@@ -14,7 +14,9 @@ def park(project: Project, node: PlannedNode, reason: str) -> None:
     units = [progress, *(variant for variant in progress.facts.variants if variant.can_move)]
     rows: list[tuple[str, ev.Event]] = []
     for unit in units:
-        rows += [(unit.node.subject, ev.Opened.of(progress.node))] * (not unit.history.contract)
+        rows += [(unit.node.subject, ev.Opened.of(progress.node))] * (
+            not unit.history.opened.contract
+        )
         rows += [(unit.node.subject, e) for e in unit.unrecorded if isinstance(e, ev.Opened)]
         rows.append((unit.node.subject, ev.Parked(gate, reason)))
     project.ledger.append_all(rows)
@@ -24,4 +26,4 @@ def park(project: Project, node: PlannedNode, reason: str) -> None:
 
 def relaunch_rows(progress: Progress, by: str) -> list[tuple[str, ev.Event]]:
     units = (progress, *progress.facts.variants)
-    return [(unit.node.subject, ev.Relaunched(by)) for unit in units if unit.history.parked]
+    return [(unit.node.subject, ev.Relaunched(by)) for unit in units if unit.history.attempt.parked]

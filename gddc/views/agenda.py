@@ -45,7 +45,7 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
         if (
             (only and facts.node.key != only.key)
             or facts.node.status == "deferred"
-            or facts.history.final
+            or facts.history.main.final
         ):
             continue
         if "g2" in facts.gates and facts.recipe.zones and not is_accepted(facts.zones):
@@ -66,7 +66,7 @@ def _unapproved(project: Project, facts: Facts) -> Iterator[tuple[Gate, str]]:
             seen = approval.subject(project, facts)
         except GddcError:
             continue
-        if not is_accepted(facts.history.answers.get((gate, seen))):
+        if not is_accepted(facts.history.answers.given.get((gate, seen))):
             yield gate, seen
 
 

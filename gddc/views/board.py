@@ -42,10 +42,14 @@ def _phase(progress: Progress, stop: Stop) -> Phase:
     if stop.state in ("closed", "rejected", "rolled-back"):
         return "Done"
     if stop.state != "parked" and (
-        history.final or stop.gate in ("pre", "human-review", "merge", "release")
+        history.main.final or stop.gate in ("pre", "human-review", "merge", "release")
     ):
         return "Release"
-    return "Build" if history.head or history.parked or stop.state == "building" else "Discover"
+    return (
+        "Build"
+        if history.work.head or history.attempt.parked or stop.state == "building"
+        else "Discover"
+    )
 
 
 def as_html(project: Project, all_progress: Sequence[Progress]) -> str:

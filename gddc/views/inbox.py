@@ -17,8 +17,8 @@ def inbox_of(project: Project, progress: Progress) -> str:
     progress = with_history(project, progress)
     facts, history = progress.facts, progress.history
     units = (progress, *facts.variants)
-    calls = [call for unit in units for call in unit.history.calls]
-    red = history.last_red if history.parked else None
+    calls = [call for unit in units for call in unit.history.calls.ended]
+    red = history.checks.last_red if history.attempt.parked else None
     log = (
         project.layout.folder(facts.node.key) / "jobs" / red.job / "log"
         if red and red.job
@@ -29,14 +29,14 @@ def inbox_of(project: Project, progress: Progress) -> str:
         node=facts.node,
         risk=facts.recipe.risk,
         stop=condition(project.layout, progress),
-        parked=history.parked,
+        parked=history.attempt.parked,
         red=red,
         log=log and log.relative_to(project.layout.root),
-        notes=[note for unit in units for note in unit.history.notes],
+        notes=[note for unit in units for note in unit.history.answers.notes],
         replans=[c.result.summary for c in calls if c.role == "orchestrator" and c.result.summary],
         red_on_main=red_on_main(project, facts.node),
         variants=[variant_line(project, variant) for variant in facts.variants],
-        released=history.released,
+        released=history.release.released,
         cost=cost_of(calls),
     )
 

@@ -8,18 +8,18 @@ from gddc.views.cost import cost_of
 
 def investment(ledger: Ledger, key: str) -> str:
     """Empty if there is nothing that an edit would void."""
-    history = History(ledger.events(key))
+    history = History.of(ledger.events(key))
     variants = (
-        [History(ledger.events(f"{key}.v{number}")) for number in range(1, 5)]
+        [History.of(ledger.events(f"{key}.v{number}")) for number in range(1, 5)]
         if history.length
         else []
     )
-    rounds = sum(each.rounds for each in (history, *variants))
-    cost = cost_of([call for each in (history, *variants) for call in each.calls])
-    current = {"plan": [history.contract], "human-review": history.receipts[-1:]}
+    rounds = sum(each.work.rounds for each in (history, *variants))
+    cost = cost_of([call for each in (history, *variants) for call in each.calls.ended])
+    current = {"plan": [history.opened.contract], "human-review": history.answers.receipts[-1:]}
     answers = [
         f"the {answer.answer} of {answer.by} at {gate}, which is void"
-        for (gate, seen), answer in history.answers.items()
+        for (gate, seen), answer in history.answers.given.items()
         if seen in current.get(gate, ())
     ]
     work = [plural(rounds, "round") + (f" ({cost})" if cost else "")] if rounds else []

@@ -60,12 +60,14 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
     facts, history, node = progress.facts, progress.history, progress.node
     stop, review = condition(project.layout, progress), current_review(facts)
     contract = contract_of(project.layout, node)
-    builders = [call.executor for call in history.calls if is_builder(call.role)]
-    by = [*builders, *([history.submission.by] if history.submission else [])]
-    is_issued = facts.receipt in history.receipts[-1:] or (progress.is_closed and history.receipts)
+    builders = [call.executor for call in history.calls.ended if is_builder(call.role)]
+    by = [*builders, *([history.calls.submission.by] if history.calls.submission else [])]
+    is_issued = facts.receipt in history.answers.receipts[-1:] or (
+        progress.is_closed and history.answers.receipts
+    )
     return Receipt(
         node=node.key,
-        receipt=history.receipts[-1] if is_issued else None,
+        receipt=history.answers.receipts[-1] if is_issued else None,
         state=stop.state,
         reason=stop.reason,
         command=stop.command,
@@ -73,27 +75,29 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
         color=facts.recipe.risk.color,
         contract=contract,
         criteria=_criteria(facts, contract, review.result if review else Result()),
-        claim=history.claim.summary,
+        claim=history.calls.claim.summary,
         built_by=", ".join(dict.fromkeys(by)),
         work=[diff_of(project, facts, head) for head in heads_of(project, facts)],
         checks=_checks(facts),
         review=review.result if review else None,
         artifacts={
             n: project.layout.shown(project.layout.artifact(node.key, job, n))
-            for n, job in history.artifacts.items()
+            for n, job in history.calls.artifacts.items()
         },
         missing_artifacts=[
             name
             for name in node.receipt_artifacts
-            if name not in history.artifacts and not node.variants
+            if name not in history.calls.artifacts and not node.variants
         ],
         decisions=decisions_of(project, facts),
         variants=[variant_line(project, variant) for variant in facts.variants],
-        notes=[f"{note.topic} ({note.by}): {note.text}" for note in history.notes]
-        + [f"asked for: {text}" for text in history.requests],
-        demo=history.pre.demo if history.pre else "",
+        notes=[f"{note.topic} ({note.by}): {note.text}" for note in history.answers.notes]
+        + [f"asked for: {text}" for text in history.answers.requests],
+        demo=history.release.pre.demo if history.release.pre else "",
         warnings=_warnings(project, facts),
-        cost=cost_of([call for each in (progress, *facts.variants) for call in each.history.calls]),
+        cost=cost_of(
+            [call for each in (progress, *facts.variants) for call in each.history.calls.ended]
+        ),
     )
 
 
@@ -108,7 +112,8 @@ def _criteria(facts: Facts, contract: Contract, review: Result) -> list[Criterio
         if Check(line.name, line.command) in facts.node.checks
     }
     claims, verdicts = (
-        {each.number: each for each in said.criteria} for said in (facts.history.claim, review)
+        {each.number: each for each in said.criteria}
+        for said in (facts.history.calls.claim, review)
     )
     return [
         CriterionLine(
@@ -121,9 +126,9 @@ def _criteria(facts: Facts, contract: Contract, review: Result) -> list[Criterio
 def _checks(facts: Facts) -> list[CheckLine]:
     """The results for the tree that lands, or that has landed."""
     history, lines = facts.history, []
-    instead = history.on_main[-1].instead if history.on_main else None
-    for gate, check in checks_of(facts) if history.head else ():
-        result = history.checks.get(check_key(gate, check, (instead or facts.head).landing))
+    instead = history.main.landings[-1].instead if history.main.landings else None
+    for gate, check in checks_of(facts) if history.work.head else ():
+        result = history.checks.results.get(check_key(gate, check, (instead or facts.head).landing))
         lines.append(CheckLine(gate, check.name, check.command, result.ok if result else None))
     return lines
 
@@ -132,26 +137,30 @@ def _warnings(project: Project, facts: Facts) -> list[str]:
     history, found = facts.history, []
     if (
         facts.node.type == "capability"
-        and history.receipts
-        and not (history.head or facts.variants)
+        and history.answers.receipts
+        and not (history.work.head or facts.variants)
     ):
         found.append(
             "gddc saw no commit for this node and ran no check. Accepting it lands nothing."
         )
-    found += [f"{landing.doubt}." for landing in history.on_main if landing.doubt]
-    if outside := history.outside:
+    found += [f"{landing.doubt}." for landing in history.main.landings if landing.doubt]
+    if outside := history.issue.merged_outside:
         found.append(
             f"{outside.by} merged {outside.url}, past gddc's gates. A block does not revert it."
         )
-    if not history.final and (other := replaced_in_pre(project, facts)):
+    if not history.main.final and (other := replaced_in_pre(project, facts)):
         found.append(
             f"{other} has since replaced it in pre. `gddc launch {facts.node.key}` puts it back."
         )
-    if history.head and facts.tip not in (None, history.head.commit) and not history.final:
+    if (
+        history.work.head
+        and facts.tip not in (None, history.work.head.commit)
+        and not history.main.final
+    ):
         found.append(f"{facts.node.branch} has moved since. Run `doit` for a new receipt.")
     found += [
         call.result.problem
-        for call in history.calls[-3:]
+        for call in history.calls.ended[-3:]
         if call.result.problem and call.role != "reviewer"
     ]
     return found

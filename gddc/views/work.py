@@ -26,17 +26,17 @@ class Diff(msgspec.Struct, frozen=True):
 def heads_of(project: Project, facts: Facts) -> list[Head]:
     if project.find_work_repo(facts.node.graph) is None:
         return []
-    if facts.history.outside:
-        return [facts.history.outside.head]
+    if facts.history.issue.merged_outside:
+        return [facts.history.issue.merged_outside.head]
     heads = [
         each.instead or each.head
-        for each in facts.history.on_main
+        for each in facts.history.main.landings
         if each.instead or not facts.variants
     ]
-    head = facts.history.head
+    head = facts.history.work.head
     return (
         [*heads, head]
-        if head and head.commit != head.base and not facts.history.landed_work
+        if head and head.commit != head.base and not facts.history.main.landed_work
         else heads
     )
 
@@ -91,5 +91,5 @@ def variant_line(project: Project, variant: Progress) -> str:
                 f"decision: {records[0].decision}",
             ]
         parts.append(plural(len(trees.changes(repo, head.base, head.commit)), "file"))
-    minutes = sum(call.seconds for call in history.calls) / 60
-    return " · ".join(filter(None, [*parts, f"{minutes:.1f} min", cost_of(history.calls)]))
+    minutes = sum(call.seconds for call in history.calls.ended) / 60
+    return " · ".join(filter(None, [*parts, f"{minutes:.1f} min", cost_of(history.calls.ended)]))

@@ -27,8 +27,8 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
         *by_role.get(step.role, ()),
     )
     hidden = f"{rules.acceptance.hidden}/"
-    scenarios = history.inspected.files if history.inspected else ()
-    replan = history.replan.result if history.replan else None
+    scenarios = history.work.inspected.files if history.work.inspected else ()
+    replan = history.attempt.replan.result if history.attempt.replan else None
     return Packet(
         graph=node.graph,
         node=node.id,
@@ -38,7 +38,7 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
         model=agent.model,
         effort=agent.effort,
         budget_usd=budget.room(turn, history),
-        round=history.rounds + is_builder(step.role),
+        round=history.work.rounds + is_builder(step.role),
         contract=spelled_out(contract_of(turn.layout, node)),
         scope=PacketScope(
             tuple(
@@ -57,18 +57,18 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
         receipt_artifacts=node.receipt_artifacts,
         evidence=step.evidence,
         replan="\n".join((replan.summary, *replan.findings)).strip() if replan else "",
-        notes=tuple(history.requests),
+        notes=tuple(history.answers.requests),
         dependencies=tuple(
             _dependency(turn, key) for key in node.depends_on if key not in node.constrained_by
         ),
         review=facts.recipe.risk.review,
-        claim=history.claim.summary,
+        claim=history.calls.claim.summary,
     )
 
 
 def _dependency(turn: Turn, key: str) -> Dependency:
     node = turn.plan.nodes[key]
     history = history_of(turn.project, key)
-    if history.on_main and (variant := history.on_main[-1].variant):
+    if history.main.landings and (variant := history.main.landings[-1].variant):
         history = history_of(turn.project, node.each_variant()[variant - 1].subject)
-    return Dependency(key, node.title, history.claim.summary, node.resolution)
+    return Dependency(key, node.title, history.calls.claim.summary, node.resolution)

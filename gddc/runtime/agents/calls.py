@@ -46,7 +46,7 @@ def intent_for(turn: Turn, facts: Facts, step: Call) -> ev.CallStarted:
         executor=agent.executor,
         model=agent.model,
         contract=facts.node.contract,
-        round=facts.history.rounds,
+        round=facts.history.work.rounds,
         start=facts.head,
         at=time.time(),
     )
@@ -61,7 +61,7 @@ def make(turn: Turn, facts: Facts, step: Call) -> None:
     )
     via: ev.Via = "program" if replies else "command"
     started = replace(started, via=via, on_a_worker=remote is not None)
-    if step.gate == "merge" and (conflict := history.conflict):
+    if step.gate == "merge" and (conflict := history.work.conflict):
         started = replace(started, start=conflict.marked, conflicts=conflict.files)
     here: SetUp = partial(call_job.set_up, turn, started)
     with remote.place_for(started) if remote else nullcontext(here) as set_up:
@@ -72,7 +72,7 @@ def _make(turn: Turn, facts: Facts, step: Call, started: ev.CallStarted, set_up:
     history, job = facts.history, turn.job(started.job)
     artifacts = {
         name: turn.layout.artifact(turn.node.subject, each, name)
-        for name, each in history.artifacts.items()
+        for name, each in history.calls.artifacts.items()
     }
     begin = set_up(packet_for(turn, facts, step), artifacts)
     _keep_brief(turn, started)
@@ -81,7 +81,7 @@ def _make(turn: Turn, facts: Facts, step: Call, started: ev.CallStarted, set_up:
         turn.record(started, after=history.length)
     if not started.on_a_worker:
         tampering.remember(turn, job)
-    turn.say(step.gate, _announcement(step, history.rounds + 1, started.executor))
+    turn.say(step.gate, _announcement(step, history.work.rounds + 1, started.executor))
     ended = begin()
     _finish(turn, facts, started)
     if ended and not ended.ran_its_course:
@@ -89,7 +89,7 @@ def _make(turn: Turn, facts: Facts, step: Call, started: ev.CallStarted, set_up:
 
 
 def adopt(turn: Turn, facts: Facts) -> None:
-    started = facts.history.call
+    started = facts.history.calls.running
     assert started
     if started.on_a_worker or exit_of(turn.job(started.job)).ran_its_course:
         turn.say(started.gate, f"adopted the {started.role} call of an earlier run")
@@ -194,7 +194,7 @@ def _about_ignored(turn: Turn, facts: Facts, paths: tuple[str, ...]) -> list[ev.
         "name it in `paths`."
     )
     note = ev.Noted("needs", text, "gddc")
-    return [note] if in_scope and note not in facts.history.notes else []
+    return [note] if in_scope and note not in facts.history.answers.notes else []
 
 
 def _outcome(started: ev.CallStarted, ended: Exit, result: Result) -> str:

@@ -16,15 +16,15 @@ def rows_if_merged(
 ) -> list[ev.Event]:
     """`applied` is main with the work, and its conflicts, if the caller has that."""
     repo, history, head = turn.repo, facts.history, facts.head
-    is_whole = history.built_for == facts.node.contract and not history.owes_round
-    is_landed = history.landed_round == history.rounds
+    is_whole = history.attempt.has_built(facts.node.contract)
+    is_landed = history.main.landed_round == history.work.rounds
     if not is_whole or is_landed or facts.node.kind == "Spike" or not repo.has(head.commit):
         return []
-    late = history.abandoned
-    if late and late.round == history.rounds and repo.is_ancestor(late.commit, main):
+    late = history.main.abandoned
+    if late and late.round == history.work.rounds and repo.is_ancestor(late.commit, main):
         return [late, ev.Landed(late.commit)]
     applied = applied or trees.apply(repo, head.base, head.commit, onto=main)
-    was_taken_off = history.revert or history.lost
+    was_taken_off = history.main.revert or history.main.lost
     is_there = applied == (repo.tree_of(main), []) or (
         not was_taken_off and repo.is_ancestor(head.commit, main)
     )
@@ -34,7 +34,7 @@ def rows_if_merged(
     since = ("--reverse", "--topo-order", f"{head.base}..{main}", "--", *changed[:_MOST])
     brought = repo.git.text("rev-list", *since).split()[:_MOST]
     final = "human-review" not in facts.gates or is_accepted(facts.answer)
-    landing = ev.Landing(main, head, history.rounds, final, merged_in=tuple(brought or [main]))
+    landing = ev.Landing(main, head, history.work.rounds, final, merged_in=tuple(brought or [main]))
     return [landing, ev.Landed(main)]
 
 

@@ -27,7 +27,7 @@ def secure(project: Project, node: PlannedNode, events: Iterable[ev.Event]) -> N
 
 def secure_head(project: Project, facts: Facts) -> None:
     """Makes up for refs that are missing, as in a ledger that came from another clone."""
-    head = facts.history.head
+    head = facts.history.work.head
     if head and (repo := project.work_repo(facts.node.graph).repo).has(head.commit):
         if not repo.has(head.landing):
             changelog.with_line(repo, head.tree, head.changelog)

@@ -33,7 +33,7 @@ def head_at(
 
 
 def persons_round(turn: Turn, facts: Facts, commit: str, was: str | None) -> ev.Round:
-    return round_after(turn, facts, facts.history.head, commit, was)
+    return round_after(turn, facts, facts.history.work.head, commit, was)
 
 
 def round_after(
@@ -62,7 +62,7 @@ def _base_of(turn: Turn, facts: Facts, old: ev.Head | None, commit: str) -> str:
             return old.base
         if facts.ahead_of:  # the person has merged a newer main
             return _with_open_work(turn, facts, shared)
-    start = facts.history.branched_at if old is None else ""
+    start = facts.history.opened.branched_at if old is None else ""
     if (
         start
         and repo.is_ancestor(start, commit)
@@ -77,13 +77,13 @@ def _base_of(turn: Turn, facts: Facts, old: ev.Head | None, commit: str) -> str:
 
 
 def sync(turn: Turn, facts: Facts) -> None:
-    head, repo, main = facts.history.head, turn.repo, turn.work.main_tip()
+    head, repo, main = facts.history.work.head, turn.repo, turn.work.main_tip()
     if head and facts.tip in (None, head.commit) and repo.has(head.commit):
         turn.record(ev.Moved(head_at(turn, facts, head.commit, head.base, head), facts.tip))
         return
     tip = facts.tip or main
     is_on_main = repo.is_ancestor(tip, main)
-    if head is None and (is_on_main or tip == facts.history.branched_at):
+    if head is None and (is_on_main or tip == facts.history.opened.branched_at):
         turn.record(ev.Moved(head_at(turn, facts, tip, tip), facts.tip))
     elif is_on_main and (landed := hand_merges.rows_if_merged(turn, facts, main)):
         moved = ev.Moved(head_at(turn, facts, tip, tip), facts.tip, took_main=True)
@@ -94,9 +94,9 @@ def sync(turn: Turn, facts: Facts) -> None:
 
 
 def take_main(turn: Turn, facts: Facts, gate: Gate) -> None:
-    history, head, repo = facts.history, facts.history.head, turn.repo
+    history, head, repo = facts.history, facts.history.work.head, turn.repo
     main = turn.work.main_tip()
-    if history.behind:
+    if history.work.behind:
         _refuse_folders_as_files(turn, main)
     onto = f"{turn.work.main} at {main[:10]}"
     if facts.ahead_of:
@@ -105,12 +105,14 @@ def take_main(turn: Turn, facts: Facts, gate: Gate) -> None:
             _with_open_work(turn, facts, main),
         )
     if head is None:
-        turn.record(ev.Moved(head_at(turn, facts, main, main), None, took_main=not history.revert))
+        turn.record(
+            ev.Moved(head_at(turn, facts, main, main), None, took_main=not history.main.revert)
+        )
         return
-    if history.behind and _took_worktree(turn, facts, head, gate):
+    if history.work.behind and _took_worktree(turn, facts, head, gate):
         return
-    comes_back = history.revert or history.lost
-    if head.base == main and not (history.landed_work or comes_back):
+    comes_back = history.main.revert or history.main.lost
+    if head.base == main and not (history.main.landed_work or comes_back):
         turn.record(ev.Moved(head, head.commit, took_main=True))
         return
     tree, conflicts = _on_top_of(turn, facts, main)
@@ -155,13 +157,15 @@ def _on_top_of(turn: Turn, facts: Facts, main: str) -> tuple[str, list[str]]:
     """Main with the node's work, and with what of it has been taken off main. And the conflicts."""
     repo, history, head = turn.repo, facts.history, facts.head
     changes = []
-    if revert := history.revert:
+    if revert := history.main.revert:
         changes.append(
             (revert, changelog.without_edits(repo, f"{revert}^", revert, facts.changelog))
         )
     if facts.node.kind != "Spike":  # whose code never left its branch
-        changes += filter(None, (work_in(repo, facts.node, landing) for landing in history.lost))
-    landed = history.landed_work if facts.node.kind != "Spike" or not history.lost else ""
+        changes += filter(
+            None, (work_in(repo, facts.node, landing) for landing in history.main.lost)
+        )
+    landed = history.main.landed_work if facts.node.kind != "Spike" or not history.main.lost else ""
     changes.append((landed if landed and repo.has(landed) else head.base, head.commit))
     tree, conflicts = main, set[str]()
     for old, new in changes:
@@ -195,7 +199,7 @@ def _refuse_folders_as_files(turn: Turn, main: str) -> None:
 
 
 def publish(turn: Turn, facts: Facts, gate: Gate) -> None:
-    pending, repo, branch = facts.history.unpublished, turn.repo, facts.node.branch
+    pending, repo, branch = facts.history.work.unpublished, turn.repo, facts.node.branch
     assert pending
     new = pending.head.commit
     if facts.tip in (None, pending.was):

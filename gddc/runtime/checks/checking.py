@@ -26,13 +26,13 @@ def check_scope(turn: Turn, facts: Facts, key: str) -> None:
 
 
 def check_command(turn: Turn, facts: Facts, step: RunCheck) -> None:
-    head, number, listed = facts.head, facts.history.checks_run, checks_of(facts)
+    head, number, listed = facts.head, facts.history.checks.count, checks_of(facts)
     if (remote := remote_of(turn)) is None:
         _run_last(turn, listed[: listed.index((step.gate, step.check)) + 1], head, number)
         return
     # A worker's checkout is always new, so what has passed runs again before what has not.
     keys = [check_key(gate, check, head.landing) for gate, check in listed]
-    last = max(at for at, key in enumerate(keys) if key not in facts.history.checks)
+    last = max(at for at, key in enumerate(keys) if key not in facts.history.checks.results)
     left: dict[str, Due] = {}
     for key, (gate, check) in zip(keys[: last + 1], listed, strict=False):
         left.setdefault(key, _due(gate, check, head, number + len(left)))
@@ -50,9 +50,9 @@ def first_red(turn: Turn, facts: Facts, head: Head) -> Checked | None:
     listed += [("g3", check) for check in g3]
     for count, (gate, check) in enumerate(listed, 1):
         history = history_of(turn.project, turn.node.subject)
-        known = history.checks.get(check_key(gate, check, head.landing))
+        known = history.checks.results.get(check_key(gate, check, head.landing))
         if not (known and known.ok):
-            result = _run_last(turn, listed[:count], head, history.checks_run)
+            result = _run_last(turn, listed[:count], head, history.checks.count)
             if not result.ok:
                 return result
     return None

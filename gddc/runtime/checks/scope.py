@@ -41,7 +41,7 @@ def objections(turn: Turn, facts: Facts) -> list[str]:
         if why := why or hijack.objection(turn.repo, change, prefix):
             remedy = f"restore it from {turn.work.main}" if change.old else "delete it"
             found.append(f"{change.path} {why}: {remedy}")
-    if not facts.history.on_main:
+    if not facts.history.main.landings:
         if not any(not facts.rules.acceptance.is_scenario(change.path) for change in work):
             found.append("the work is empty: no file has changed")
         delivered = [change.path for change in work if change.new]
@@ -53,7 +53,7 @@ def objections(turn: Turn, facts: Facts) -> list[str]:
             "a Spike leaves its decision in a new file under docs/adr/ with a ## Decision section"
         )
     for name in node.receipt_artifacts:
-        if name not in facts.history.artifacts:
+        if name not in facts.history.calls.artifacts:
             how = (
                 "commit it at the top of the repo"
                 if facts.builds_remotely

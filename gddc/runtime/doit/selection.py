@@ -41,7 +41,7 @@ def movable(all_progress: Iterable[Progress]) -> list[str]:
             found.append(facts.node.key)
             if (
                 "human-review" not in facts.gates
-                or facts.history.final
+                or facts.history.main.final
                 or is_accepted(facts.answer)
             ):
                 may_close.add(facts.node.key)

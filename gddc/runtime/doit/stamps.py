@@ -32,7 +32,11 @@ def stamp(project: Project, node: PlannedNode, gate: Gate, file_dep: Sequence[st
         raise StalePlanError(f"{gone[0]} went away during the run")
     inputs[contract_file(node.key)] = node.contract
     history = history_of(project, node.key)
-    row = Stamped(gate, inputs, digest(inputs, history.head and history.head.commit))
-    if history.stamps.get(gate) != row:
+    row = Stamped(gate, inputs, digest(inputs, history.work.head and history.work.head.commit))
+    if latest(project, node.key, gate) != row:
         project.ledger.append(node.key, row)
     restore(project, [stamp_file(node.key, gate)])
+
+
+def latest(project: Project, key: str, gate: Gate) -> Stamped | None:
+    return {row.gate: row for _, row in project.ledger.of_kind(Stamped, key)}.get(gate)

@@ -27,7 +27,7 @@ from gddc.runtime.doit.uptodate import Passed
 from gddc.runtime.run import Run
 from gddc.state.decide.facts import Progress
 from gddc.state.ledger.events import Asked
-from gddc.state.query.progress import ProgressReader, history_of, progress_of
+from gddc.state.query.progress import ProgressReader, progress_of
 from gddc.state.query.project import Project
 from gddc.views.summary import summary
 
@@ -251,7 +251,7 @@ class Tasks:
         for known, templates in gates.items():
             if known == gate and self._reader.is_closed(node := self._plan.nodes[key]):
                 return dict.fromkeys(self._file_dep(node, templates), FOR_GOOD)
-            if known == gate and (row := history_of(self._project, key).stamps.get(known)):
+            if known == gate and (row := stamps.latest(self._project, key, known)):
                 return row.inputs
         return None
 

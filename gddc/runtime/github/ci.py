@@ -27,7 +27,7 @@ class Verdict(Frozen):
 
 def take_in(turn: Turn, facts: Facts, github: "GitHub") -> None:
     """A red check need not wait for the review. One that was run again may be red no longer."""
-    pull, known = facts.history.pull, facts.history.red_on_github
+    pull, known = facts.history.proposal.pull, facts.history.proposal.red
     assert pull
     if known and known.commit != pull.commit:
         return
@@ -40,7 +40,7 @@ def take_in(turn: Turn, facts: Facts, github: "GitHub") -> None:
 
 
 def before_merge(turn: Turn, facts: Facts, github: "GitHub") -> Verdict:
-    pull = facts.history.pull
+    pull = facts.history.proposal.pull
     assert pull
     checks = github.checks_on(pull.commit)
     if (verdict := _blame(turn, facts, github, checks)) != Verdict():
@@ -58,7 +58,7 @@ def before_merge(turn: Turn, facts: Facts, github: "GitHub") -> Verdict:
 
 def _blame(turn: Turn, facts: Facts, github: "GitHub", checks: list["HostedCheck"]) -> Verdict:
     """One round should see all that is red, but a check that never ends must not hold it."""
-    pull = facts.history.pull
+    pull = facts.history.proposal.pull
     assert pull
     is_early = github.now() < pull.at + facts.rules.limits.command_seconds
     if is_early and (pending := _names(checks, "pending")):
@@ -70,7 +70,7 @@ def blame_for(
     turn: Turn, facts: Facts, github: "GitHub", commit: str, checks: list["HostedCheck"]
 ) -> Verdict:
     """CI may have run it on its own base, or merged with today's main."""
-    proposal, main = facts.history.proposal, turn.work.main
+    proposal, main = facts.history.proposal.intent, turn.work.main
     assert proposal
     red = [check for check in checks if check.outcome == "red"]
     if not red:
@@ -95,11 +95,11 @@ def blame_for(
 
 def _expects_more(turn: Turn, facts: Facts, github: "GitHub", checks: list["HostedCheck"]) -> bool:
     """Whether the repo is known to run a check that is not among these."""
-    proposal = facts.history.proposal
+    proposal = facts.history.proposal.intent
     assert proposal
     if not checks and turn.repo.has(f"{proposal.commit}:.github/workflows"):
         return True
-    others = (facts.history.earlier_push, github.last_merged_head() or proposal.base)
+    others = (facts.history.proposal.earlier_push, github.last_merged_head() or proposal.base)
     expected = {check.name for other in others if other for check in github.checks_on(other)}
     return bool(expected - {check.name for check in checks})
 

@@ -39,7 +39,7 @@ _MENTIONS = {"jules": "@jules\n\n"}
 def begin(turn: Turn, facts: Facts, step: Call) -> None:
     """Records the intent, with the text to post. Posting is the next step, and can be repeated."""
     history = facts.history
-    token = history.ticket.token if history.ticket else f"gddc-{secrets.token_hex(8)}"
+    token = history.issue.ticket.token if history.issue.ticket else f"gddc-{secrets.token_hex(8)}"
     started = replace(intent_for(turn, facts, step), via="issue", token=token)
     folder, packet = CallFolder(turn.job(started.job)), packet_for(turn, facts, step)
     as_text = [
@@ -63,7 +63,7 @@ def begin(turn: Turn, facts: Facts, step: Call) -> None:
 
 
 def _attempt(facts: Facts) -> int:
-    return 1 + sum(is_builder(call.role) for call in facts.history.calls)
+    return 1 + sum(is_builder(call.role) for call in facts.history.calls.ended)
 
 
 def _refuse_beyond_the_cap(turn: Turn) -> None:
@@ -96,7 +96,7 @@ def post(turn: Turn, facts: Facts, started: ev.CallStarted) -> None:
             ),
         )
         return
-    ticket, delivery = facts.history.ticket, facts.history.delivery
+    ticket, delivery = facts.history.issue.ticket, facts.history.issue.delivery
     with hosting.github(turn) as github:
         earlier = github.comments(delivery.number) if delivery else github.issues_since(started.at)
         wanted = {"job": started.token, "attempt": str(_attempt(facts))}
@@ -125,7 +125,7 @@ def _routing(body: str) -> dict[str, str]:
 
 def poll(turn: Turn, facts: Facts, github: "GitHub", recent: list["PullRequest"]) -> None:
     """The lines in a body only route, since anyone can type them. A fork's work is never taken."""
-    history, ticket, call = facts.history, facts.history.ticket, facts.history.call
+    history, ticket, call = facts.history, facts.history.issue.ticket, facts.history.calls.running
     assert ticket
     mine = [
         p
@@ -134,7 +134,7 @@ def poll(turn: Turn, facts: Facts, github: "GitHub", recent: list["PullRequest"]
         and not p.from_fork
         and p.base == turn.work.main
     ]
-    known = history.delivery.number if history.delivery else 0
+    known = history.issue.delivery.number if history.issue.delivery else 0
     live = [p for p in mine if p.is_open or p.is_merged or p.number == known]
     pull = max(live, key=lambda p: (p.is_merged, p.is_open, p.number), default=None)
     if pull and pull.is_merged:
@@ -148,7 +148,7 @@ def poll(turn: Turn, facts: Facts, github: "GitHub", recent: list["PullRequest"]
     elif (
         pull
         and not pull.is_draft
-        and (history.delivery is None or history.delivery.commit != pull.head)
+        and (history.issue.delivery is None or history.issue.delivery.commit != pull.head)
     ):
         if hosting.fetch_head(turn, pull):
             _take_head(turn, facts, pull)
@@ -169,7 +169,7 @@ def _summary(pull: "PullRequest") -> str:
 
 def _take_head(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     """The head replaces the work, on today's main. The scenarios on the branch stay."""
-    repo, call, old = turn.repo, facts.history.call, facts.head
+    repo, call, old = turn.repo, facts.history.calls.running, facts.head
     if turn.work.by_pull_request:
         remotes.fetch_main(turn.run, turn.work)
     main = turn.work.main_tip()
@@ -189,7 +189,7 @@ def _take_head(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
         dict.fromkeys([pull.head] if conflicts else [facts.tip or old.commit, main, pull.head])
     )
     commit = repo.commit(
-        tree, parents, f"{facts.node.id}: round {facts.history.rounds + 1}, from {pull.url}"
+        tree, parents, f"{facts.node.id}: round {facts.history.work.rounds + 1}, from {pull.url}"
     )
     faults = tuple(
         f"{path} conflicts with {turn.work.main}: merge that into your branch" for path in conflicts
@@ -197,7 +197,7 @@ def _take_head(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     head = replace(head_at(turn, facts, commit, main), faults=faults)
     role = call.role if call else "builder-build"
     head = judged(turn, facts, ev.Head(main, main, seed, seed), head, role, ())
-    contract = call.contract if call else facts.history.calls[-1].contract
+    contract = call.contract if call else facts.history.calls.ended[-1].contract
     delivered = ev.Delivered(pull.number, pull.head, _summary(pull), job, artifacts)
     turn.record(
         *_ended(call, "exited"),
@@ -229,13 +229,13 @@ def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     artifacts = _take_artifacts(turn, head.tree, head.base, job)[1]
     delivered = ev.Delivered(pull.number, pull.head, _summary(pull), job, artifacts)
     outside = ev.MergedOutside(pull.merged_by, pull.url, head)
-    turn.record(*_ended(facts.history.call, "exited"), delivered, outside)
+    turn.record(*_ended(facts.history.calls.running, "exited"), delivered, outside)
     turn.say("build", f"{pull.merged_by} merged {pull.url}")
 
 
 def close(turn: Turn, facts: Facts) -> None:
     """The work has landed as one commit, so the agent's own pull request is left over."""
-    ticket, delivery = facts.history.ticket, facts.history.delivery
+    ticket, delivery = facts.history.issue.ticket, facts.history.issue.delivery
     assert ticket
     with hosting.github(turn) as github:
         if delivery and github.pull(delivery.number).is_open:

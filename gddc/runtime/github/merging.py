@@ -29,7 +29,7 @@ def merge(turn: Turn, facts: Facts, message: str) -> str | None:
 
     If the run is killed here, the next one sees the merge, or the pull request in the queue.
     """
-    pull = facts.history.pull
+    pull = facts.history.proposal.pull
     assert pull
     with hosting.github(turn) as github:
         verdict = ci.before_merge(turn, facts, github)
@@ -50,7 +50,7 @@ def merge(turn: Turn, facts: Facts, message: str) -> str | None:
 
 def _enqueue(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed, place: "Place") -> None:
     intent = ev.Enqueuing(pull.commit, place.last_removal.id)
-    if intent != facts.history.queued:
+    if intent != facts.history.proposal.queued:
         turn.ledger.append(facts.node.key, intent, after=facts.history.length)
     if not place.is_queued:
         with _refusals(pull):
@@ -59,7 +59,7 @@ def _enqueue(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed, plac
 
 def follow_queue(turn: Turn, facts: Facts) -> bool:
     """Waits while the queue has it. True if it has been thrown out, and new rows say so."""
-    pull, intent = facts.history.pull, facts.history.queued
+    pull, intent = facts.history.proposal.pull, facts.history.proposal.queued
     if not (pull and intent):
         return False
     with hosting.github(turn) as github:
@@ -74,7 +74,7 @@ def follow_queue(turn: Turn, facts: Facts) -> bool:
 
 
 def _take_removal(turn: Turn, facts: Facts, github: "GitHub", removal: "Removal") -> None:
-    pull, proposal, key = facts.history.pull, facts.history.proposal, facts.node.key
+    pull, proposal, key = facts.history.proposal.pull, facts.history.proposal.intent, facts.node.key
     assert pull and proposal
     checks = github.checks_on(removal.commit) if removal.commit else []
     verdict = ci.blame_for(turn, facts, github, removal.commit, checks)
@@ -92,7 +92,7 @@ def _take_removal(turn: Turn, facts: Facts, github: "GitHub", removal: "Removal"
 
 def withdraw(turn: Turn, facts: Facts, github: "GitHub") -> None:
     """The queue would merge work that is no longer meant to land."""
-    pull = facts.history.pull
+    pull = facts.history.proposal.pull
     assert pull
     if (place := github.place_in_queue(pull.number)).is_merged:
         return
@@ -104,10 +104,19 @@ def withdraw(turn: Turn, facts: Facts, github: "GitHub") -> None:
 
 def leaves_the_move_to_the_queue(turn: Turn, facts: Facts) -> bool:
     """Each move starts the checks anew, so on a busy main it would never get into the queue."""
-    pull, proposal, main = facts.history.pull, facts.history.proposal, turn.work.main_tip()
-    if not (pull and proposal and facts.is_proposed and facts.history.was_proposed_again):
+    pull, proposal, main = (
+        facts.history.proposal.pull,
+        facts.history.proposal.intent,
+        turn.work.main_tip(),
+    )
+    if not (
+        pull
+        and proposal
+        and facts.history.proposal.shows(facts.receipt)
+        and facts.history.proposal.is_repeat
+    ):
         return False
-    if proposal.head != facts.history.head or proposal.base == main:
+    if proposal.head != facts.history.work.head or proposal.base == main:
         return False
     if trees.apply(turn.repo, proposal.base, proposal.commit, onto=main)[1]:
         return False
@@ -119,7 +128,7 @@ def leaves_the_move_to_the_queue(turn: Turn, facts: Facts) -> bool:
 
 def _record_red(turn: Turn, facts: Facts, red: ev.CheckedOnGitHub, *before: ev.Event) -> None:
     """No Builder mends a revert."""
-    proposal, reason = facts.history.proposal, f"red on GitHub in {some(red.names)}"
+    proposal, reason = facts.history.proposal.intent, f"red on GitHub in {some(red.names)}"
     parked = ev.Parked("merge", f"its revert is {reason}", red.output)
     turn.ledger.append(facts.node.key, *before, parked if proposal and proposal.reverts else red)
     turn.run.say(f"{facts.node.key}:merge", reason)

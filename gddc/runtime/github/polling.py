@@ -26,11 +26,14 @@ def refresh(run: Run) -> None:
     ledger, reader = project.ledger, ProgressReader(project)
     keys = (ledger.subjects(ev.Proposed) | ledger.subjects(ev.Asked)) - ledger.closed()
     all_progress = [reader.of(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
-    since = min((each.history.ticket.at for each in all_progress if each.history.ticket), default=0)
+    since = min(
+        (each.history.issue.ticket.at for each in all_progress if each.history.issue.ticket),
+        default=0,
+    )
     listings: _Listings = {}
     for progress in all_progress:
         node, history = progress.node, progress.history
-        if history.final or not (history.pull or history.ticket):
+        if history.main.final or not (history.proposal.pull or history.issue.ticket):
             continue
         with take_turn(run, node) as turn:
             try:
@@ -50,29 +53,36 @@ def _poll(turn: Turn, since: float, listings: _Listings) -> None:
         history = progress.history
         is_quiet = not (
             progress.unrecorded
-            or history.unpublished
-            or (history.call and history.call.via != "issue")
+            or history.work.unpublished
+            or (history.calls.running and history.calls.running.via != "issue")
         )
-        if is_quiet and history.ticket and not history.outside:
+        if is_quiet and history.issue.ticket and not history.issue.merged_outside:
             if turn.work.subject not in listings:
                 listings[turn.work.subject] = github.pulls_since(since)
             issue_agents.poll(turn, progress.facts, github, listings[turn.work.subject])
             progress = turn.progress()
         history = progress.history
-        if history.pull and not history.call and history.proposal and not history.proposal.reverts:
+        if (
+            history.proposal.pull
+            and not history.calls.running
+            and history.proposal.intent
+            and not history.proposal.intent.reverts
+        ):
             turn.require_fresh_plan()
             turn.record(*progress.unrecorded, after=progress.recorded)
             pull_requests.poll(turn, progress.facts, github)
             progress = turn.progress()
-            if progress.history.queued and not isinstance(progress.step, Merge):
+            if progress.history.proposal.queued and not isinstance(progress.step, Merge):
                 merging.withdraw(turn, progress.facts, github)
-            elif progress.facts.is_proposed and _waits_on_its_pull_request(progress):
+            elif progress.history.proposal.shows(
+                progress.facts.receipt
+            ) and _waits_on_its_pull_request(progress):
                 ci.take_in(turn, progress.facts, github)
 
 
 def _waits_on_its_pull_request(progress: Progress) -> bool:
     """One that is about to merge reads its checks then."""
     history = progress.history
-    return not (history.parked or progress.unrecorded) and (
-        progress.awaits_answer or bool(history.red_on_github)
+    return not (history.attempt.parked or progress.unrecorded) and (
+        progress.awaits_answer or bool(history.proposal.red)
     )

@@ -37,7 +37,7 @@ def propose(
 ) -> None:
     """Puts one commit with `head.landing` on top of `base` in the node's pull request."""
     key, history = facts.node.key, facts.history
-    proposal = history.proposal
+    proposal = history.proposal.intent
     wanted = (head.landing, base, facts.receipt, reverts)
     if (
         not proposal
@@ -47,14 +47,14 @@ def propose(
         proposal = ev.Proposing(commit, head, base, facts.receipt, reverts)
         keeping.secure(turn.project, facts.node, [proposal])
         turn.ledger.append(key, proposal, after=history.length)
-    elif history.pull and history.pull.commit == proposal.commit:
+    elif history.proposal.pull and history.proposal.pull.commit == proposal.commit:
         return
     branch, title = f"gddc/{facts.node.slug}{'-revert' * reverts}", message.partition("\n")[0]
     with hosting.github(turn) as github:
         # The lease keeps a person's push from being overwritten before a tick has taken it in.
         force = (
-            f"--force-with-lease=refs/heads/{branch}:{history.pull.commit}"
-            if history.pull
+            f"--force-with-lease=refs/heads/{branch}:{history.proposal.pull.commit}"
+            if history.proposal.pull
             else "--force"
         )
         remotes.push(turn.run, turn.work, proposal.commit, f"refs/heads/{branch}", force)
@@ -84,10 +84,12 @@ def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     remotes.fetch_main(turn.run, turn.work)
     hosting.fetch_head(turn, pull)
     work, landing = merged_work(turn.repo, pull), _landing(turn, facts, pull.merged_as)
-    proposal = facts.history.proposal
+    proposal = facts.history.proposal.intent
     assert proposal
     rows: list[ev.Event] = []
-    if facts.history.queued:  # nobody has chosen to merge it now, so a block still takes it back
+    if (
+        facts.history.proposal.queued
+    ):  # nobody has chosen to merge it now, so a block still takes it back
         if facts.answer and facts.answer.answer == "retry":
             late = f"the merge queue merged {pull.url} before the retry. Write a node for that"
             rows.append(ev.Noted("needs", late, "gddc"))
@@ -100,7 +102,7 @@ def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
         if work.tree != proposal.head.landing:
             cause = f"{turn.work.main} had moved when {pull.url} was merged"
             landing = _unchecked(landing, work, cause)
-    elif work.tree != (facts.history.head or proposal.head).landing:
+    elif work.tree != (facts.history.work.head or proposal.head).landing:
         cause = f"{pull.merged_by} merged {pull.url} with other work in it than the receipt's"
         landing = _unchecked(landing, work, cause)
         rows.append(ev.Noted("needs", landing.doubt, "gddc"))
@@ -108,10 +110,10 @@ def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
 
 
 def _landing(turn: Turn, facts: Facts, merged: str) -> ev.Landing:
-    proposal = history_of(turn.project, facts.node.key).proposal
+    proposal = history_of(turn.project, facts.node.key).proposal.intent
     assert proposal
     variant = facts.answer.variant if facts.answer else 0
-    return ev.Landing(merged, proposal.head, facts.history.rounds, True, variant)
+    return ev.Landing(merged, proposal.head, facts.history.work.rounds, True, variant)
 
 
 def _unchecked(landing: ev.Landing, instead: ev.Head, cause: str) -> ev.Landing:
@@ -127,7 +129,7 @@ def _record_landing(turn: Turn, landing: ev.Landing, *before: ev.Event) -> None:
 
 
 def poll(turn: Turn, facts: Facts, github: "GitHub") -> None:
-    known = facts.history.pull
+    known = facts.history.proposal.pull
     assert known
     pull = github.pull(known.number)
     if pull.is_merged:
@@ -138,18 +140,21 @@ def poll(turn: Turn, facts: Facts, github: "GitHub") -> None:
         )
         turn.record(ev.ProposalEnded(), closed)
         turn.say("human-review", closed.note)
-    elif pull.head not in (known.commit, facts.history.proposal and facts.history.proposal.commit):
+    elif pull.head not in (
+        known.commit,
+        facts.history.proposal.intent and facts.history.proposal.intent.commit,
+    ):
         _take_push(turn, facts, pull, known)
-    elif facts.is_proposed:
+    elif facts.history.proposal.shows(facts.receipt):
         _take_reviews(turn, facts, github, known)
 
 
 def _take_push(turn: Turn, facts: Facts, pull: "PullRequest", known: ev.Proposed) -> None:
     """A person's push to the pull request is a round, like a commit on the node's branch."""
-    repo, head, main = turn.repo, facts.history.head, turn.work.main_tip()
+    repo, head, main = turn.repo, facts.history.work.head, turn.work.main_tip()
     if (
         head is None
-        or facts.history.unpublished
+        or facts.history.work.unpublished
         or facts.tip != head.commit
         or not hosting.fetch_head(turn, pull)
     ):
@@ -188,14 +193,14 @@ def _take_reviews(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed)
         review
         for review in latest.values()
         if review.commit == pull.commit
-        and review.id not in facts.history.reviews_taken
+        and review.id not in facts.history.answers.reviews_taken
         and review.state != "DISMISSED"
         and github.may_write(review.by)
     ]
     if any(review.state == "APPROVED" for review in fresh):
         pushed = github.last_force_push(pull.number)
         fresh = [review for review in fresh if review.state != "APPROVED" or review.at > pushed]
-    if not fresh or facts.history.parked:
+    if not fresh or facts.history.attempt.parked:
         return
     objecting = [review for review in fresh if review.state == "CHANGES_REQUESTED"]
     if not objecting and facts.answer and facts.answer.answer != "accept":

@@ -39,7 +39,9 @@ def merge(turn: Turn, facts: Facts) -> None:
         return
     stays = turn.work.by_pull_request and merging.leaves_the_move_to_the_queue(turn, facts)
     main = facts.head.base if stays else turn.work.main_tip()
-    if facts.node.kind == "Spike" or (facts.head.base == main and not facts.history.landed_work):
+    if facts.node.kind == "Spike" or (
+        facts.head.base == main and not facts.history.main.landed_work
+    ):
         turn.require_fresh_plan()
         if candidate := _candidate(turn, facts, main):
             (_land_on_github if turn.work.by_pull_request else _land)(turn, facts, candidate)
@@ -70,7 +72,7 @@ def _land(turn: Turn, facts: Facts, candidate: _Candidate) -> None:
     if facts.node.kind == "Spike" and turn.work.pushes:
         pushes.require_green(turn, facts, commit)
     final = "human-review" not in facts.gates[facts.gates.index("merge") :]
-    intent = ev.Landing(commit, head, facts.history.rounds, final, candidate.variant)
+    intent = ev.Landing(commit, head, facts.history.work.rounds, final, candidate.variant)
     if queue.move_main(turn, facts.node, intent, main, facts.history.length):
         pushed = f", and pushed it to {turn.work.remote}" * turn.work.pushes
         turn.say("merge", f"landed on {turn.work.main} as {commit[:10]}{pushed}")

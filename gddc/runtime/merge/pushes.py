@@ -11,7 +11,7 @@ from gddc.state.ledger import events as ev
 
 
 def push(turn: Turn, facts: Facts, gate: Gate) -> None:
-    work, released = turn.work, facts.history.released
+    work, released = turn.work, facts.history.release.released
     if work.pushes and not _main_is_pushed(turn, facts, gate):
         return
     if released and released.version:
@@ -52,7 +52,7 @@ def _main_is_pushed(turn: Turn, facts: Facts, gate: Gate) -> bool:
 
 
 def _is_on_the_remote(turn: Turn, facts: Facts) -> bool:
-    repo, work, on_main = turn.repo, turn.work, facts.history.on_main
+    repo, work, on_main = turn.repo, turn.work, facts.history.main.landings
     theirs = repo.ref(work.remote_main)
     wanted = (work.main_tip(), *(landing.commit for landing in on_main[-1:]))
     return theirs is not None and any(repo.is_ancestor(commit, theirs) for commit in wanted)

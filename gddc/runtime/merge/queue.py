@@ -140,7 +140,7 @@ def follow(ledger: Ledger, subject: str, repo: Repo, branch: str, old: str, new:
 
 
 def settle(turn: Turn, facts: Facts) -> None:
-    intent, work = facts.history.moving_main, turn.work
+    intent, work = facts.history.main.moving, turn.work
     assert intent
     if work.pushes and not turn.repo.is_ancestor(intent.commit, work.main_tip()):
         remotes.fetch_main(turn.run, work)

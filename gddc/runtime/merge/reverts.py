@@ -31,7 +31,7 @@ def open_on_main(turn: Turn) -> list[Progress]:
         if repo and repo.subject == turn.work.subject
     ]
     all_progress = (progress_of(turn.project, node) for node in same)
-    return [each for each in all_progress if each.history.on_main or each.history.moving_main]
+    return [each for each in all_progress if each.history.main.landings or each.history.main.moving]
 
 
 def revert(turn: Turn) -> None:
@@ -50,11 +50,10 @@ def revert(turn: Turn) -> None:
 
 def _revert(turn: Turn, facts: Facts, gate: Gate) -> None:
     repo, key, main = turn.repo, facts.node.key, turn.work.main_tip()
-    by_hand = (
-        f"Revert {facts.history.on_main[-1].commit[:10]} yourself, then launch the node again."
-    )
+    landings = facts.history.main.landings
+    by_hand = f"Revert {landings[-1].commit[:10]} yourself, then launch the node again."
     tree = main
-    for landing in reversed(facts.history.on_main):
+    for landing in reversed(landings):
         landed = landing.instead or landing.head
         tree, conflicts = trees.apply(repo, landed.commit, landed.base, onto=tree)
         if conflicts:
@@ -68,8 +67,8 @@ def _revert(turn: Turn, facts: Facts, gate: Gate) -> None:
     if merging.follow_queue(turn, facts):
         return
     why = (
-        facts.history.rolled_back.reason
-        if facts.history.rolled_back
+        facts.history.release.rolled_back.reason
+        if facts.history.release.rolled_back
         else "It was blocked at review."
     )
     message = f'Revert "{one_line(facts.node.title)}"\n\n{indented(why)}\n\n{REVERTS}: {key}\n'

@@ -13,8 +13,9 @@ from gddc.model.text import indented
 from gddc.runtime.jobs import workspace
 from gddc.runtime.sandbox.confinement import release_subject, run_shell
 from gddc.runtime.turn import Turn
+from gddc.state.decide.history.release_log import PRE_STEPS, ReleaseLog
 from gddc.state.ledger import events as ev
-from gddc.state.query.release_log import PRE_STEPS, ReleaseLog
+from gddc.state.query.release_log import release_log
 
 
 class Steps:
@@ -66,7 +67,7 @@ class Steps:
 
 
 def read_log(turn: Turn) -> ReleaseLog:
-    return ReleaseLog(turn.ledger, turn.work.subject)
+    return release_log(turn.ledger, turn.work.subject)
 
 
 def settle(turn: Turn) -> ev.StepEnded:

@@ -22,7 +22,7 @@ def deploy_pre(turn: Turn, facts: Facts) -> None:
             settle(turn)
         elif Steps(turn, facts.head.commit, facts.head.landing).pre():
             demo = read_log(turn).passed["demo"].output
-            turn.record(ev.InPre(pre_steps(facts), facts.history.rounds, demo))
+            turn.record(ev.InPre(pre_steps(facts), facts.history.work.rounds, demo))
 
 
 def release(turn: Turn) -> None:
@@ -35,7 +35,9 @@ def release(turn: Turn) -> None:
         elif isinstance(turn.progress().step, Release):
             started = log.release or _start(turn)
             turn.leave_queue()
-            if parked := [key for key in started.nodes if history_of(turn.project, key).parked]:
+            if parked := [
+                key for key in started.nodes if history_of(turn.project, key).attempt.parked
+            ]:
                 raise GddcError(
                     f"the release of {some(parked)} is parked halfway. Launch "
                     f"{'them' if parked[1:] else 'it'} first."
@@ -45,10 +47,14 @@ def release(turn: Turn) -> None:
 
 def _start(turn: Turn) -> ev.ReleaseStarted:
     on_main = [
-        each for each in open_on_main(turn) if not (each.history.released or each.facts.departure)
+        each
+        for each in open_on_main(turn)
+        if not (each.history.release.released or each.facts.departure)
     ]
     if unanswered := [
-        each.node.key for each in on_main if not each.history.final or each.history.rolled_back
+        each.node.key
+        for each in on_main
+        if not each.history.main.final or each.history.release.rolled_back
     ]:
         raise NotYetError(f"{turn.work.main} holds work that is not accepted: {some(unanswered)}")
     batch = [
@@ -60,7 +66,9 @@ def _start(turn: Turn) -> ev.ReleaseStarted:
         turn.work.main_tip(), tuple(each.node.key for each in batch), _next_version(turn, batch)
     )
     # Those that an earlier, failed release parked get their chance with this one.
-    again = [(each.node.key, ev.Relaunched("gddc")) for each in batch if each.history.parked]
+    again = [
+        (each.node.key, ev.Relaunched("gddc")) for each in batch if each.history.attempt.parked
+    ]
     turn.ledger.append_all([(turn.work.subject, started), *again])
     return started
 

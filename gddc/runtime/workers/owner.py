@@ -121,7 +121,7 @@ class Remote:
     def _stops(self) -> bool:
         turn = self._turn
         return turn.run.jobs.stop.is_set() or bool(
-            history_of(turn.project, turn.node.subject).parked
+            history_of(turn.project, turn.node.subject).attempt.parked
         )
 
     def _name(self, *what: object) -> str:

@@ -37,7 +37,12 @@ def work_below(
 def _is_finished(progress: Progress) -> bool:
     """Only a person's answer, and its turn to merge, stand between its work and main."""
     step, history = progress.step, progress.history
-    if progress.node.kind == "Spike" or not history.head or history.on_main or history.outside:
+    if (
+        progress.node.kind == "Spike"
+        or not history.work.head
+        or history.main.landings
+        or history.issue.merged_outside
+    ):
         return False
     return isinstance(step, Merge) or (
         isinstance(step, Stop)

@@ -31,9 +31,9 @@ def until_green(facts: Facts, gate: Gate) -> Decision:
     """Runs the gate's checks in order, and has the first red one repaired."""
     for check in _checks_at(facts, gate):
         key = check_key(gate, check, facts.head.landing)
-        if key not in facts.history.checks:
+        if key not in facts.history.checks.results:
             return RunCheck(gate, check, key)
-        if step := judge(facts, facts.history.checks[key]):
+        if step := judge(facts, facts.history.checks.results[key]):
             return step
     return None
 

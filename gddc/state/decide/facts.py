@@ -40,19 +40,21 @@ class Facts(Frozen, gc=True):
 
     @property
     def head(self) -> Head:
-        assert self.history.head, "only gates after the first round ask for the work"
-        return self.history.head
+        assert self.history.work.head, "only gates after the first round ask for the work"
+        return self.history.work.head
 
     @property
     def gates(self) -> tuple[Gate, ...]:
         history = self.history
         if self.node.variant:
             return ("build", "g2")
-        if history.outside:
+        if history.issue.merged_outside:
             return ("human-review",)
-        if self.node.status == "provisional" and not (history.retried or history.submission):
+        if self.node.status == "provisional" and not (
+            history.answers.retries or history.calls.submission
+        ):
             return self.recipe.gates
-        if history.submission and not history.head:
+        if history.calls.submission and not history.work.head:
             return ("build", "human-review")  # a person's node that needed no repo
         return self.recipe.built_gates
 
@@ -60,12 +62,12 @@ class Facts(Frozen, gc=True):
     def receipt(self) -> str:
         """Names the text and the work that an answer would be about."""
         variants = [(each.is_closed, each.facts.receipt) for each in self.variants]
-        work = (self.history.rounds, self.history.round_commit, variants)
+        work = (self.history.work.rounds, self.history.work.round_commit, variants)
         return digest(self.node.subject, self.node.contract, work)[:8]
 
     @property
     def answer(self) -> Answered | None:
-        return self.history.answers.get(("human-review", self.receipt))
+        return self.history.answers.given.get(("human-review", self.receipt))
 
     @property
     def stacked_commits(self) -> tuple[tuple[str, str], ...]:
@@ -79,14 +81,6 @@ class Facts(Frozen, gc=True):
     @property
     def freezes_tests(self) -> bool:
         return "tests" in self.gates and not self.builds_remotely
-
-    @property
-    def is_proposed(self) -> bool:
-        """An open pull request shows the current receipt."""
-        proposal, pull = self.history.proposal, self.history.pull
-        return bool(
-            proposal and pull and (proposal.receipt, proposal.commit) == (self.receipt, pull.commit)
-        )
 
     @property
     def changelog(self) -> tuple[str, str] | None:

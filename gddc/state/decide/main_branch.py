@@ -7,9 +7,11 @@ from gddc.state.decide.steps import Decision, Push, Record, Revert, Stop
 
 def taken_back(facts: Facts) -> Decision:
     """A blocked or rolled-back node leaves main, and then stays as it is until a retry."""
-    if facts.history.rolled_back:
-        stop = Stop("rolled-back", "release", facts.history.rolled_back.reason, _next_answer(facts))
-    elif facts.history.answers and (answer := facts.answer) and answer.answer == "block":
+    if facts.history.release.rolled_back:
+        stop = Stop(
+            "rolled-back", "release", facts.history.release.rolled_back.reason, _next_answer(facts)
+        )
+    elif facts.history.answers.given and (answer := facts.answer) and answer.answer == "block":
         note = f": {answer.note}" if answer.note else ""
         stop = Stop(
             "rejected", "human-review", f"blocked by {answer.by}{note}", _next_answer(facts)
@@ -17,7 +19,7 @@ def taken_back(facts: Facts) -> Decision:
     else:
         return None
     assert stop.gate
-    if facts.history.on_main:
+    if facts.history.main.landings:
         return Record(facts.departure.row) if facts.departure else Revert(stop.gate)
     return push_if_due(facts, stop.gate) or stop
 
@@ -40,4 +42,4 @@ def left_main(facts: Facts) -> Stop | None:
 
 
 def push_if_due(facts: Facts, gate: Gate) -> Decision:
-    return Push(gate) if facts.rules.push_main and facts.history.unpushed else None
+    return Push(gate) if facts.rules.push_main and facts.history.main.unpushed else None

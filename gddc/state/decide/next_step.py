@@ -1,5 +1,7 @@
 """The one pure function that says what comes next for a node. Runs and views both ask it."""
 
+from msgspec.structs import replace
+
 from gddc.state.decide import approvals, branch
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gate import definition
@@ -20,10 +22,11 @@ from gddc.state.query import scenarios
 
 
 def next_step(facts: Facts) -> Progress:
+    """Rows that need no work, such as a receipt or a park, are assumed on the way to the step."""
     unrecorded: list[ev.Event] = []
     while isinstance(step := _decide(facts), Record):
         unrecorded.append(step.event)
-        facts.history.add(step.event)
+        facts = replace(facts, history=facts.history.after(step.event))
         if isinstance(step.event, ev.Closed):
             return Progress(facts, CLOSED, tuple(unrecorded))
     return Progress(facts, step, tuple(unrecorded))
@@ -31,26 +34,26 @@ def next_step(facts: Facts) -> Progress:
 
 def _decide(facts: Facts) -> Step | Record:
     node, history = facts.node, facts.history
-    if history.moving_main:
+    if history.main.moving:
         return SettleMove("merge")
-    if history.call and not history.parked:
-        call, ticket = history.call, history.ticket
+    if history.calls.running and not history.attempt.parked:
+        call, ticket = history.calls.running, history.issue.ticket
         if ticket and ticket.job == call.job:
             return Stop("building", call.gate, f"{call.executor} has it in {ticket.url}")
         return Adopt(call.gate)
-    if not history.final:
+    if not history.main.final:
         if held := _held(facts):
             return held
-        if history.contract != node.contract:
+        if history.opened.contract != node.contract:
             return Record(ev.Opened.of(node))
-    if parked := history.parked:
+    if parked := history.attempt.parked:
         return Stop("parked", parked.gate, parked.reason, f"gddc launch {node.key}")
-    if timed_out := history.timed_out:
+    if timed_out := history.attempt.timed_out:
         reason = f"the {timed_out.role} call ran out of time after {timed_out.seconds:.0f} s"
         return Record(ev.Parked(timed_out.gate, reason, timed_out.tail))
     if step := taken_back(facts) or left_main(facts) or _first_open_gate(facts):
         return step
-    if history.ticket:
+    if history.issue.ticket:
         return CloseTicket("merge")
     return CLOSED if node.variant else Record(ev.Closed())
 
@@ -58,13 +61,13 @@ def _decide(facts: Facts) -> Step | Record:
 def _held(facts: Facts) -> Stop | None:
     if facts.node.status == "deferred":
         return Stop("deferred", reason=f"{facts.node.file} says `status: deferred`")
-    if facts.open_dependencies and not (facts.history.parked or facts.ahead_of):
+    if facts.open_dependencies and not (facts.history.attempt.parked or facts.ahead_of):
         return waits_for(facts.open_dependencies)
     return None
 
 
 def _first_open_gate(facts: Facts) -> Decision:
-    if facts.history.final:
+    if facts.history.main.final:
         step = definition("merge").decide(facts)
         return step or (definition("release").decide(facts) if "release" in facts.gates else None)
     if "g2" in facts.gates and (unapproved := approvals.zones(facts)):

@@ -15,7 +15,7 @@ def call(
 ) -> Call | Record:
     """An agent call, if the node's budget has room. The role defaults to its Builder's."""
     is_spike = facts.node.kind == "Spike"
-    spent = facts.history.spent(facts.rules.limits.unknown_call_usd)
+    spent = facts.history.calls.cost(facts.rules.limits.unknown_call_usd)
     for what, budget, key in (
         ("spike", facts.rules.spike.max_usd if is_spike else None, "[spike] max_usd"),
         ("node", facts.rules.limits.node_usd, "[limits] node_usd"),
@@ -23,9 +23,9 @@ def call(
         if budget is not None and spent >= budget - 1e-9:
             reason = f"the {what} spent {spent:.2f} USD of its budget of {budget:.2f} USD"
             return Record(Parked(gate, reason, f"Raise {key} to go on."))
-    if (outages := facts.history.tries["paid-outage"]) >= _MOST_PAID_OUTAGES:
+    if (outages := facts.history.attempt.tries("paid-outage")) >= _MOST_PAID_OUTAGES:
         reason = f"{outages} calls in a row cost money and were then cut off by an outage"
-        return Record(Parked(gate, reason, facts.history.calls[-1].tail))
+        return Record(Parked(gate, reason, facts.history.calls.ended[-1].tail))
     return Call(gate, role or ("builder-spike" if is_spike else "builder-build"), evidence)
 
 
@@ -36,12 +36,12 @@ def evidence_of(check: Checked) -> Evidence:
 
 
 def rounds_allowed(facts: Facts) -> int:
-    return facts.rules.limits.builder_retries + facts.history.tries["replan"]
+    return facts.rules.limits.builder_retries + facts.history.attempt.tries("replan")
 
 
 def repair(facts: Facts, evidence: Evidence, detail: str) -> Step | Record:
     """`detail` is the evidence as a person may see it."""
-    gate, tries, limits = evidence.gate, facts.history.tries, facts.rules.limits
+    gate, tries, limits = evidence.gate, facts.history.attempt.tries, facts.rules.limits
     if facts.recipe.staff.by_person:
         cause = detail.strip().splitlines()[-1] if detail.strip() else "no output"
         return wait(
@@ -52,7 +52,7 @@ def repair(facts: Facts, evidence: Evidence, detail: str) -> Step | Record:
     if gate == "g2":
         return _repair_g2(facts, evidence, detail)
     allowed = limits.reviewer_fixes if gate == "agent-review" else 1
-    if tries[gate] < allowed:
+    if tries(gate) < allowed:
         return call(facts, gate, evidence=evidence)
     what = "the Reviewer still says no" if gate == "agent-review" else f"{gate.upper()} still red"
     return Record(
@@ -62,27 +62,37 @@ def repair(facts: Facts, evidence: Evidence, detail: str) -> Step | Record:
 
 def _repair_g2(facts: Facts, evidence: Evidence, detail: str) -> Step | Record:
     history, limits = facts.history, facts.rules.limits
-    if history.replan and history.replan.result.next == "human":
+    if history.attempt.replan and history.attempt.replan.result.next == "human":
         return Record(
-            Parked("g2", "the Orchestrator asks for a person", history.replan.result.summary)
+            Parked(
+                "g2", "the Orchestrator asks for a person", history.attempt.replan.result.summary
+            )
         )
-    if history.tries["g2"] < rounds_allowed(facts):
+    if history.attempt.tries("g2") < rounds_allowed(facts):
         return call(facts, "g2", evidence=evidence)
     can_replan = facts.node.kind != "Spike" and not facts.rules.label(
         facts.recipe.staff.orchestrator.executor
     )
-    if can_replan and history.tries["replan"] < limits.replans:
+    if can_replan and history.attempt.tries("replan") < limits.replans:
         return call(facts, "g2", "orchestrator", evidence)
     retries = f"{limits.builder_retries} {'retry' if limits.builder_retries == 1 else 'retries'}"
-    replans = f" and {plural(history.tries['replan'], 'replan')}" if history.tries["replan"] else ""
+    replans = (
+        f" and {plural(history.attempt.tries('replan'), 'replan')}"
+        if history.attempt.tries("replan")
+        else ""
+    )
     return Record(Parked("g2", f"G2 still red after {retries}{replans}", detail))
 
 
 def first_round(facts: Facts, gate: Gate, role: Role | None, tries: int, allowed: int) -> Decision:
     """Only a Builder that exits with an error needs more than one try here."""
     history = facts.history
-    last = history.calls[-1] if history.calls else None
-    evidence = evidence_of(history.last_red) if history.replan and history.last_red else None
+    last = history.calls.ended[-1] if history.calls.ended else None
+    evidence = (
+        evidence_of(history.checks.last_red)
+        if history.attempt.replan and history.checks.last_red
+        else None
+    )
     if tries and last and is_builder(last.role) and last.how == "exited" and last.code:
         evidence = Evidence(gate, f"the last round exited with {last.code}", output=last.tail)
     if tries < allowed:

@@ -207,6 +207,10 @@ class Answered(Frozen):
     reviews: tuple[int, ...] = ()
     """The reviews on GitHub that it stands for."""
 
+    @property
+    def is_retry(self) -> bool:
+        return (self.gate, self.answer) == ("human-review", "retry")
+
 
 class Noted(Frozen):
     topic: Literal["decided", "needs"]

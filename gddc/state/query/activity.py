@@ -20,7 +20,7 @@ def condition(layout: Layout, progress: Progress) -> Stop:
         return Stop("building", step.gate, f"a run has it at {step.gate}")
     if history.waited:
         return after_waiting(history.waited)
-    if history.call:
+    if history.calls.running:
         return Stop("ready", step.gate, "the next run takes up its last call", "doit")
     reason = (
         "accepted, and the next run merges it"

@@ -24,17 +24,17 @@ def departure_of(work: WorkRepo, node: PlannedNode, history: History) -> Departu
     """Main is read after the history: it has a landing before the ledger says so."""
     if (log := work.log()) is None:
         return None
-    if not history.on_main:
-        revert = None if history.has_landed else log.revert_of(node.key)
+    if not history.main.landings:
+        revert = None if history.main.has_landed else log.revert_of(node.key)
         return _reverted(work, revert, LeftMain(revert)) if revert else None
-    for landing in history.on_main:
+    for landing in history.main.landings:
         for commit in landing.merged_in or (landing.commit,):
             if commit in log.undone and not _has_the_work(work.repo, log.tip, node, landing):
                 return _reverted(work, log.undone[commit], LeftMain())
-    last = history.on_main[-1]
+    last = history.main.landings[-1]
     still_there = [each for each in log.landings.get(node.key, ()) if each not in log.undone]
     if (
-        len(still_there) >= len({each.commit for each in history.on_main})
+        len(still_there) >= len({each.commit for each in history.main.landings})
         or work.repo.is_ancestor((last.merged_in or (last.commit,))[0], log.tip)
         or _has_the_work(work.repo, log.tip, node, last)
     ):

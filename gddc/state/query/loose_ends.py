@@ -39,14 +39,14 @@ def unowned_work(project: Project) -> list[Unowned]:
 
 def _work_of(project: Project, repos: list[WorkRepo], subject: str) -> Unowned | None:
     history, (key, variant) = history_of(project, subject), _parts(subject)
-    if history.head is None or history.final:
+    if history.work.head is None or history.main.final:
         return None
-    name = history.work_name or key.partition("/")[2]
+    name = history.opened.work_name or key.partition("/")[2]
     name = variant_id(name, variant) if variant else name
     for work in repos:
-        if work.repo.tip(branch_of(name)) and work.repo.has(history.head.commit):
-            calls = len(history.calls) + bool(history.call)
-            worktree = str(work.folder / name) if history.call else ""
+        if work.repo.tip(branch_of(name)) and work.repo.has(history.work.head.commit):
+            calls = len(history.calls.ended) + bool(history.calls.running)
+            worktree = str(work.folder / name) if history.calls.running else ""
             return Unowned(key, branch_of(name), calls, worktree)
     return None
 

@@ -48,7 +48,7 @@ class ProgressReader:
             return Progress(Facts(self._plan, node, _NOTHING), CLOSED)
         has_rows = self._only or node.subject in self._with_rows
         events = self._project.ledger.events(node.subject) if has_rows else []
-        history = History(events)
+        history = History.of(events)
         node = self._names.named(node, history)
         facts = Facts(
             self._plan,
@@ -67,10 +67,9 @@ class ProgressReader:
         if isinstance(progress.step, Stop) and not progress.unrecorded:
             return progress
         if self._objection_to_sources:  # nothing that follows from them may be assumed either
-            as_recorded = replace(facts, history=History(events))
-            return Progress(as_recorded, wait("g0", self._objection_to_sources, "doit"))
+            return Progress(facts, wait("g0", self._objection_to_sources, "doit"))
         if not isinstance(progress.step, Stop) and (
-            missing := self.readiness.missing_for_step(facts, progress.step)
+            missing := self.readiness.missing_for_step(progress.facts, progress.step)
         ):
             return replace(progress, step=wait("g0", missing, "doit"))
         if isinstance(step := progress.step, Call) and (
@@ -114,14 +113,14 @@ class ProgressReader:
         kinds = (ev.Proposing, ev.Landing, ev.Landed, ev.Reverted, ev.Abandoned, ev.LeftMain)
         if isinstance(own := ledger.latest(key, *kinds), ev.Abandoned):
             tried = {landing.commit for _, landing in ledger.of_kind(ev.Landing, key)}
-            return not history_of(self._project, key).has_landed and tried.isdisjoint(
+            return not history_of(self._project, key).main.has_landed and tried.isdisjoint(
                 log.landings[key]
             )
         return own is None
 
     def _departure(self, node: PlannedNode, history: History) -> Departure | None:
         log = self._log(node.graph)
-        if node.variant or not log or not (history.on_main or log.revert_of(node.key)):
+        if node.variant or not log or not (history.main.landings or log.revert_of(node.key)):
             return None
         return departure_of(self._project.work_repo(node.graph), node, history)
 
@@ -185,19 +184,19 @@ def with_history(project: Project, progress: Progress) -> Progress:
 
     def facts(node: PlannedNode) -> Facts:
         history = history_of(project, node.subject)
-        node = replace(node, work_name=history.work_name or node.work_name)
+        node = replace(node, work_name=history.opened.work_name or node.work_name)
         variants = tuple(ended(facts(each)) for each in node.each_variant())
         return Facts(project.plan, node, history, variants=variants)
 
     def ended(variant: Facts) -> Progress:
-        parked = variant.history.parked
+        parked = variant.history.attempt.parked
         return Progress(variant, Stop("parked", parked.gate, parked.reason) if parked else CLOSED)
 
     return Progress(facts(progress.node), CLOSED)
 
 
 def history_of(project: Project, subject: str) -> History:
-    return History(project.ledger.events(subject))
+    return History.of(project.ledger.events(subject))
 
 
 def progress_of_open(project: Project, node: PlannedNode) -> Progress:

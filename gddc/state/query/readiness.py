@@ -34,7 +34,7 @@ class Readiness:
         if isinstance(step, Adopt | SettleMove | Push | CloseTicket):
             return self._of_repo(node.graph)
         staff, role = facts.recipe.staff, step.role if isinstance(step, Call) else None
-        if not (staff.by_person or facts.history.submission):
+        if not (staff.by_person or facts.history.calls.submission):
             return self.missing_for(node)
         # Work that was handed in needs only the agent that is about to be called.
         return self._missing(

@@ -52,14 +52,14 @@ def upkeep(facts: Facts, gate: Gate) -> Decision:
     """Keeps the list of scenarios current, and stops at one that the plan lacks."""
     history = facts.history
     if (
-        not history.head
-        or not (facts.node.features or history.by_person)
+        not history.work.head
+        or not (facts.node.features or history.work.has_persons_commit)
         or facts.node.kind == "Spike"
     ):
         return None
-    if not history.inspected or history.inspected.key != inspection_key(facts):
+    if not history.work.inspected or history.work.inspected.key != inspection_key(facts):
         return Inspect(gate, inspection_key(facts))
-    if unplanned := history.inspected.unplanned:
+    if unplanned := history.work.inspected.unplanned:
         reason = (
             f"{facts.node.branch} has a scenario that the plan lacks. Add {some(unplanned)} to "
             f"`paths` in {facts.node.file}"
@@ -69,4 +69,4 @@ def upkeep(facts: Facts, gate: Gate) -> Decision:
 
 
 def inspection_key(facts: Facts) -> str:
-    return digest(facts.history.touched, facts.node.features, facts.rules.acceptance.dir)
+    return digest(facts.history.work.touched, facts.node.features, facts.rules.acceptance.dir)

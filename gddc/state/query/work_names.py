@@ -24,8 +24,12 @@ class WorkNames:
         self._project, self._nodes, self._tip_of = project, project.plan.nodes, tip_of
 
     def named(self, node: PlannedNode, history: History) -> PlannedNode:
-        if history.contract or node.variant or node.type != "capability":
-            return replace(node, work_name=history.work_name) if history.work_name else node
+        if history.opened.contract or node.variant or node.type != "capability":
+            return (
+                replace(node, work_name=history.opened.work_name)
+                if history.opened.work_name
+                else node
+            )
         work = self._project.find_work_repo(node.graph)
         if work is None:
             return node

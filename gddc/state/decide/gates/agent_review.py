@@ -18,7 +18,7 @@ def _decide(facts: Facts) -> Decision:
         ]
         said = "\n".join(filter(None, (result.summary, *unmet, *result.findings)))
         return repair(facts, Evidence("agent-review", "review", output=said), said)
-    if review and facts.history.tries["no-verdict"] > facts.rules.limits.reviewer_fixes:
+    if review and facts.history.attempt.tries("no-verdict") > facts.rules.limits.reviewer_fixes:
         why = review.result.problem or (f"it exited with {review.code}" if review.code else "")
         reason = f"the Reviewer gave no clear verdict{f': {why}' if why else ''}"
         return Record(Parked("agent-review", reason, review.tail))
@@ -26,10 +26,11 @@ def _decide(facts: Facts) -> Decision:
 
 
 def current_review(facts: Facts) -> CallEnded | None:
-    review = facts.history.review
+    review = facts.history.attempt.review
     return (
         review
-        if review and (review.contract, review.round) == (facts.node.contract, facts.history.rounds)
+        if review
+        and (review.contract, review.round) == (facts.node.contract, facts.history.work.rounds)
         else None
     )
 

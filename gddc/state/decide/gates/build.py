@@ -11,18 +11,20 @@ def _decide(facts: Facts) -> Decision:
     history = facts.history
     if facts.node.each_variant():
         return _variants(facts)
-    if history.built_for == facts.node.contract and not history.owes_round:
+    if history.attempt.has_built(facts.node.contract):
         return None
     if facts.recipe.staff.by_person:
         asked = (
-            f" again ({history.requests[-1]})" if history.owes_round and history.requests else ""
+            f" again ({history.answers.requests[-1]})"
+            if history.attempt.owes_round and history.answers.requests
+            else ""
         )
         return wait(
             "build",
             f"a person must do it and hand it in{asked}",
             f'gddc submit {facts.node.key} --note "..."',
         )
-    return first_round(facts, "build", None, history.tries["g2"], rounds_allowed(facts))
+    return first_round(facts, "build", None, history.attempt.tries("g2"), rounds_allowed(facts))
 
 
 def _variants(facts: Facts) -> Decision:

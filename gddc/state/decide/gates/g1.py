@@ -12,7 +12,7 @@ from gddc.state.query.scenarios import inspection_key, scenarios_on_branch
 
 def _decide(facts: Facts) -> Decision:
     """Whether the scenarios are still the approved ones is known once they are inspected."""
-    answers, seen = facts.history.answers, facts.history.inspected
+    answers, seen = facts.history.answers.given, facts.history.work.inspected
     if seen and seen.key == inspection_key(facts) and facts.tip == facts.head.commit:
         answer = answers.get(("g1", seen.digest))
     elif facts.tip and any(a.gate == "g1" and a.answer == "accept" for a in answers.values()):

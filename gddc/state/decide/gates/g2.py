@@ -11,14 +11,16 @@ def _decide(facts: Facts) -> Decision:
     if facts.node.each_variant():
         return None
     key = _scope_key(facts)
-    if key not in facts.history.checks:
+    if key not in facts.history.checks.results:
         return CheckScope("g2", key)
-    return judge(facts, facts.history.checks[key]) or until_green(facts, "g2")
+    return judge(facts, facts.history.checks.results[key]) or until_green(facts, "g2")
 
 
 def _scope_key(facts: Facts) -> str:
     wanted = (facts.node.kind, facts.node.repo_artifacts, facts.node.receipt_artifacts)
-    return digest(facts.head, facts.plan.scope(facts.node), wanted, sorted(facts.history.artifacts))
+    return digest(
+        facts.head, facts.plan.scope(facts.node), wanted, sorted(facts.history.calls.artifacts)
+    )
 
 
 GATE = Definition(

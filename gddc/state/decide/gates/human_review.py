@@ -14,16 +14,18 @@ def _decide(facts: Facts) -> Decision:
     if step := repair_if_red(facts, "human-review"):
         return step
     receipt = facts.receipt
-    if facts.history.receipts[-1:] != [receipt]:
+    if facts.history.answers.last_receipt != receipt:
         return Record(ReceiptIssued(receipt))
     by_pull_request = (
-        facts.rules.merge.via == "pull-request" and facts.history.head and not facts.history.outside
+        facts.rules.merge.via == "pull-request"
+        and facts.history.work.head
+        and not facts.history.issue.merged_outside
     )
     if by_pull_request and facts.open_dependencies:  # its pull request would carry their work
         return waits_for(facts.open_dependencies, "human-review")
-    if by_pull_request and not facts.is_proposed:
+    if by_pull_request and not facts.history.proposal.shows(facts.receipt):
         return Propose("human-review")
-    url = facts.history.pull.url if by_pull_request and facts.history.pull else ""
+    url = facts.history.proposal.pull.url if by_pull_request and facts.history.proposal.pull else ""
     reason = f"its receipt needs a review in {url}" if url else "its receipt needs your answer"
     command = f"gddc review {facts.node.key} accept"
     if facts.variants:
@@ -35,8 +37,8 @@ def _decide(facts: Facts) -> Decision:
 
 def replaced_unanswered(facts: Facts) -> bool:
     """Whether the person may have read an earlier receipt, and be answering that one."""
-    earlier = facts.history.receipts[-2:-1]
-    return bool(earlier) and ("human-review", earlier[0]) not in facts.history.answers
+    earlier = facts.history.answers.receipts[-2:-1]
+    return bool(earlier) and ("human-review", earlier[0]) not in facts.history.answers.given
 
 
 GATE = Definition(

@@ -8,7 +8,7 @@ from gddc.state.decide.steps import Decision, Merge, waits_for
 
 
 def _decide(facts: Facts) -> Decision:
-    if facts.history.landed_round != facts.history.rounds:
+    if facts.history.main.landed_round != facts.history.work.rounds:
         if facts.open_dependencies:
             return waits_for(facts.open_dependencies, "merge")
         return repair_if_red(facts, "merge") or Merge("merge")

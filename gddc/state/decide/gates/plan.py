@@ -16,7 +16,7 @@ def _decide(facts: Facts) -> Decision:
             f"a {facts.recipe.risk.color} node needs a `plan` in {facts.node.file}. Write it first"
         )
         return wait("plan", reason, f"gddc gate plan ok {facts.node.key}")
-    answer = facts.history.answers.get(("plan", facts.node.contract))
+    answer = facts.history.answers.given.get(("plan", facts.node.contract))
     return unless_approved(
         "plan", answer, f"the plan in {facts.node.file}", f"gddc gate plan ok {facts.node.key}"
     )

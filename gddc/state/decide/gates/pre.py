@@ -8,8 +8,8 @@ from gddc.state.decide.steps import Decision, DeployPre
 
 def _decide(facts: Facts) -> Decision:
     """A clean move onto a newer main does not repeat it: `release` does, for main's tip."""
-    done = facts.history.pre
-    if done and (done.steps, done.round) == (pre_steps(facts), facts.history.rounds):
+    done = facts.history.release.pre
+    if done and (done.steps, done.round) == (pre_steps(facts), facts.history.work.rounds):
         return None
     return DeployPre("pre")
 

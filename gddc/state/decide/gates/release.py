@@ -7,7 +7,7 @@ from gddc.state.decide.steps import Decision, Release
 
 
 def _decide(facts: Facts) -> Decision:
-    return push_if_due(facts, "release") if facts.history.released else Release("release")
+    return push_if_due(facts, "release") if facts.history.release.released else Release("release")
 
 
 GATE = Definition(lambda case: case.rules.releases, _decide, rule_tables=("release",))

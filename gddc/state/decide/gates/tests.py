@@ -10,8 +10,8 @@ from gddc.state.ledger.events import Parked
 def _decide(facts: Facts) -> Decision:
     if facts.builds_remotely:
         return None
-    tries, allowed = facts.history.tries["tests"], facts.rules.limits.builder_retries
-    if facts.history.tested_for != facts.node.contract:
+    tries, allowed = facts.history.attempt.tries("tests"), facts.rules.limits.builder_retries
+    if facts.history.attempt.tested_for != facts.node.contract:
         return first_round(facts, "tests", "builder-test", tries, allowed)
     # Build mode may need the same files, so test mode takes back its own trespasses first.
     objections = "\n".join(b.objection for b in facts.head.breaches if b.role == "builder-test")

@@ -11,7 +11,7 @@ _HIDDEN = "Their output is kept from agents, since the repo has hidden examples.
 
 
 def repair_if_red(facts: Facts, gate: Gate) -> Decision:
-    red = facts.history.red_on_github
+    red = facts.history.proposal.red
     if red is None:
         return None
     reason = f"it is red on GitHub in {some(red.names)}"
@@ -21,7 +21,9 @@ def repair_if_red(facts: Facts, gate: Gate) -> Decision:
         )
     if facts.variants:  # the node itself has no Builder
         return Record(Parked(gate, reason, red.output))
-    if (tries := facts.history.tries["github"]) >= facts.rules.limits.builder_retries:
+    if (
+        tries := facts.history.attempt.tries("hosted-checks")
+    ) >= facts.rules.limits.builder_retries:
         return Record(Parked(gate, f"{reason} after {plural(tries, 'round')}", red.output))
     output = "\n".join((*red.names, _HIDDEN)) if red.secret else red.output
     return call(facts, gate, evidence=Evidence(gate, "github-checks", output=output))

@@ -1,0 +1,48 @@
+"""What has passed between a node and its owner: receipts, answers and notes."""
+
+from collections.abc import Mapping
+from typing import assert_never
+
+from msgspec import field
+from msgspec.structs import replace
+
+from gddc.model.base import Frozen
+from gddc.model.plan import Gate
+from gddc.state.ledger import events as ev
+
+Events = ev.ReceiptIssued | ev.Answered | ev.Noted | ev.LeftMain
+
+
+class Answers(Frozen):
+    receipts: tuple[str, ...] = ()
+    given: Mapping[tuple[Gate, str], ev.Answered] = field(default_factory=dict)
+    """By the gate, and by what the person saw there."""
+    retries: tuple[ev.Answered, ...] = ()
+    reviews_taken: tuple[int, ...] = ()
+    notes: tuple[ev.Noted, ...] = ()
+
+    @property
+    def last_receipt(self) -> str | None:
+        return self.receipts[-1] if self.receipts else None
+
+    @property
+    def requests(self) -> tuple[str, ...]:
+        """What its owner has asked for when sending it back."""
+        return tuple(retry.note for retry in self.retries if retry.note)
+
+    def after(self, event: Events, before: object) -> "Answers":
+        match event:
+            case ev.ReceiptIssued():
+                return replace(self, receipts=(*self.receipts, event.receipt))
+            case ev.Answered():
+                given = {**self.given, (event.gate, event.key): event}
+                retries = (*self.retries, event) if event.is_retry else self.retries
+                taken = (*self.reviews_taken, *event.reviews)
+                return replace(self, given=given, retries=retries, reviews_taken=taken)
+            case ev.Noted():
+                return replace(self, notes=(*self.notes, event))
+            case ev.LeftMain():  # a person has had second thoughts, so it needs a new answer
+                void = ("human-review", "accept")
+                kept = {key: a for key, a in self.given.items() if (a.gate, a.answer) != void}
+                return replace(self, given=kept)
+        assert_never(event)
