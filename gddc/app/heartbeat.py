@@ -15,6 +15,7 @@ from gddc.model.rules import Limits
 from gddc.model.text import printable
 from gddc.runtime.run import Run
 from gddc.state.decide import steps
+from gddc.state.decide.stops import Stop
 from gddc.state.ledger.storage import Ledger
 from gddc.state.query.activity import stops_of
 from gddc.state.query.progress import ProgressReader
@@ -62,7 +63,7 @@ def would_start(project: Project, graphs: Sequence[str]) -> list[str]:
     lines = []
     for progress in ProgressReader(project).of_open_nodes(graphs):
         step, staff = progress.step, progress.facts.recipe.staff
-        if not isinstance(step, steps.Stop):
+        if not isinstance(step, Stop):
             role = step.role if isinstance(step, steps.Call) else "builder-build"
             calls = isinstance(step, steps.Call) or step.gate in ("tests", "build")
             lines.append(

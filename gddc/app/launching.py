@@ -17,10 +17,10 @@ from gddc.runtime.run import Run
 from gddc.state.decide import approvals
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.gate import approvals_among, definition
-from gddc.state.decide.steps import Stop, wait
+from gddc.state.decide.replies import relaunch_rows
+from gddc.state.decide.stops import Stop, not_ready
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.outages import recover
-from gddc.state.parking import relaunch_rows
 from gddc.state.query.progress import ProgressReader, progress_of
 from gddc.state.query.project import Project
 from gddc.state.query.release_log import replaced_in_pre
@@ -89,9 +89,7 @@ def obstacles(project: Project, node: PlannedNode) -> list[Stop]:
     early = approvals_among(facts.gates[: facts.gates.index("build")])
     asked = [approvals.zones(facts), *(definition(gate).decide(facts) for gate in early)]
     missing = None if facts.recipe.staff.by_person else reader.readiness.missing_for(node)
-    return [
-        stop for stop in (*asked, missing and wait("g0", missing, "doit")) if isinstance(stop, Stop)
-    ]
+    return [stop for stop in (*asked, missing and not_ready(missing)) if isinstance(stop, Stop)]
 
 
 def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:

@@ -13,7 +13,7 @@ from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line, printable
 from gddc.state.decide.facts import Progress
-from gddc.state.decide.steps import Stop
+from gddc.state.decide.stops import Stop
 from gddc.state.ledger.events import ROOT, Notified
 from gddc.state.query.project import Project
 from gddc.views.summary import entries

@@ -44,7 +44,7 @@ def command(folder: Path | None, no_run: bool) -> None:
         subprocess.run([programs / name, *words], cwd=root, check=False)
     layout = Layout(root)
     all_progress = ProgressReader(Project(layout, plan_store.load(layout).plan)).of_graphs()
-    waiting = [each.node.key for each in all_progress if each.awaits_answer]
+    waiting = [each.node.key for each in all_progress if each.cause == "receipt"]
     if not waiting:
         raise GddcError("the example did not reach a review. The lines above say why.")
     echo(

@@ -4,8 +4,9 @@ from gddc.cli.opening import open_project
 from gddc.cli.options import by_option, complete_node, note_option, person, typed
 from gddc.cli.output import echo
 from gddc.model.plan import NODE_GATES, Gate
-from gddc.state.answers import Reply, decide
+from gddc.state.answers import record_reply
 from gddc.state.decide.gate import approvals_among
+from gddc.state.decide.replies import Reply
 from gddc.state.query.project import find_node
 
 _GATES: dict[str, Gate] = {"zones": "zones"}
@@ -33,5 +34,5 @@ def command(gate: str, verdict: str, node: str | None, note: str, by: str | None
         person(by),
         typed(note),
     )
-    decide(project, planned, reply)
+    record_reply(project, planned, reply)
     echo(f"{gate}: {verdict}{f' for {planned.key}' if planned else ''}, by {reply.by}")

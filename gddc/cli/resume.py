@@ -13,7 +13,7 @@ from gddc.cli.options import (
     variant_option,
 )
 from gddc.cli.review import answer_receipt
-from gddc.state.answers import Reply
+from gddc.state.decide.replies import Reply
 from gddc.state.ledger.events import Answer
 
 _ANSWERS: dict[str, Answer] = {"ok": "accept", "polish": "retry", "ko": "block"}

@@ -16,7 +16,8 @@ from gddc.cli.options import (
 from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
 from gddc.model.plan import PlannedNode
-from gddc.state.answers import Reply, decide
+from gddc.state.answers import record_reply
+from gddc.state.decide.replies import Reply
 from gddc.state.ledger.events import Answer
 from gddc.state.query.activity import condition
 from gddc.state.query.progress import progress_of, with_history
@@ -73,7 +74,7 @@ def command(
 
 def answer_receipt(project: Project, node: PlannedNode, reply: Reply) -> None:
     other = replaced_in_pre(project, progress_of(project, node).facts)
-    decide(project, node, reply)
+    record_reply(project, node, reply)
     if other:
         echo(f"warning: {other} had replaced {node.key} in pre.", err=True)
     save_inbox(project, progress_of(project, node))

@@ -9,7 +9,8 @@ from gddc.cli.opening import open_node, open_project
 from gddc.cli.options import by_option, complete_node, person, typed
 from gddc.model.errors import GddcError
 from gddc.model.text import plural
-from gddc.state.answers import Reply, decide
+from gddc.state.answers import record_reply
+from gddc.state.decide.replies import Reply
 from gddc.state.ledger.events import Answer
 from gddc.state.query.progress import progress_of
 from gddc.state.query.project import Project, find_node
@@ -138,7 +139,7 @@ def _record(console: Console, item: Item, reply: Reply) -> bool:
     """The graph is read again, since it may have changed while the person was reading."""
     try:
         project, node = open_node(item.node.key)
-        decide(project, node, reply)
+        record_reply(project, node, reply)
     except GddcError as error:
         console.print(Text(f"Not recorded: {error}", "bold red"))
         return False

@@ -5,13 +5,9 @@ from collections.abc import Sequence
 from gddc.host.git import GitError, join_fields, split_fields
 from gddc.host.repo import Repo
 from gddc.model.base import Frozen
+from gddc.model.sources import Entry as Entry
 
 FILE, FOLDER, SYMLINK, SUBMODULE = "100644", "040000", "120000", "160000"
-
-
-class Entry(Frozen):
-    mode: str
-    oid: str
 
 
 class Change(Frozen):

@@ -154,6 +154,11 @@ class PlannedNode(Frozen):
     def branch(self) -> str:
         return branch_of(self.slug)
 
+    @property
+    def units(self) -> tuple["PlannedNode", ...]:
+        """All that has rows and jobs of its own: the node, and then its variants."""
+        return (self, *self.each_variant())
+
     def each_variant(self) -> list["PlannedNode"]:
         if self.variant:
             return []

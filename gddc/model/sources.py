@@ -55,3 +55,10 @@ def is_brief(path: str) -> bool:
     if not path.startswith(f"{OWN_TEMPLATES}/") or _SKIPPED.search(name) or name.endswith("~"):
         return False
     return name.endswith(".j2") or path.startswith(f"{OWN_TEMPLATES}/briefs/")
+
+
+class Entry(Frozen):
+    """A file in a git tree."""
+
+    mode: str
+    oid: str

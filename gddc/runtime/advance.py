@@ -5,7 +5,7 @@ from typing import assert_never
 
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, NotYetError, StalePlanError, explained
-from gddc.model.plan import Gate, PlannedNode, is_builder
+from gddc.model.plan import Gate, PlannedNode
 from gddc.runtime.agents import calls
 from gddc.runtime.branch import keeping, node_branch, recovery
 from gddc.runtime.checks import checking
@@ -18,6 +18,7 @@ from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state.decide import steps
 from gddc.state.decide.facts import Progress
+from gddc.state.decide.stops import Stop, after_waiting
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import LedgerError, OvertakenError
 from gddc.state.query.progress import history_of, progress_of
@@ -55,7 +56,7 @@ def _take_steps(turn: Turn, gate: Gate) -> Progress:
         step = progress.step
         try:
             _record_consequences(turn, progress)
-            if progress.has_passed(gate) or isinstance(step, steps.Stop):
+            if progress.has_passed(gate) or isinstance(step, Stop):
                 return progress
             if not _took_a_lock(turn, step):
                 keeping.secure_head(turn.project, progress.facts)
@@ -86,7 +87,7 @@ def _record_consequences(turn: Turn, progress: Progress) -> None:
             turn.say("human-review", f"receipt {event.receipt} waits for you")
 
 
-def _took_a_lock(turn: Turn, step: steps.Work) -> bool:
+def _took_a_lock(turn: Turn, step: steps.Effect) -> bool:
     """Taking one can take long, and the step may no longer be the next one by then."""
     if not isinstance(step, _KEEPS_QUEUE):
         turn.leave_queue()
@@ -106,10 +107,10 @@ def _took_a_lock(turn: Turn, step: steps.Work) -> bool:
 def _wait(turn: Turn, waited: ev.Waited) -> Progress:
     if history_of(turn.project, turn.node.subject).waited != waited:
         turn.record(waited)
-    return Progress(turn.progress().facts, steps.after_waiting(waited))
+    return Progress(turn.progress().facts, after_waiting(waited))
 
 
-def _perform(turn: Turn, progress: Progress, step: steps.Work) -> None:
+def _perform(turn: Turn, progress: Progress, step: steps.Effect) -> None:
     facts = progress.facts
     match step:
         case steps.Publish():
@@ -121,12 +122,10 @@ def _perform(turn: Turn, progress: Progress, step: steps.Work) -> None:
             node_branch.take_main(turn, facts, step.gate)
         case steps.Inspect():
             node_branch.inspect_scenarios(turn, facts, step.key)
-        case steps.Call() if facts.builds_remotely and is_builder(step.role):
+        case steps.AskByIssue():
             issue_agents.begin(turn, facts, step)
-        case steps.Adopt() if (
-            facts.history.calls.running and facts.history.calls.running.via == "issue"
-        ):
-            issue_agents.post(turn, facts, facts.history.calls.running)
+        case steps.PostIssue():
+            issue_agents.post(turn, facts)
         case steps.CloseTicket():
             issue_agents.close(turn, facts)
         case steps.Propose():

@@ -10,6 +10,7 @@ from gddc.model.text import one_line
 from gddc.state.decide.approvals import is_accepted
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gate import approval_of, approvals_among
+from gddc.state.query.documents import ProjectDocuments
 from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
 from gddc.views import receipt
@@ -51,7 +52,7 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
         if "g2" in facts.gates and facts.recipe.zones and not is_accepted(facts.zones):
             zoned[facts.recipe.zones].append(progress)
         items += [Item(gate, progress, seen, count) for gate, seen in _unapproved(project, facts)]
-        if progress.awaits_answer:
+        if progress.cause == "receipt":
             items.append(Item("human-review", progress, facts.receipt, count))
     held = [
         Item("zones", nodes[0], zones, max(len(nodes), *(behind[n.node.key] + 1 for n in nodes)))
@@ -63,7 +64,7 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
 def _unapproved(project: Project, facts: Facts) -> Iterator[tuple[Gate, str]]:
     for gate, approval in approvals_among(facts.gates).items():
         try:
-            seen = approval.subject(project, facts)
+            seen = approval.subject(ProjectDocuments(project), facts)
         except GddcError:
             continue
         if not is_accepted(facts.history.answers.given.get((gate, seen))):
@@ -94,4 +95,4 @@ def page_of(project: Project, item: Item) -> str:
             ["Work in these paths needs an approved plan, and gets the deepest checks:", *zones]
         )
     title = f"{node.key} · {one_line(node.title)}\nScope: {one_line(', '.join(node.patterns))}\n"
-    return f"{title}\n{approval_of(item.gate).page(project, facts)}"
+    return f"{title}\n{approval_of(item.gate).page(ProjectDocuments(project), facts)}"

@@ -8,7 +8,7 @@ from gddc.host.shipped import render
 from gddc.model.base import Frozen
 from gddc.model.text import one_line
 from gddc.state.decide.facts import Progress
-from gddc.state.decide.steps import Stop
+from gddc.state.decide.stops import Stop
 from gddc.state.query.activity import condition
 from gddc.state.query.progress import with_history
 from gddc.state.query.project import Project

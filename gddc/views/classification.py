@@ -57,7 +57,7 @@ def _touched(project: Project, node: PlannedNode) -> list[str]:
     if work is None:
         return []
     paths: set[str] = set()
-    for each in (node, *node.each_variant()):
+    for each in node.units:
         tip = work.repo.tip(each.branch)
         if tip and (base := work.repo.merge_base(work.main_tip(), tip)):
             paths |= {change.path for change in trees.changes(work.repo, base, tip)}

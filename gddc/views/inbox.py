@@ -16,7 +16,7 @@ from gddc.views.work import variant_line
 def inbox_of(project: Project, progress: Progress) -> str:
     progress = with_history(project, progress)
     facts, history = progress.facts, progress.history
-    units = (progress, *facts.variants)
+    units = progress.units
     calls = [call for unit in units for call in unit.history.calls.ended]
     red = history.checks.last_red if history.attempt.parked else None
     log = (

@@ -1,7 +1,7 @@
 """The line with which `launch` and `park` end."""
 
 from gddc.state.decide.facts import Progress
-from gddc.state.decide.steps import Stop
+from gddc.state.decide.stops import Stop
 from gddc.state.query.project import Project
 from gddc.views.inbox import inbox_file, save_inbox
 from gddc.views.summary import entry
@@ -16,9 +16,9 @@ def outcome(project: Project, progress: Progress, stop: Stop) -> str:
         return f"Change {node.id} closed. Message: {inbox}"
     if stop.state == "parked":
         return f"Change {node.id} parked: {stop.reason}. Message in {inbox}"
-    if not stop.awaits_answer:
+    if not (stop.awaits_answer and stop.remedy):
         return entry([node.key], stop)
-    options = stop.command.partition(" accept")[2]
+    options = stop.remedy.options
     return "\n".join(
         [
             *(f"OK would bring to main {decision}" for decision in decisions_of(project, facts)),

@@ -1,6 +1,7 @@
 """The receipt: what was asked, what the builder claims, and the evidence."""
 
 import msgspec
+from msgspec.structs import replace
 
 from gddc.host.plan_store import contract_of
 from gddc.host.shipped import render
@@ -10,6 +11,7 @@ from gddc.model.result import Judgement, Result
 from gddc.state.decide.checks import check_key, checks_of
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gates.agent_review import current_review
+from gddc.state.decide.stops import Remedy
 from gddc.state.query.activity import condition
 from gddc.state.query.project import Project
 from gddc.state.query.release_log import replaced_in_pre
@@ -38,6 +40,8 @@ class Receipt(msgspec.Struct, frozen=True):
     reason: str
     command: str
     awaits_answer: bool
+    answers: dict[str, str]
+    """The command for each answer, while it awaits one."""
     color: str
     contract: Contract
     criteria: list[CriterionLine]
@@ -72,6 +76,7 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
         reason=stop.reason,
         command=stop.command,
         awaits_answer=stop.awaits_answer,
+        answers=_answers(stop.remedy) if stop.awaits_answer and stop.remedy else {},
         color=facts.recipe.risk.color,
         contract=contract,
         criteria=_criteria(facts, contract, review.result if review else Result()),
@@ -95,10 +100,13 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
         + [f"asked for: {text}" for text in history.answers.requests],
         demo=history.release.pre.demo if history.release.pre else "",
         warnings=_warnings(project, facts),
-        cost=cost_of(
-            [call for each in (progress, *facts.variants) for call in each.history.calls.ended]
-        ),
+        cost=cost_of([call for each in progress.units for call in each.history.calls.ended]),
     )
+
+
+def _answers(accept: Remedy) -> dict[str, str]:
+    notes = {"accept": "", "retry": "what to change", "block": ""}
+    return {word: str(replace(accept, word=word, note=note)) for word, note in notes.items()}
 
 
 def as_text(receipt: Receipt, *, with_commands: bool = True) -> str:

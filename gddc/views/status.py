@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from gddc.model.plan import PlannedNode
 from gddc.model.text import plural, printable, shortened, some
 from gddc.state.decide.facts import Progress
-from gddc.state.decide.steps import Stop
+from gddc.state.decide.stops import Stop
 from gddc.state.query.activity import condition
 from gddc.state.query.loose_ends import Unowned, edited_since_closing
 from gddc.state.query.project import Project

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from gddc.host.layout import Layout
 from gddc.model.text import plural, some
 from gddc.state.decide.facts import Progress
-from gddc.state.decide.steps import Stop
+from gddc.state.decide.stops import Stop
 from gddc.state.query.activity import stops_of
 
 _MOST_ENTRIES = 10

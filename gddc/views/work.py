@@ -8,7 +8,7 @@ import msgspec
 from gddc.host import trees
 from gddc.model.text import plural, printable
 from gddc.state.decide.facts import Facts, Progress
-from gddc.state.decide.steps import Stop
+from gddc.state.decide.stops import Stop
 from gddc.state.ledger.events import Head
 from gddc.state.query.decisions import decision_records
 from gddc.state.query.project import Project

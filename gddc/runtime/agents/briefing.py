@@ -6,6 +6,7 @@ from gddc.model.plan import is_builder
 from gddc.runtime.agents import budget
 from gddc.runtime.checks.scope import scope_of
 from gddc.runtime.turn import Turn
+from gddc.state.decide.builders.choice import freezes_tests
 from gddc.state.decide.checks import checks_of
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Call
@@ -53,7 +54,7 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
         checks=tuple(check for _, check in checks_of(facts)),
         red_on_main=red_on_main(turn.project, node),
         scenarios=tuple(path for path in scenarios if not path.startswith(hidden)),
-        tests_frozen=step.role == "builder-build" and facts.freezes_tests,
+        tests_frozen=step.role == "builder-build" and freezes_tests(facts),
         receipt_artifacts=node.receipt_artifacts,
         evidence=step.evidence,
         replan="\n".join((replan.summary, *replan.findings)).strip() if replan else "",

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from gddc.host import trees
 from gddc.runtime.turn import Turn
-from gddc.state.decide.approvals import is_accepted
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 
@@ -33,7 +32,7 @@ def rows_if_merged(
         return []
     since = ("--reverse", "--topo-order", f"{head.base}..{main}", "--", *changed[:_MOST])
     brought = repo.git.text("rev-list", *since).split()[:_MOST]
-    final = "human-review" not in facts.gates or is_accepted(facts.answer)
+    final = "human-review" not in facts.gates or facts.is_accepted
     landing = ev.Landing(main, head, history.work.rounds, final, merged_in=tuple(brought or [main]))
     return [landing, ev.Landed(main)]
 

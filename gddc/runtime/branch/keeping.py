@@ -43,7 +43,7 @@ def hold(project: Project, node: PlannedNode, objects: Iterable[str]) -> None:
 def let_go(project: Project, node: PlannedNode) -> None:
     """Of a node that has closed. Main and its branch have what is still needed."""
     if work := project.find_work_repo(node.graph):
-        folders = (_folder(project, each) for each in (node, *node.each_variant()))
+        folders = (_folder(project, each) for each in node.units)
         work.repo.update_refs(dict.fromkeys(work.repo.refs(*folders)))
 
 

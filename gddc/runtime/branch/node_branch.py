@@ -13,8 +13,8 @@ from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 from gddc.state.query.departures import work_in
+from gddc.state.query.documents import inspect
 from gddc.state.query.round_commits import move_message, stack_message
-from gddc.state.query.scenarios import inspect
 
 
 def head_at(

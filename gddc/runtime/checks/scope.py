@@ -13,6 +13,7 @@ from gddc.model.plan import Role, Scope, own_files
 from gddc.model.text import one_line
 from gddc.runtime.doit import hijack
 from gddc.runtime.turn import Turn
+from gddc.state.decide.builders.choice import builder_of, freezes_tests
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger.events import Breach, Head
 from gddc.state.query.decisions import decision_records
@@ -54,12 +55,7 @@ def objections(turn: Turn, facts: Facts) -> list[str]:
         )
     for name in node.receipt_artifacts:
         if name not in facts.history.calls.artifacts:
-            how = (
-                "commit it at the top of the repo"
-                if facts.builds_remotely
-                else "write it in $GDDC_OUT"
-            )
-            how = "hand it in with --artifact" if facts.recipe.staff.by_person else how
+            how = builder_of(facts).how_to_give_an_artifact
             found.append(f"{name} is required for the receipt: {how}")
     return [one_line(line) for line in found]
 
@@ -85,7 +81,7 @@ def judged(
     """The round's head, with what it did that its role forbids."""
     rules, scope = facts.rules, scope_of(turn)
     in_test_mode = role == "builder-test"
-    freezes = role == "builder-build" and facts.freezes_tests
+    freezes = role == "builder-build" and freezes_tests(facts)
     by_role = with_folders(
         rules.protected.builder_test if in_test_mode else rules.protected.builder_build
     )

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from gddc.model.plan import Plan
 from gddc.runtime.doit.request import Request
-from gddc.state.decide.approvals import is_accepted
 from gddc.state.decide.facts import Progress
-from gddc.state.decide.steps import Stop
+from gddc.state.decide.stops import Stop
 from gddc.state.query.progress import ProgressReader
 
 
@@ -39,10 +38,6 @@ def movable(all_progress: Iterable[Progress]) -> list[str]:
         )
         if progress.can_move or is_next:
             found.append(facts.node.key)
-            if (
-                "human-review" not in facts.gates
-                or facts.history.main.final
-                or is_accepted(facts.answer)
-            ):
+            if "human-review" not in facts.gates or facts.history.main.final or facts.is_accepted:
                 may_close.add(facts.node.key)
     return found

@@ -5,7 +5,7 @@ from gddc.model.errors import GddcError, explained
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
 from gddc.runtime.doit import stamps
-from gddc.state.decide.steps import Stop
+from gddc.state.decide.stops import Stop
 from gddc.state.query.progress import progress_of
 from gddc.state.query.project import Project
 

@@ -83,10 +83,12 @@ def _refuse_beyond_the_cap(turn: Turn) -> None:
         raise NotYetError(f"as many jobs are out as the graph allows: {some(out)}")
 
 
-def post(turn: Turn, facts: Facts, started: ev.CallStarted) -> None:
+def post(turn: Turn, facts: Facts) -> None:
     """A killed run may have posted it. The job's token is random, so only that post can match."""
     from gddc.host.github.repo import LONGEST_BODY
 
+    started = facts.history.calls.running
+    assert started
     body = CallFolder(turn.job(started.job)).brief.read_text(encoding="utf-8")
     if len(body) > LONGEST_BODY:
         turn.record(

@@ -84,5 +84,5 @@ def _waits_on_its_pull_request(progress: Progress) -> bool:
     """One that is about to merge reads its checks then."""
     history = progress.history
     return not (history.attempt.parked or progress.unrecorded) and (
-        progress.awaits_answer or bool(history.proposal.red)
+        progress.cause == "receipt" or bool(history.proposal.red)
     )

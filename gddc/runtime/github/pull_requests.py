@@ -13,9 +13,9 @@ from gddc.runtime.github.merged_work import merged_work
 from gddc.runtime.jobs.workspace import set_aside
 from gddc.runtime.merge import remotes
 from gddc.runtime.turn import Turn
-from gddc.state.answers import Reply, decide
-from gddc.state.decide.approvals import is_accepted
+from gddc.state.answers import record_reply
 from gddc.state.decide.facts import Facts
+from gddc.state.decide.replies import Reply
 from gddc.state.ledger import events as ev
 from gddc.state.query.progress import history_of
 
@@ -93,7 +93,7 @@ def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
         if facts.answer and facts.answer.answer == "retry":
             late = f"the merge queue merged {pull.url} before the retry. Write a node for that"
             rows.append(ev.Noted("needs", late, "gddc"))
-    elif not is_accepted(facts.answer):
+    elif not facts.is_accepted:
         merger = pull.merged_by
         rows.append(
             ev.Answered("human-review", facts.receipt, "accept", merger, f"Merged {pull.url}")
@@ -216,7 +216,7 @@ def _take_reviews(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed)
         facts.receipt,
         reviews=tuple(r.id for r in fresh),
     )
-    decide(turn.project, facts.node, reply)
+    record_reply(turn.project, facts.node, reply)
     turn.say("human-review", f"{one_line(by)} {'asked for changes' if objecting else 'approved'}")
 
 

@@ -144,7 +144,7 @@ def set_aside(turn: Turn, commit: str) -> str:
 
 def clear(turn: Turn) -> None:
     """Deletes the checkouts of a node whose work is on main. The branch keeps its rounds."""
-    for node in (turn.node, *turn.node.each_variant()):
+    for node in turn.node.units:
         if any((turn.work.folder / name).exists() for name in (node.slug, f".checks/{node.slug}")):
             place = builder_checkout(turn, node)
             rescue(turn, place)

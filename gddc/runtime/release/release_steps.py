@@ -13,7 +13,7 @@ from gddc.model.text import indented
 from gddc.runtime.jobs import workspace
 from gddc.runtime.sandbox.confinement import release_subject, run_shell
 from gddc.runtime.turn import Turn
-from gddc.state.decide.history.release_log import PRE_STEPS, ReleaseLog
+from gddc.state.decide.folds.release_log import PRE_STEPS, ReleaseLog
 from gddc.state.ledger import events as ev
 from gddc.state.query.release_log import release_log
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from gddc.model.plan import PlannedNode
+from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Facts, Progress
-from gddc.state.decide.steps import Merge, Stop
+from gddc.state.decide.steps import Merge
 from gddc.state.ledger.events import Head
 
 
@@ -15,8 +16,11 @@ def work_below(
 ) -> tuple[tuple[str, Head], ...]:
     """The work of every open node upstream, dependencies first. Empty if it must wait for them."""
     nodes, graphs = facts.plan.nodes, facts.plan.graphs
-    is_built_here = not (facts.recipe.staff.by_person or facts.builds_remotely)
-    if facts.node.kind == "Spike" or "merge" not in facts.gates or not is_built_here:
+    if (
+        facts.node.kind == "Spike"
+        or "merge" not in facts.gates
+        or not builder_of(facts).builds_ahead
+    ):
         return ()
     level = set(facts.open_dependencies)
     for _ in range(facts.rules.review.build_ahead):  # this also bounds the recursion below
@@ -35,16 +39,10 @@ def work_below(
 
 
 def _is_finished(progress: Progress) -> bool:
-    """Only a person's answer, and its turn to merge, stand between its work and main."""
+    """Whether only an answer, and its turn to merge, stand between its work and main."""
     step, history = progress.step, progress.history
-    if (
-        progress.node.kind == "Spike"
-        or not history.work.head
-        or history.main.landings
-        or history.issue.merged_outside
-    ):
+    is_elsewhere = history.main.landings or history.issue.merged_outside
+    if progress.node.kind == "Spike" or not history.work.head or is_elsewhere:
         return False
-    return isinstance(step, Merge) or (
-        isinstance(step, Stop)
-        and (step.awaits_answer or (step.state == "pending" and step.gate is not None))
-    )
+    is_held_at_a_gate = progress.cause == "dependencies" and step.gate is not None
+    return isinstance(step, Merge) or progress.cause == "receipt" or is_held_at_a_gate

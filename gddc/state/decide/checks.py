@@ -3,9 +3,10 @@
 from gddc.model.base import digest
 from gddc.model.node import Check
 from gddc.model.plan import Gate
+from gddc.state.decide.builders.choice import repair
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.gate import definition
-from gddc.state.decide.repair import evidence_of, repair
+from gddc.state.decide.rounds import evidence_of
 from gddc.state.decide.steps import Decision, Record, RunCheck
 from gddc.state.ledger.events import Checked, Parked
 

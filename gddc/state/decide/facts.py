@@ -1,11 +1,12 @@
-"""The input and the output of the next-step function."""
+"""What `next_step` is given about a node, and what it gives back."""
 
 from gddc.model.base import Frozen, digest
 from gddc.model.plan import Gate, Plan, PlannedNode, Recipe
 from gddc.model.rules import Rules
 from gddc.model.text import one_line
 from gddc.state.decide.history import History
-from gddc.state.decide.steps import Step, Stop
+from gddc.state.decide.steps import Step
+from gddc.state.decide.stops import Cause, Stop
 from gddc.state.ledger.events import Answered, Event, Head, LeftMain, Opened
 
 
@@ -18,6 +19,8 @@ class Departure(Frozen):
 
 
 class Facts(Frozen, gc=True):
+    """All that bears on a node's next step."""
+
     plan: Plan
     node: PlannedNode
     history: History
@@ -70,17 +73,17 @@ class Facts(Frozen, gc=True):
         return self.history.answers.given.get(("human-review", self.receipt))
 
     @property
+    def is_accepted(self) -> bool:
+        return self.answer is not None and self.answer.answer == "accept"
+
+    @property
+    def has_branch_moved(self) -> bool:
+        head = self.history.work.head
+        return head is not None and self.tip not in (None, head.commit)
+
+    @property
     def stacked_commits(self) -> tuple[tuple[str, str], ...]:
         return tuple((key, head.commit) for key, head in self.ahead_of)
-
-    @property
-    def builds_remotely(self) -> bool:
-        """Its Builder works from issues. It has no test mode, and writes its tests as it builds."""
-        return bool(self.rules.label(self.recipe.staff.builder.executor))
-
-    @property
-    def freezes_tests(self) -> bool:
-        return "tests" in self.gates and not self.builds_remotely
 
     @property
     def changelog(self) -> tuple[str, str] | None:
@@ -91,6 +94,8 @@ class Facts(Frozen, gc=True):
 
 
 class Progress(Frozen, gc=True):
+    """How far a node has come: its facts, and its next step."""
+
     facts: Facts
     step: Step
     unrecorded: tuple[Event, ...] = ()
@@ -109,12 +114,25 @@ class Progress(Frozen, gc=True):
         return self.history.length - len(self.unrecorded)
 
     @property
-    def is_closed(self) -> bool:
-        return isinstance(self.step, Stop) and self.step.state == "closed"
+    def stop(self) -> Stop | None:
+        return self.step if isinstance(self.step, Stop) else None
 
     @property
-    def awaits_answer(self) -> bool:
-        return isinstance(self.step, Stop) and self.step.awaits_answer
+    def cause(self) -> Cause | None:
+        return self.step.cause if isinstance(self.step, Stop) else None
+
+    @property
+    def is_closed(self) -> bool:
+        return self.cause == "closed"
+
+    @property
+    def units(self) -> tuple["Progress", ...]:
+        """All that has rows and jobs of its own: the node, and then its variants."""
+        return (self, *self.facts.variants)
+
+    @property
+    def active_units(self) -> tuple["Progress", ...]:
+        return (self, *(variant for variant in self.facts.variants if variant.can_move))
 
     @property
     def can_move(self) -> bool:

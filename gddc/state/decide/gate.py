@@ -3,14 +3,15 @@
 import importlib
 from collections.abc import Callable, Iterable
 from functools import cache
+from typing import Protocol
 
 from gddc.model.base import Frozen
-from gddc.model.node import Check
+from gddc.model.node import Check, Contract
 from gddc.model.plan import Gate, Risk
 from gddc.model.rules import Rules
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Decision
-from gddc.state.query.project import Project
+from gddc.state.ledger.events import Inspected
 
 
 class Case(Frozen):
@@ -21,15 +22,23 @@ class Case(Frozen):
     human_gate: bool
 
 
+class Documents(Protocol):
+    """Fetches what a person is asked to approve, which is in neither the plan nor the ledger."""
+
+    def contract(self, facts: Facts) -> Contract: ...
+    def scenarios(self, facts: Facts) -> Inspected: ...
+    def on_branch(self, facts: Facts, path: str) -> str: ...
+
+
 class Approval(Frozen):
-    """Of a gate that a person opens, with `gddc gate` or in a sitting."""
+    """How a person opens a gate, with `gddc gate` or in a sitting."""
 
     word: str
     """Its name on the command line."""
     heading: str
-    subject: Callable[[Project, Facts], str]
+    subject: Callable[[Documents, Facts], str]
     """A digest of what there is to approve. If there is nothing yet, a GddcError says why."""
-    page: Callable[[Project, Facts], str]
+    page: Callable[[Documents, Facts], str]
     """The same, for the person to read."""
 
 

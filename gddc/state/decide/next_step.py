@@ -2,23 +2,14 @@
 
 from msgspec.structs import replace
 
-from gddc.state.decide import approvals, branch
+from gddc.state.decide import approvals, branch, scenarios
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gate import definition
+from gddc.state.decide.github.issue_agents import before_closing, while_out
 from gddc.state.decide.main_branch import left_main, taken_back
-from gddc.state.decide.steps import (
-    CLOSED,
-    Adopt,
-    CloseTicket,
-    Decision,
-    Record,
-    SettleMove,
-    Step,
-    Stop,
-    waits_for,
-)
+from gddc.state.decide.steps import Adopt, Decision, Record, SettleMove, Step
+from gddc.state.decide.stops import CLOSED, Remedy, Stop, waits_for
 from gddc.state.ledger import events as ev
-from gddc.state.query import scenarios
 
 
 def next_step(facts: Facts) -> Progress:
@@ -36,26 +27,21 @@ def _decide(facts: Facts) -> Step | Record:
     node, history = facts.node, facts.history
     if history.main.moving:
         return SettleMove("merge")
-    if history.calls.running and not history.attempt.parked:
-        call, ticket = history.calls.running, history.issue.ticket
-        if ticket and ticket.job == call.job:
-            return Stop("building", call.gate, f"{call.executor} has it in {ticket.url}")
-        return Adopt(call.gate)
+    if (call := history.calls.running) and not history.attempt.parked:
+        return while_out(call, history.issue) or Adopt(call.gate)
     if not history.main.final:
         if held := _held(facts):
             return held
         if history.opened.contract != node.contract:
             return Record(ev.Opened.of(node))
     if parked := history.attempt.parked:
-        return Stop("parked", parked.gate, parked.reason, f"gddc launch {node.key}")
+        return Stop("parked", parked.gate, parked.reason, Remedy("launch", node.key))
     if timed_out := history.attempt.timed_out:
         reason = f"the {timed_out.role} call ran out of time after {timed_out.seconds:.0f} s"
         return Record(ev.Parked(timed_out.gate, reason, timed_out.tail))
     if step := taken_back(facts) or left_main(facts) or _first_open_gate(facts):
         return step
-    if history.issue.ticket:
-        return CloseTicket("merge")
-    return CLOSED if node.variant else Record(ev.Closed())
+    return before_closing(history.issue) or (CLOSED if node.variant else Record(ev.Closed()))
 
 
 def _held(facts: Facts) -> Stop | None:

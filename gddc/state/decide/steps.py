@@ -1,40 +1,10 @@
-"""What can come next for a node: a stop, a row to record, or work for the runtime."""
-
-from typing import Literal
+"""What can come next for a node: a stop, a row to record, or an effect for the runtime."""
 
 from gddc.model.base import Frozen
 from gddc.model.node import Check
 from gddc.model.plan import Gate, Role
-from gddc.model.text import some
-from gddc.state.ledger.events import Event, Waited
-
-State = Literal[
-    "pending", "ready", "building", "waiting", "parked", "rejected", "rolled-back", "closed",
-    "deferred",
-]  # fmt: skip
-
-
-class Stop(Frozen):
-    state: State
-    gate: Gate | None = None
-    reason: str = ""
-    command: str = ""
-    """What a person types to move it on."""
-    receipt: str = ""
-    """The receipt that waits for an answer."""
-    url: str = ""
-    """The pull request that shows it."""
-    after_error: bool = False
-
-    @property
-    def awaits_answer(self) -> bool:
-        return bool(self.receipt)
-
-    @property
-    def is_failure(self) -> bool:
-        """Whether a command that ends here exits with 1. A pause for a person does not."""
-        cannot_start = self.state == "waiting" and self.gate in ("g0", None)
-        return self.state in ("parked", "rolled-back") or cannot_start or self.after_error
+from gddc.state.decide.stops import Stop
+from gddc.state.ledger.events import Event
 
 
 class Record(Frozen):
@@ -69,7 +39,7 @@ class Sync(AtGate):
 
 
 class TakeMain(AtGate):
-    pass
+    """Move the work onto the newest main."""
 
 
 class Inspect(AtGate):
@@ -93,7 +63,7 @@ class RunCheck(AtGate):
 
 
 class BuildVariants(AtGate):
-    pass
+    """Its variants must move first. The scheduler takes each like a node."""
 
 
 class DeployPre(AtGate):
@@ -104,8 +74,16 @@ class Propose(AtGate):
     """Show the receipt in a pull request."""
 
 
+class AskByIssue(Call):
+    """A call that goes out as an issue or a comment."""
+
+
+class PostIssue(Adopt):
+    """Post the text of such a call."""
+
+
 class CloseTicket(AtGate):
-    pass
+    """Close the issue and the pull request of an agent whose work has landed."""
 
 
 class Merge(AtGate):
@@ -128,24 +106,10 @@ class Release(AtGate):
     pass
 
 
-Work = (
+Effect = (
     Adopt | Publish | Sync | TakeMain | Inspect | Call | CheckScope | RunCheck | BuildVariants
     | DeployPre | Merge | SettleMove | Revert | Push | Release | Propose | CloseTicket
 )  # fmt: skip
-Step = Stop | Work
+Step = Stop | Effect
 Decision = Step | Record | None
 """What a gate says. None means that it has passed."""
-
-CLOSED = Stop("closed")
-
-
-def waits_for(dependencies: tuple[str, ...], gate: Gate | None = None) -> Stop:
-    return Stop("pending", gate, f"waits for {some(dependencies)}")
-
-
-def wait(gate: Gate, reason: str, command: str = "") -> Stop:
-    return Stop("waiting", gate, reason, command)
-
-
-def after_waiting(waited: Waited) -> Stop:
-    return Stop("waiting", waited.gate, waited.reason, "doit", after_error=waited.failed)

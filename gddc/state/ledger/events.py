@@ -8,10 +8,10 @@ from typing import Any, Literal, Self
 
 from msgspec import field
 
-from gddc.host.trees import Entry
 from gddc.model.base import Frozen
 from gddc.model.plan import Gate, PlannedNode, Role, is_builder
 from gddc.model.result import Result
+from gddc.model.sources import Entry
 
 ROOT = ""
 Via = Literal["command", "program", "issue"]

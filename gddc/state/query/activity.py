@@ -5,29 +5,29 @@ from collections.abc import Iterable, Mapping
 from gddc.host import locks
 from gddc.host.layout import Layout
 from gddc.state.decide.facts import Progress
-from gddc.state.decide.steps import Merge, Stop, after_waiting
+from gddc.state.decide.steps import Merge
+from gddc.state.decide.stops import RUN_AGAIN, Stop, after_waiting
 from gddc.state.query.work_repo import WorkRepo
 
 _LOCKS_OF_A_RUN = ("nodes", "jobs")
 
 
 def condition(layout: Layout, progress: Progress) -> Stop:
-    step, node = progress.step, progress.node
-    if isinstance(step, Stop):
-        return step
-    history = progress.history
-    if progress.recorded and is_in_hand(layout, node.subject):
-        return Stop("building", step.gate, f"a run has it at {step.gate}")
-    if history.waited:
-        return after_waiting(history.waited)
-    if history.calls.running:
-        return Stop("ready", step.gate, "the next run takes up its last call", "doit")
-    reason = (
-        "accepted, and the next run merges it"
-        if isinstance(step, Merge) and progress.facts.answer
-        else f"{step.gate} is next"
-    )
-    return Stop("ready", step.gate, reason, "doit")
+    """Where the node stands for a reader, who sees a stop even if a step is next."""
+    if progress.stop:
+        return progress.stop
+    gate, units = progress.step.gate, progress.active_units
+    if progress.recorded and any(is_in_hand(layout, unit.node.subject) for unit in units):
+        return Stop("running", gate, f"a run has it at {gate}")
+    if waited := next(filter(None, (unit.history.waited for unit in units)), None):
+        return after_waiting(waited)
+    if progress.history.calls.running:
+        reason = "the next run takes up its last call"
+    elif isinstance(progress.step, Merge) and progress.facts.answer:
+        reason = "accepted, and the next run merges it"
+    else:
+        reason = f"{gate} is next"
+    return Stop("next-run", gate, reason, RUN_AGAIN)
 
 
 def is_in_hand(layout: Layout, subject: str) -> bool:
@@ -49,7 +49,7 @@ def stops_of(
 ) -> dict[str, Stop]:
     """Where a run has left each node. `troubles` are those that only the run knows of."""
     return {
-        each.node.key: Stop("waiting", None, troubles[each.node.key])
+        each.node.key: Stop("error", None, troubles[each.node.key])
         if each.node.key in troubles and not each.is_closed
         else condition(layout, each)
         for each in all_progress

@@ -15,7 +15,7 @@ _PATIENCE_SECONDS = 3
 
 def until_it_stops(project: Project, node: PlannedNode) -> Iterator[None]:
     """Yields whenever it is time to look again, and once more when the node has stopped."""
-    layout, subjects = project.layout, [each.subject for each in (node, *node.each_variant())]
+    layout, subjects = project.layout, [each.subject for each in node.units]
     last_sign_of_a_run = time.monotonic()
     while True:
         has_it = any(is_in_hand(layout, subject) for subject in subjects)

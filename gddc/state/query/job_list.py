@@ -43,7 +43,7 @@ class Job(Frozen):
 
 def jobs_of(project: Project, node: PlannedNode) -> list[Job]:
     """With those of its variants, oldest first."""
-    jobs = [job for unit in (node, *node.each_variant()) for job in _own_jobs(project, unit)]
+    jobs = [job for unit in node.units for job in _own_jobs(project, unit)]
     return sorted([*jobs, *_release_steps(project, node)], key=lambda job: job.at)
 
 

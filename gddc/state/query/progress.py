@@ -12,7 +12,8 @@ from gddc.state.decide import ahead
 from gddc.state.decide.facts import Departure, Facts, Progress
 from gddc.state.decide.history import History
 from gddc.state.decide.next_step import next_step
-from gddc.state.decide.steps import CLOSED, Call, Stop, wait
+from gddc.state.decide.steps import Call
+from gddc.state.decide.stops import CLOSED, RUN_AGAIN, Stop, not_ready
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.outages import outage
 from gddc.state.query.departures import departure_of, plainly_stands
@@ -67,15 +68,15 @@ class ProgressReader:
         if isinstance(progress.step, Stop) and not progress.unrecorded:
             return progress
         if self._objection_to_sources:  # nothing that follows from them may be assumed either
-            return Progress(facts, wait("g0", self._objection_to_sources, "doit"))
+            return Progress(facts, not_ready(self._objection_to_sources))
         if not isinstance(progress.step, Stop) and (
             missing := self.readiness.missing_for_step(progress.facts, progress.step)
         ):
-            return replace(progress, step=wait("g0", missing, "doit"))
+            return replace(progress, step=not_ready(missing))
         if isinstance(step := progress.step, Call) and (
             why := self._outage(facts.recipe.staff.of(step.role).executor)
         ):
-            return replace(progress, step=wait(step.gate, why, "doit"))
+            return replace(progress, step=Stop("its-turn", step.gate, why, RUN_AGAIN))
         return progress
 
     def of_graphs(self, graphs: Collection[str] = ()) -> list[Progress]:

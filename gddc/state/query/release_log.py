@@ -4,7 +4,7 @@ from functools import reduce
 from typing import cast
 
 from gddc.state.decide.facts import Facts
-from gddc.state.decide.history.release_log import Events, ReleaseLog
+from gddc.state.decide.folds.release_log import Events, ReleaseLog
 from gddc.state.ledger.storage import Ledger
 from gddc.state.query.project import Project
 

@@ -39,7 +39,7 @@ class WorkNames:
         return other if self._tips(other) or self._is_taken(work, node) else node
 
     def _tips(self, node: PlannedNode) -> list[str]:
-        return [tip for each in (node, *node.each_variant()) if (tip := self._tip_of(each))]
+        return [tip for each in node.units if (tip := self._tip_of(each))]
 
     def _is_taken(self, work: WorkRepo, node: PlannedNode) -> bool:
         stem, tips = stem_of(node.key), self._tips(node)
@@ -55,7 +55,7 @@ class WorkNames:
     ) -> bool:
         ledger, rival = self._project.ledger, self._nodes.get(key)
         opened = [row for _, row in ledger.of_kind(Opened, key)]
-        slugs = {each.slug for each in (node, *node.each_variant())}
+        slugs = {each.slug for each in node.units}
         if opened and opened[0].work_name:
             return False
         if rival is None:
@@ -63,7 +63,7 @@ class WorkNames:
         its_work = self._project.find_work_repo(rival.graph)
         if rival.type != "capability" or not its_work or its_work.subject != work.subject:
             return False
-        if slugs.isdisjoint(each.slug for each in (rival, *rival.each_variant())):
+        if slugs.isdisjoint(each.slug for each in rival.units):
             return False
         return branch_exists if rival.status == "complete" else bool(opened) or key < node.key
 
@@ -73,7 +73,7 @@ class WorkNames:
         log = work.log()
         if log is None or tip == log.tip:
             return False
-        own = {each.subject for each in (node, *node.each_variant())}
+        own = {each.subject for each in node.units}
         commits = work.repo.commits("--first-parent", f"--grep=^{ROUND}:", f"{log.tip}..{tip}")
         owners = {made.owner for made in map(as_round, commits) if made}
         landed = (key for key in log.landings if key.partition("/")[2] == node.id)

@@ -1,8 +1,9 @@
 """agent-review: a Reviewer that can write nothing has said ok."""
 
+from gddc.state.decide.builders.choice import repair
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.gate import Definition
-from gddc.state.decide.repair import call, repair
+from gddc.state.decide.rounds import call
 from gddc.state.decide.steps import Decision, Evidence, Record
 from gddc.state.ledger.events import CallEnded, Parked
 

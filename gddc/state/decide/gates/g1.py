@@ -1,13 +1,12 @@
 """g1: a person has approved the scenarios on the branch."""
 
-from gddc.host import trees
-from gddc.model.text import decode, indented, printable
+from gddc.model.text import indented, printable
 from gddc.state.decide.approvals import unless_approved
 from gddc.state.decide.facts import Facts
-from gddc.state.decide.gate import Approval, Definition
+from gddc.state.decide.gate import Approval, Definition, Documents
+from gddc.state.decide.scenarios import inspection_key
 from gddc.state.decide.steps import Decision
-from gddc.state.query.project import Project
-from gddc.state.query.scenarios import inspection_key, scenarios_on_branch
+from gddc.state.decide.stops import Remedy
 
 
 def _decide(facts: Facts) -> Decision:
@@ -20,17 +19,15 @@ def _decide(facts: Facts) -> Decision:
     else:
         answer = None
     return unless_approved(
-        "g1", answer, f"the scenarios on {facts.node.branch}", f"gddc gate G1 ok {facts.node.key}"
+        "g1", answer, f"the scenarios on {facts.node.branch}", Remedy("gate", facts.node.key, "G1")
     )
 
 
-def _page(project: Project, facts: Facts) -> str:
-    repo, pages = project.work_repo(facts.node.graph).repo, []
-    for path in scenarios_on_branch(project, facts).files:
-        kind = (
-            "Hidden example" if path.startswith(f"{facts.rules.acceptance.hidden}/") else "Scenario"
-        )
-        text = decode(trees.read_path(repo, facts.tip or "", path), "replace")
+def _page(documents: Documents, facts: Facts) -> str:
+    pages, hidden = [], f"{facts.rules.acceptance.hidden}/"
+    for path in documents.scenarios(facts).files:
+        kind = "Hidden example" if path.startswith(hidden) else "Scenario"
+        text = documents.on_branch(facts, path)
         pages.append(f"{kind}: {printable(path)}\n{indented(text, '  ')}\n")
     return "\n".join(pages)
 
@@ -39,6 +36,6 @@ GATE = Definition(
     lambda case: case.risk.g1,
     _decide,
     approval=Approval(
-        "G1", "Scenarios", lambda project, facts: scenarios_on_branch(project, facts).digest, _page
+        "G1", "Scenarios", lambda documents, facts: documents.scenarios(facts).digest, _page
     ),
 )

@@ -1,6 +1,7 @@
 """g2: the work is in scope, and passes `[g2]` and the criteria's commands."""
 
 from gddc.model.base import digest
+from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.checks import judge, until_green
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.gate import Definition
@@ -8,7 +9,7 @@ from gddc.state.decide.steps import CheckScope, Decision
 
 
 def _decide(facts: Facts) -> Decision:
-    if facts.node.each_variant():
+    if not builder_of(facts).has_a_branch(facts):
         return None
     key = _scope_key(facts)
     if key not in facts.history.checks.results:

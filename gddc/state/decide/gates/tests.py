@@ -1,14 +1,15 @@
 """tests: the Builder has had its round in test mode."""
 
+from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.gate import Definition
-from gddc.state.decide.repair import call, first_round
+from gddc.state.decide.rounds import call, first_round
 from gddc.state.decide.steps import Decision, Evidence, Record
 from gddc.state.ledger.events import Parked
 
 
 def _decide(facts: Facts) -> Decision:
-    if facts.builds_remotely:
+    if not builder_of(facts).has_test_mode:
         return None
     tries, allowed = facts.history.attempt.tries("tests"), facts.rules.limits.builder_retries
     if facts.history.attempt.tested_for != facts.node.contract:

@@ -1,8 +1,4 @@
-"""What a node's rows add up to, as one small fold for each concern.
-
-A fold is a frozen value. Its `after` gives the value that follows one row, and the type of its
-`event` says which rows it takes. `before` is the whole history up to that row.
-"""
+"""What a node's rows add up to, as one small fold for each concern."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,13 +8,13 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from gddc.model.base import Frozen
-from gddc.state.decide.github.history import IssueJob, Proposal
-from gddc.state.decide.history.answers import Answers
-from gddc.state.decide.history.attempt import Attempt, NewAttempt
-from gddc.state.decide.history.calls import Calls
-from gddc.state.decide.history.checks import Checks
-from gddc.state.decide.history.landings import Landings, Releases
-from gddc.state.decide.history.work import Work
+from gddc.state.decide.folds.answers import Answers
+from gddc.state.decide.folds.attempt import Attempt, NewAttempt
+from gddc.state.decide.folds.calls import Calls
+from gddc.state.decide.folds.checks import Checks
+from gddc.state.decide.folds.landings import Landings, Releases
+from gddc.state.decide.folds.work import Work
+from gddc.state.decide.github.folds import IssueJob, Proposal
 from gddc.state.ledger import events as ev
 
 

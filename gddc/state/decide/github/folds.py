@@ -5,7 +5,7 @@ from typing import assert_never
 from msgspec.structs import replace
 
 from gddc.model.base import Frozen
-from gddc.state.decide.history.attempt import NewAttempt
+from gddc.state.decide.folds.attempt import NewAttempt
 from gddc.state.ledger import events as ev
 
 ProposalEvents = (

@@ -1,9 +1,9 @@
-"""The loop that the checking gates share: evidence, one round, and a park when tries run out."""
+"""Whether an agent gets another round, or the node parks because tries or money have run out."""
 
 from gddc.model.plan import Gate, Role, is_builder
 from gddc.model.text import plural
 from gddc.state.decide.facts import Facts
-from gddc.state.decide.steps import Call, Decision, Evidence, Record, Step, wait
+from gddc.state.decide.steps import Call, Evidence, Record
 from gddc.state.ledger.events import Checked, Parked
 
 _HIDDEN = "It fails with the hidden examples present. Its output is kept from agents."
@@ -39,60 +39,40 @@ def rounds_allowed(facts: Facts) -> int:
     return facts.rules.limits.builder_retries + facts.history.attempt.tries("replan")
 
 
-def repair(facts: Facts, evidence: Evidence, detail: str) -> Step | Record:
+def repair_round(facts: Facts, evidence: Evidence, detail: str) -> Call | Record:
     """`detail` is the evidence as a person may see it."""
-    gate, tries, limits = evidence.gate, facts.history.attempt.tries, facts.rules.limits
-    if facts.recipe.staff.by_person:
-        cause = detail.strip().splitlines()[-1] if detail.strip() else "no output"
-        return wait(
-            gate,
-            f"`{evidence.name}` is red ({cause}). Mend it, and hand it in again",
-            f"gddc submit {facts.node.key}",
-        )
+    gate = evidence.gate
     if gate == "g2":
         return _repair_g2(facts, evidence, detail)
-    allowed = limits.reviewer_fixes if gate == "agent-review" else 1
-    if tries(gate) < allowed:
+    allowed = facts.rules.limits.reviewer_fixes if gate == "agent-review" else 1
+    if facts.history.attempt.tries(gate) < allowed:
         return call(facts, gate, evidence=evidence)
     what = "the Reviewer still says no" if gate == "agent-review" else f"{gate.upper()} still red"
-    return Record(
-        Parked(gate, f"{what} after {allowed} {'fix' if allowed == 1 else 'fixes'}", detail)
-    )
+    fixes = f"{allowed} {'fix' if allowed == 1 else 'fixes'}"
+    return Record(Parked(gate, f"{what} after {fixes}", detail))
 
 
-def _repair_g2(facts: Facts, evidence: Evidence, detail: str) -> Step | Record:
-    history, limits = facts.history, facts.rules.limits
-    if history.attempt.replan and history.attempt.replan.result.next == "human":
-        return Record(
-            Parked(
-                "g2", "the Orchestrator asks for a person", history.attempt.replan.result.summary
-            )
-        )
-    if history.attempt.tries("g2") < rounds_allowed(facts):
+def _repair_g2(facts: Facts, evidence: Evidence, detail: str) -> Call | Record:
+    attempt, limits = facts.history.attempt, facts.rules.limits
+    if attempt.replan and (plan := attempt.replan.result).next == "human":
+        return Record(Parked("g2", "the Orchestrator asks for a person", plan.summary))
+    if attempt.tries("g2") < rounds_allowed(facts):
         return call(facts, "g2", evidence=evidence)
-    can_replan = facts.node.kind != "Spike" and not facts.rules.label(
-        facts.recipe.staff.orchestrator.executor
-    )
-    if can_replan and history.attempt.tries("replan") < limits.replans:
+    planner, replans = facts.recipe.staff.orchestrator.executor, attempt.tries("replan")
+    if facts.node.kind != "Spike" and not facts.rules.label(planner) and replans < limits.replans:
         return call(facts, "g2", "orchestrator", evidence)
-    retries = f"{limits.builder_retries} {'retry' if limits.builder_retries == 1 else 'retries'}"
-    replans = (
-        f" and {plural(history.attempt.tries('replan'), 'replan')}"
-        if history.attempt.tries("replan")
-        else ""
-    )
-    return Record(Parked("g2", f"G2 still red after {retries}{replans}", detail))
+    spent = f"{limits.builder_retries} {'retry' if limits.builder_retries == 1 else 'retries'}"
+    spent += f" and {plural(replans, 'replan')}" if replans else ""
+    return Record(Parked("g2", f"G2 still red after {spent}", detail))
 
 
-def first_round(facts: Facts, gate: Gate, role: Role | None, tries: int, allowed: int) -> Decision:
-    """Only a Builder that exits with an error needs more than one try here."""
-    history = facts.history
-    last = history.calls.ended[-1] if history.calls.ended else None
-    evidence = (
-        evidence_of(history.checks.last_red)
-        if history.attempt.replan and history.checks.last_red
-        else None
-    )
+def first_round(
+    facts: Facts, gate: Gate, role: Role | None, tries: int, allowed: int
+) -> Call | Record:
+    """The round that a mode begins with. Only an exit with an error makes it try again."""
+    calls, red = facts.history.calls.ended, facts.history.checks.last_red
+    last = calls[-1] if calls else None
+    evidence = evidence_of(red) if facts.history.attempt.replan and red else None
     if tries and last and is_builder(last.role) and last.how == "exited" and last.code:
         evidence = Evidence(gate, f"the last round exited with {last.code}", output=last.tail)
     if tries < allowed:

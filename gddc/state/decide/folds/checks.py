@@ -6,7 +6,7 @@ from typing import assert_never
 from msgspec import field
 
 from gddc.model.base import Frozen
-from gddc.state.decide.history.attempt import NewAttempt
+from gddc.state.decide.folds.attempt import NewAttempt
 from gddc.state.ledger import events as ev
 
 Events = ev.Checked | NewAttempt | ev.Round | ev.Moved

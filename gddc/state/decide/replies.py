@@ -1,0 +1,129 @@
+"""Turns what a person decides into rows, or refuses it with the reason."""
+
+from gddc.model.base import Frozen
+from gddc.model.errors import GddcError, UsageError
+from gddc.model.plan import Gate, Plan, PlannedNode
+from gddc.state.decide.builders.choice import builder_of
+from gddc.state.decide.facts import Progress
+from gddc.state.decide.gate import Documents, approval_of
+from gddc.state.decide.gates.human_review import replaced_unanswered
+from gddc.state.ledger import events as ev
+
+Rows = list[tuple[str, ev.Event]]
+"""Each with its subject."""
+
+
+class Reply(Frozen):
+    gate: Gate
+    answer: ev.Answer
+    by: str
+    note: str = ""
+    receipt: str = ""
+    """What the person saw: a receipt's id, or the digest of what they approve."""
+    variant: int = 0
+    reviews: tuple[int, ...] = ()
+
+    def about(self, key: str) -> ev.Answered:
+        return ev.Answered(
+            self.gate, key, self.answer, self.by, self.note, self.variant, self.reviews
+        )
+
+
+def zones_rows(plan: Plan, node: PlannedNode | None, reply: Reply) -> Rows:
+    """With no node, the reply covers the red zones of every graph."""
+    recipes = [plan.recipe(node)] if node else plan.recipes
+    if not (keys := sorted({recipe.zones for recipe in recipes if recipe.zones})):
+        raise GddcError("no red zone waits for approval: the rules have none that apply")
+    _require_seen(reply, keys[0])
+    return [(ev.ROOT, reply.about(key)) for key in keys]
+
+
+def reply_rows(progress: Progress, reply: Reply, documents: Documents) -> Rows:
+    key = progress.node.key
+    if reply.gate not in progress.facts.gates and not _is_stuck(progress):
+        raise GddcError(f"{key} has no {reply.gate} gate. `gddc classify {key}` lists its gates.")
+    if reply.gate != "human-review":
+        subject = approval_of(reply.gate).subject(documents, progress.facts)
+        _require_seen(reply, subject)
+        return [(key, reply.about(subject))]
+    if progress.cause == "left-main" and (departure := progress.facts.departure):
+        if reply.answer != "retry":
+            raise GddcError(f"{departure.reason}. Bring it back: gddc review {key} retry")
+        return [(key, departure.row), *(_review(progress, reply) if reply.note else ())]
+    return _review(progress, reply)
+
+
+def park_rows(progress: Progress, reason: str) -> Rows:
+    gate = progress.step.gate or next(iter(progress.facts.gates), "build")
+    rows: Rows = []
+    for unit in progress.active_units:
+        subject = unit.node.subject
+        rows += [(subject, ev.Opened.of(progress.node))] * (not unit.history.opened.contract)
+        rows += [(subject, row) for row in unit.unrecorded if isinstance(row, ev.Opened)]
+        rows.append((subject, ev.Parked(gate, reason)))
+    return rows
+
+
+def relaunch_rows(progress: Progress, by: str) -> Rows:
+    parked = (unit for unit in progress.units if unit.history.attempt.parked)
+    return [(unit.node.subject, ev.Relaunched(by)) for unit in parked]
+
+
+def _require_seen(reply: Reply, current: str) -> None:
+    if reply.receipt not in ("", current):
+        raise GddcError("it has changed since it was shown. Look at it again.")
+
+
+def _is_stuck(progress: Progress) -> bool:
+    history = progress.history
+    is_held = history.attempt.parked or history.release.rolled_back
+    return bool(is_held) or progress.cause == "left-main"
+
+
+def _review(progress: Progress, reply: Reply) -> Rows:
+    facts, history, node = progress.facts, progress.history, progress.node
+    if reply.answer == "retry" and node.type != "capability":
+        raise GddcError(f"{node.key} is a {node.type}, so there is nothing to build again")
+    if reply.variant and not 1 <= reply.variant <= len(facts.variants):
+        raise UsageError(f"{node.key} has no variant {reply.variant}")
+    if reply.answer == "retry":
+        if history.attempt.parked and (history.main.final or not reply.note):
+            return relaunch_rows(progress, reply.by)
+        if history.release.rolled_back and history.main.landings:
+            raise GddcError(f"{node.key} is still being reverted. Run `doit` first.")
+    starts_over = reply.answer == "retry" and (_is_stuck(progress) or progress.cause == "blocked")
+    if not starts_over:
+        _require_receipt(progress, reply)
+    answer = reply.about(facts.receipt)
+    also = builder_of(facts).passes_on(facts, answer, starts_over)
+    return [(subject, answer) for subject in (node.key, *also)]
+
+
+def _require_receipt(progress: Progress, reply: Reply) -> None:
+    """An answer is about the receipt of the text and the commit that are there now."""
+    facts, history, key, stop = progress.facts, progress.history, progress.node.key, progress.stop
+    if history.main.final:
+        raise GddcError(f"{key} is already on main")
+    has_moved = facts.has_branch_moved and not history.work.unpublished
+    is_current = history.answers.last_receipt == facts.receipt and not (
+        (has_moved and not history.issue.merged_outside)
+        or history.calls.running
+        or history.main.moving
+        or history.release.rolled_back
+        or progress.active_units[1:]
+    )
+    if not is_current and stop:
+        then = f" Next: {stop.command}" if stop.command else ""
+        raise GddcError(f"{key} has no receipt to answer. It is {stop.state}: {stop.reason}.{then}")
+    if not is_current:
+        raise GddcError(f"{key} has no receipt for its current text and work. Run `doit` first.")
+    if reply.receipt and reply.receipt != facts.receipt:
+        raise GddcError(
+            f"receipt {reply.receipt} is not the current one. Read {facts.receipt} with "
+            f"`gddc review {key}`."
+        )
+    if not reply.receipt and not facts.answer and replaced_unanswered(facts):
+        raise GddcError(
+            f"the receipt of {key} was replaced before it was answered. Read the new one with "
+            f"`gddc review {key}`, then answer with --receipt {facts.receipt}."
+        )
