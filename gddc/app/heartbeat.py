@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from gddc.app.launching import run_through_doit
 from gddc.app.notify import notify, notify_of_tick
-from gddc.host import locks, plan_store
+from gddc.host import plan_store
 from gddc.host.layout import Layout
+from gddc.host.locks import LockKind
 from gddc.host.remote import Remote
 from gddc.host.repo import NoRepoError, Repo
 from gddc.model.base import digest
@@ -37,14 +38,14 @@ def pull(layout: Layout) -> None:
     theirs = f"refs/remotes/{remote}/{branch}"
     plan = plan_store.last_compiled(layout)
     limits = plan.root_rules.limits if plan else Limits()
-    with locks.wait_for([layout.lock("fetch", digest(subject))]):
+    with layout.locks.wait_for(LockKind.FETCH, digest(subject)):
         Remote(repo, remote, limits, threading.Event()).fetch(f"+refs/heads/{branch}:{theirs}")
     old, new = repo.tip(branch), repo.commit_of(theirs)
     if not old or not new or repo.is_ancestor(new, old):
         return
     if not repo.is_ancestor(old, new):
         raise GddcError(f"{branch} and {remote}/{branch} have diverged. Merge or rebase them.")
-    with locks.wait_for([layout.lock("queue", digest(subject))]):
+    with layout.locks.wait_for(LockKind.QUEUE, digest(subject)):
         from gddc.runtime.merge import queue
 
         queue.clear_up(ledger := Ledger(layout), subject, repo)
@@ -78,7 +79,7 @@ def tick(project: Project, graphs: Sequence[str]) -> bool | None:
 
     While an earlier tick is building, this one only looks and tells.
     """
-    lock = locks.take(project.layout.lock("heartbeat", digest(sorted(graphs))))
+    lock = project.layout.locks.take(LockKind.HEARTBEAT, digest(sorted(graphs)))
     if lock:
         with lock:
             run, all_progress = run_through_doit(project, graphs, unattended=True)

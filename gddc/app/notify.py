@@ -6,9 +6,9 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from gddc.host import locks
 from gddc.host.files import read_if_there, write_atomically
 from gddc.host.layout import Layout
+from gddc.host.locks import LockKind
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line, printable
@@ -30,7 +30,7 @@ def notify(project: Project, all_progress: Sequence[Progress], stops: Mapping[st
     """What a failed command was to say is said again at the next tick."""
     if not any(graph.rules.notify.command for graph in project.plan.graphs.values()):
         return
-    with locks.wait_for([project.layout.lock("root", "notify")]):
+    with project.layout.locks.wait_for(LockKind.NOTIFY):
         told = {row.node: row.need for _, row in project.ledger.of_kind(Notified, ROOT)}
         news: dict[str, dict[Notified, Stop]] = defaultdict(dict)
         for progress in all_progress:

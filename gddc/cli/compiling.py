@@ -8,9 +8,10 @@ import click
 from gddc.backends.dodo import HEADER, render_dodo
 from gddc.cli import node_cache
 from gddc.compiler.pipeline import Compilation, ReadNodes, compile_sources
-from gddc.host import locks, plan_store
+from gddc.host import plan_store
 from gddc.host.files import read_if_there, write_if_changed
 from gddc.host.layout import DODO, Layout
+from gddc.host.locks import LockKind
 from gddc.host.sources import read_sources
 from gddc.model.errors import GddcError
 from gddc.model.plan import Plan
@@ -69,7 +70,7 @@ def write(
         )
     layout.make_state()
     text, table = render_dodo(plan)
-    with locks.wait_for([layout.lock("root", "compile")]):
+    with layout.locks.wait_for(LockKind.COMPILE):
         plan_store.save(layout, plan, contracts, table)
         if read:
             node_cache.save(layout, read, plan.sources)

@@ -16,6 +16,7 @@ import msgspec
 from gddc.host import locks
 from gddc.host.files import read_if_there, write_atomically
 from gddc.host.layout import Layout
+from gddc.host.locks import LockKind
 from gddc.model.base import Frozen
 from gddc.model.text import printable
 
@@ -147,7 +148,7 @@ class Jobs:
             raise
 
     def is_busy(self, subject: str) -> bool:
-        return locks.is_held(self._layout.lock("jobs", subject))
+        return self._layout.locks.is_held(LockKind.JOB, subject)
 
     def end(self, subject: str) -> None:
         """Ends the subject's job, whichever process started it."""
@@ -162,7 +163,7 @@ class Jobs:
             process.terminate()
 
     def _alone(self, subject: str) -> locks.Lock:
-        return locks.wait_for([self._layout.lock("jobs", subject)], self.stop)
+        return self._layout.locks.wait_for(LockKind.JOB, subject, stop=self.stop)
 
     def _latest(self, subject: str) -> Path | None:
         name = read_if_there(self._layout.folder(subject) / "job")

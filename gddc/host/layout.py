@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gddc.host import store
 from gddc.host.files import copy_if_plain, is_plain_file, write_if_changed
+from gddc.host.locks import Locks
 from gddc.model.errors import GddcError
 
 STATE = ".gddc"
@@ -92,8 +93,9 @@ class Layout:
         own = self.folder(subject) / "jobs" / job / "out" / name
         return own, self.store / "artifacts" / subject / job / name
 
-    def lock(self, kind: str, name: str) -> Path:
-        return self.store / store.LOCKS / kind / name.replace("/", "+")
+    @cached_property
+    def locks(self) -> Locks:
+        return Locks(self.store / store.LOCKS)
 
     def shown(self, path: Path) -> str:
         """The path as a person in the current folder would type it."""

@@ -9,6 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Sequence
+from enum import IntEnum, auto
 from pathlib import Path
 from typing import Self
 
@@ -20,15 +21,80 @@ class InterruptedRunError(Exception):
     """The run was told to stop."""
 
 
+class LockKind(IntEnum):
+    """The locks of a root. A thread waits for them in this order, so no two can deadlock."""
+
+    HEARTBEAT = auto()
+    NODE = auto()
+    SLOT = auto()
+    QUEUE = auto()
+    RELEASE = auto()
+    G0 = auto()
+    JOB = auto()
+    BUDGET = auto()
+    FETCH = auto()
+    PUSH = auto()
+    WORKTREES = auto()
+    NOTIFY = auto()
+    COMPILE = auto()
+    LEDGER = auto()
+
+
+class _Held(threading.local):
+    def __init__(self) -> None:
+        self.kinds: list[LockKind] = []
+
+
+_held = _Held()
+
+
 class Lock:
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
+        self.kind: LockKind | None = None
 
     def __enter__(self) -> Self:
+        _held.kinds += [self.kind] if self.kind else []
         return self
 
     def __exit__(self, *_: object) -> None:
         os.close(self.descriptor)
+        if self.kind:
+            _held.kinds.remove(self.kind)
+
+
+class Locks:
+    """The locks of one root, each named by its kind and by what it guards."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def take(self, kind: LockKind, name: str) -> Lock | None:
+        if lock := take(self._path(kind, name)):
+            lock.kind = kind
+        return lock
+
+    def wait_for(self, kind: LockKind, *names: str, stop: threading.Event | None = None) -> Lock:
+        """Gives the first of these that is free. With no name, the root has only one."""
+        assert kind >= max(_held.kinds, default=kind), f"{kind.name} comes before {_held.kinds}"
+        lock = wait_for([self._path(kind, name) for name in names or ("",)], stop)
+        lock.kind = kind
+        return lock
+
+    def is_held(self, kind: LockKind, name: str) -> bool:
+        return is_held(self._path(kind, name))
+
+    def is_any_held(self, kind: LockKind) -> bool:
+        return any(map(is_held, (self._folder / _folder_of(kind)).glob("*")))
+
+    def _path(self, kind: LockKind, name: str) -> Path:
+        own = f"{_folder_of(kind)}/{name.replace('/', '+')}"
+        return self._folder / (own if name else f"root/{kind.name.lower()}")
+
+
+def _folder_of(kind: LockKind) -> str:
+    """A job that outlives an upgrade still holds its locks under these names."""
+    return kind.name.lower() + "s" * (kind in (LockKind.NODE, LockKind.SLOT, LockKind.JOB))
 
 
 def _try(path: Path, mode: int = fcntl.LOCK_EX) -> Lock | None:

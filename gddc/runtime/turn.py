@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gddc.host import locks, plan_store
+from gddc.host.locks import LockKind
 from gddc.host.repo import Repo
 from gddc.model.plan import PlannedNode
 from gddc.runtime.branch import keeping
@@ -76,18 +77,18 @@ class Turn:
     def job(self, name: str) -> Path:
         return self.layout.folder(self.node.subject) / "jobs" / name
 
-    def wait_for(self, kind: str, *names: str) -> locks.Lock:
-        return locks.wait_for([self.layout.lock(kind, name) for name in names], self.run.jobs.stop)
+    def wait_for(self, kind: LockKind, *names: str) -> locks.Lock:
+        return self.layout.locks.wait_for(kind, *names, stop=self.run.jobs.stop)
 
     def take_slots(self) -> None:
         graph = self.plan.graphs[self.node.graph]
         for pool, size in ((graph.name, graph.max_jobs), ("_all", self.rules.parallel.max)):
             if size:
                 names = [f"{pool}-{number}" for number in range(min(size, 256))]
-                self.slots.append(self._slots.enter_context(self.wait_for("slots", *names)))
+                self.slots.append(self._slots.enter_context(self.wait_for(LockKind.SLOT, *names)))
 
     def enter_queue(self) -> None:
-        self._queue.enter_context(self.wait_for("queue", self.work.lock_name))
+        self._queue.enter_context(self.wait_for(LockKind.QUEUE, self.work.lock_name))
         self.in_queue = True
 
     def leave_queue(self) -> None:
@@ -103,7 +104,7 @@ class Turn:
 @contextmanager
 def take_turn(run: Run, node: PlannedNode) -> Iterator[Turn | None]:
     """None if another process has the node."""
-    lock = locks.take(run.project.layout.lock("nodes", node.subject))
+    lock = run.project.layout.locks.take(LockKind.NODE, node.subject)
     if lock is None:
         yield None
         return

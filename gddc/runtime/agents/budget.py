@@ -6,6 +6,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from gddc.host.locks import LockKind
 from gddc.model.errors import NotYetError
 from gddc.model.result import Result
 from gddc.model.rules import Rules
@@ -40,7 +41,7 @@ def room(turn: Turn, history: History) -> float | None:
 def room_for_a_call(turn: Turn) -> Iterator[None]:
     """Record the call inside, so that the next node to ask counts it."""
     day_usd = turn.rules.limits.day_usd
-    with turn.wait_for("root", "budget"):
+    with turn.wait_for(LockKind.BUDGET):
         if day_usd and (spent := _spent_today(turn)) >= day_usd - 1e-9:
             raise NotYetError(
                 f"today's calls count for {spent:.2f} USD of a budget of {day_usd:.2f} USD. "

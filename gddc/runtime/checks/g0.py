@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from gddc.host.files import remove
 from gddc.host.git import GitError
 from gddc.host.jobs import log_tail
+from gddc.host.locks import LockKind
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.node import Check
@@ -31,7 +32,7 @@ def probe(turn: Turn) -> None:
     """Runs before an agent is paid. What has started once is not probed again."""
     graph, rules = turn.node.graph, turn.rules
     setup = [Check("setup", "")] if rules.worktree.setup or rules.worktree.copy else []
-    with turn.wait_for("g0", graph):
+    with turn.wait_for(LockKind.G0, graph):
         done = probes_of(turn.project, graph)
         if turn.repo.signs and _SIGNING not in done:
             _probe_signing(turn)

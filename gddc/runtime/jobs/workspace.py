@@ -10,6 +10,7 @@ from gddc.host import trees
 from gddc.host.checkout import Checkout, Mark, Snapshot, claim
 from gddc.host.files import remove
 from gddc.host.jobs import Exit
+from gddc.host.locks import LockKind
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode
@@ -20,7 +21,7 @@ from gddc.state.ledger.events import Noted
 
 
 def checkout(turn: Turn, name: str, *, with_hidden: bool = False) -> Checkout:
-    with turn.wait_for("root", "worktrees"):
+    with turn.wait_for(LockKind.WORKTREES):
         claim(turn.work.folder)
     return Checkout(turn.repo, turn.work.folder, name, "" if with_hidden else turn.hidden)
 

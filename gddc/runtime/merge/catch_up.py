@@ -1,6 +1,7 @@
 """Starts a run by taking in what the remotes have."""
 
 from gddc.host import locks
+from gddc.host.locks import LockKind
 from gddc.model.errors import GddcError, explained
 from gddc.runtime.merge import queue, remotes
 from gddc.runtime.run import Run
@@ -34,7 +35,7 @@ def _is_behind(work: WorkRepo) -> bool:
 
 
 def _follow(run: Run, work: WorkRepo, graph: str) -> None:
-    with locks.wait_for([run.project.layout.lock("queue", work.lock_name)], run.jobs.stop):
+    with run.project.layout.locks.wait_for(LockKind.QUEUE, work.lock_name, stop=run.jobs.stop):
         queue.clear_up(run.project.ledger, work.subject, work.repo)
         if queue.follow_remote(run, work):
             run.say(f"{graph}:g0", f"{work.main} follows {work.remote} to {work.main_tip()[:10]}")

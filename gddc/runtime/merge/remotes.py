@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gddc.host import locks
 from gddc.host.git import GitError
+from gddc.host.locks import LockKind
 from gddc.host.remote import Remote, StalledError
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line
@@ -16,7 +16,7 @@ _REST_SECONDS = 300
 
 
 def fetch(run: Run, work: WorkRepo, *refspecs: str) -> None:
-    with _remote(run, work, "fetch") as remote:
+    with _remote(run, work, LockKind.FETCH) as remote:
         remote.fetch(*refspecs)
 
 
@@ -32,7 +32,7 @@ def fetch_main(run: Run, work: WorkRepo) -> None:
 
 def push(run: Run, work: WorkRepo, source: str, ref: str, *options: str) -> None:
     try:
-        with _remote(run, work, "push") as remote:
+        with _remote(run, work, LockKind.PUSH) as remote:
             remote.push(source, ref, *options)
     except GitError as error:
         name = ref.split("/", 2)[2]
@@ -42,9 +42,9 @@ def push(run: Run, work: WorkRepo, source: str, ref: str, *options: str) -> None
 
 
 @contextmanager
-def _remote(run: Run, work: WorkRepo, use: str) -> Iterator[Remote]:
+def _remote(run: Run, work: WorkRepo, use: LockKind) -> Iterator[Remote]:
     """Once it has stalled, the other nodes need not each wait out the limit."""
-    with locks.wait_for([run.project.layout.lock(use, work.lock_name)], run.jobs.stop):
+    with run.project.layout.locks.wait_for(use, work.lock_name, stop=run.jobs.stop):
         since, why = run.stalls.get(work.subject, (0, ""))
         if why and time.monotonic() < since + _REST_SECONDS:
             raise StalledError(why)

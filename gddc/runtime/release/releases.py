@@ -2,6 +2,7 @@
 
 import re
 
+from gddc.host.locks import LockKind
 from gddc.model.errors import GddcError, NotYetError
 from gddc.model.text import some
 from gddc.runtime.merge.reverts import open_on_main
@@ -17,7 +18,7 @@ _VERSION = re.compile(r"refs/tags/v(\d+)\.(\d+)\.(\d+)")
 
 
 def deploy_pre(turn: Turn, facts: Facts) -> None:
-    with turn.wait_for("release", turn.work.lock_name):
+    with turn.wait_for(LockKind.RELEASE, turn.work.lock_name):
         if read_log(turn).running:
             settle(turn)
         elif Steps(turn, facts.head.commit, facts.head.landing).pre():
@@ -27,7 +28,7 @@ def deploy_pre(turn: Turn, facts: Facts) -> None:
 
 def release(turn: Turn) -> None:
     """It starts inside the merge queue, so that main and the ledger agree, and then leaves it."""
-    with turn.wait_for("release", turn.work.lock_name):
+    with turn.wait_for(LockKind.RELEASE, turn.work.lock_name):
         log = read_log(turn)
         if log.running:
             turn.leave_queue()

@@ -11,8 +11,8 @@ from typing import Any, TypeVar, get_args
 
 import msgspec
 
-from gddc.host import locks
 from gddc.host.layout import Layout
+from gddc.host.locks import LockKind
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.state.ledger.events import Closed, Event, LeftMain
@@ -172,7 +172,7 @@ class Ledger:
         return connection
 
     def _create(self) -> None:
-        with locks.wait_for([self._layout.lock("root", "ledger")]):
+        with self._layout.locks.wait_for(LockKind.LEDGER):
             if self._path.exists():
                 return
             fresh = self._path.with_name("ledger.new")

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 
-from gddc.host import locks
 from gddc.host.layout import Layout
+from gddc.host.locks import LockKind
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Merge
 from gddc.state.decide.stops import RUN_AGAIN, Stop, after_waiting
 from gddc.state.query.work_repo import WorkRepo
 
-_LOCKS_OF_A_RUN = ("nodes", "jobs")
+_LOCKS_OF_A_RUN = (LockKind.NODE, LockKind.JOB)
 
 
 def condition(layout: Layout, progress: Progress) -> Stop:
@@ -31,12 +31,11 @@ def condition(layout: Layout, progress: Progress) -> Stop:
 
 
 def is_in_hand(layout: Layout, subject: str) -> bool:
-    return any(locks.is_held(layout.lock(kind, subject)) for kind in _LOCKS_OF_A_RUN)
+    return any(layout.locks.is_held(kind, subject) for kind in _LOCKS_OF_A_RUN)
 
 
 def is_anything_in_hand(layout: Layout) -> bool:
-    folders = (layout.lock(kind, "") for kind in _LOCKS_OF_A_RUN)
-    return any(locks.is_held(path) for folder in folders for path in folder.glob("*"))
+    return any(map(layout.locks.is_any_held, _LOCKS_OF_A_RUN))
 
 
 def subject_of_releases(work: WorkRepo) -> str:
