@@ -2,8 +2,11 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
+from world import wait_until
 
 
 @pytest.fixture
@@ -158,3 +161,65 @@ def test_no_node_may_change_what_doit_loads(world):
     for name in ("dodo/__init__.py", "doit.cfg", "dodo.abi3.so"):
         assert f"{name} would be loaded by doit" in inbox
     assert "[tool.doit] as it was" in inbox
+
+
+ALONE = "mkdir $LOG/busy || touch $LOG/clash; sleep 0.3; rm -r $LOG/busy; usual"
+
+
+@pytest.mark.parametrize("flags", [["-n", "1"], ["-n", "0"], ["-n", "1", "-P", "process"]])
+def test_one_at_a_time_holds_for_nodes_built_ahead_and_for_variants(world, flags):
+    world.quick(review={"build_ahead": 1}, parallel={"max": 4})
+    for name, needs in {"a": [], "b": ["a"], "c": ["a"]}.items():
+        world.node(name, depends_on=needs)
+    world.node("s", kind="Spike", variants=2, paths=["src/**"])
+    for role in ("builder-build", "builder-spike"):
+        world.script(role, ALONE)
+    world.go(*flags)
+    assert (len(world.calls()), (world.log / "clash").exists()) == (5, False)
+    assert set(world.states().values()) == {"human-review"}
+
+
+def test_reports_tell_of_a_node_that_was_built_ahead(chain):
+    chain.quick(review={"build_ahead": 1})
+    chain.script("b.builder-build", "sleep 0.5; usual")
+    chain.go("-r", "json")
+    tasks = {task["name"]: task for task in json.loads(chain.stdout)["tasks"]}
+    failed = {name for name, task in tasks.items() if task["result"] != "success"}
+    assert failed == {"g/a:human-review", "g/b:human-review"}
+    assert tasks["g/b:build"]["elapsed"] >= 0.5
+    assert "needs your answer" in tasks["g/b:human-review"]["error"]
+    listed = chain.run("doit", "list", "--all", "--status", "g/b")
+    assert ("U g/b:build" in listed, "R g/b:human-review" in listed) == (True, True)
+
+
+@pytest.mark.parametrize("reporter", ["json", "console", "zero"])
+def test_an_answer_during_the_run_leaves_no_failure_with_any_reporter(world, reporter):
+    world.quick(review={"always": False})
+    world.node("a", human_gate=True)
+    world.node("slow")
+    world.script("slow.builder-build", "pause; usual")
+    run = world.paused_run("-r", reporter)
+    wait_until(lambda: world.states()["a"] == "human-review")
+    world.accept("a")
+    world.unpause()
+    assert (run.wait(60), '"fail"' in run.stdout.read()) == (0, False)
+    assert sorted(world.landed()) == ["a", "slow"]
+
+
+def test_no_continue_starts_no_node_after_the_first_stop(world):
+    world.quick()
+    world.node("a")
+    world.node("b")
+    world.go("-n", "1", "--no-continue")
+    assert world.states() == {"a": "human-review", "b": "ready"}
+
+
+def test_stamps_cost_no_row_and_name_the_input_that_changed(chain):
+    chain.run("doit", "g/a:g2")
+    with closing(sqlite3.connect(chain.root / ".gddc/ledger.sqlite")) as ledger:
+        kinds = {kind for (kind,) in ledger.execute("SELECT kind FROM events")}
+    assert ("Checked" in kinds, "Stamped" in kinds) == (True, False)
+    chain.rules(g2={"more": "true"})
+    chain.gddc("compile")
+    why = chain.run("doit", "info", "g/a:g2", code=1).partition("file_dep ")[0]
+    assert ("rules/g2.json" in why, "nodes/a.json" in why) == (True, False)

@@ -14,6 +14,7 @@ from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.rules import Limits
 from gddc.model.text import printable
+from gddc.runtime.news import take_in_news
 from gddc.runtime.run import Run
 from gddc.state.decide import steps
 from gddc.state.decide.stops import Stop
@@ -86,11 +87,7 @@ def tick(project: Project, graphs: Sequence[str]) -> bool | None:
     else:
         run = Run(project)
         run.say = lambda task, text: print(f"{task}  {printable(text)}")
-        from gddc.runtime.github.polling import refresh
-        from gddc.runtime.merge.catch_up import catch_up
-
-        catch_up(run, moves_main=False)
-        refresh(run)
+        take_in_news(run, moves_main=False)
         print("An earlier tick is still running.")
         all_progress = ProgressReader(project).of_open_nodes(graphs)
     if run.jobs.stop.is_set():

@@ -18,7 +18,6 @@ class Lookup:
     def __init__(self, git: Git) -> None:
         self._git, self._turn = git, threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
-        self._owner = 0
 
     def oid(self, name: str) -> str | None:
         return self._ask(name)[0]
@@ -27,15 +26,14 @@ class Lookup:
         return self._ask(name)[1]
 
     def close(self) -> None:
-        if self._process and self._owner == os.getpid():
+        if self._process:
             self._process.communicate()
         self._process = None
 
     def _ask(self, name: str) -> tuple[str | None, str | None]:
         question = os.fsencode(f"{name}\n")
         with self._turn:
-            if self._process is None or self._owner != os.getpid():  # `doit -P process` forks
-                self._process, self._owner = self._git.start(*_COMMAND), os.getpid()
+            self._process = self._process or self._git.start(*_COMMAND)
             assert self._process.stdin and self._process.stdout
             with suppress(BrokenPipeError):
                 os.write(self._process.stdin.fileno(), question)

@@ -1,6 +1,5 @@
-"""Takes a node's next steps until a gate is settled. Every doit task's action ends up here."""
+"""Takes a node's next steps, one effect at a time, until a gate has passed or the node stops."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import assert_never
 
 from gddc.host.locks import InterruptedRunError
@@ -17,7 +16,7 @@ from gddc.runtime.release import releases
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state.decide import steps
-from gddc.state.decide.facts import Progress
+from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.stops import Stop, after_waiting
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import LedgerError, OvertakenError
@@ -28,24 +27,21 @@ _NEEDS_QUEUE = (steps.Merge, steps.SettleMove, steps.Revert, steps.Push, steps.R
 _KEEPS_QUEUE = (steps.Publish, steps.Inspect, steps.CheckScope, steps.RunCheck, *_NEEDS_QUEUE)
 
 
-def advance(run: Run, node: PlannedNode, gate: Gate) -> bool:
-    """Whether the gate has passed. Earlier gates are settled first, whatever doit was told."""
-    with take_turn(run, node) as turn:
-        if turn is None:
-            if not (passed := progress_of(run.project, node).has_passed(gate)):
-                run.left_to_others.add(node.key)
-            return passed
-        try:
+def advance(run: Run, node: PlannedNode, gate: Gate) -> Progress | None:
+    """Earlier gates come first, whatever doit was told. With None, `run.troubles` says why."""
+    try:
+        with take_turn(run, node) as turn:
+            if turn is None:
+                return progress_of(run.project, node)
             progress = _take_steps(turn, gate)
-            passed = progress.has_passed(gate)
-            if not node.variant and (progress.is_closed or not passed):
+            if not node.variant and (progress.is_closed or not progress.has_passed(gate)):
                 save_inbox(run.project, progress)
-            return passed
-        except InterruptedRunError:
-            run.troubles[node.key] = "the run was interrupted"
-        except (GddcError, OSError) as error:
-            run.troubles[node.key] = explained(error)
-        return False
+            return progress
+    except InterruptedRunError:
+        run.troubles[node.key] = "the run was interrupted"
+    except (GddcError, OSError) as error:
+        run.troubles[node.key] = explained(error)
+    return None
 
 
 def _take_steps(turn: Turn, gate: Gate) -> Progress:
@@ -56,11 +52,11 @@ def _take_steps(turn: Turn, gate: Gate) -> Progress:
         step = progress.step
         try:
             _record_consequences(turn, progress)
-            if progress.has_passed(gate) or isinstance(step, Stop):
+            if progress.has_passed(gate) or isinstance(step, Stop | steps.BuildVariants):
                 return progress
             if not _took_a_lock(turn, step):
                 keeping.secure_head(turn.project, progress.facts)
-                _perform(turn, progress, step)
+                _perform(turn, progress.facts, step)
         except OvertakenError:
             continue
         except (StalePlanError, LedgerError):
@@ -91,9 +87,6 @@ def _took_a_lock(turn: Turn, step: steps.Effect) -> bool:
     """Taking one can take long, and the step may no longer be the next one by then."""
     if not isinstance(step, _KEEPS_QUEUE):
         turn.leave_queue()
-    if isinstance(step, steps.BuildVariants):
-        turn.release_locks()
-        return False
     if not turn.slots:
         turn.run.jobs.wait_for_earlier(turn.node.subject)
         turn.take_slots()
@@ -110,8 +103,7 @@ def _wait(turn: Turn, waited: ev.Waited) -> Progress:
     return Progress(turn.progress().facts, after_waiting(waited))
 
 
-def _perform(turn: Turn, progress: Progress, step: steps.Effect) -> None:
-    facts = progress.facts
+def _perform(turn: Turn, facts: Facts, step: steps.Effect) -> None:
     match step:
         case steps.Publish():
             node_branch.publish(turn, facts, step.gate)
@@ -138,8 +130,6 @@ def _perform(turn: Turn, progress: Progress, step: steps.Effect) -> None:
             checking.check_scope(turn, facts, step.key)
         case steps.RunCheck():
             checking.check_command(turn, facts, step)
-        case steps.BuildVariants():
-            _build_variants(turn, progress)
         case steps.DeployPre():
             releases.deploy_pre(turn, facts)
         case steps.Merge():
@@ -154,20 +144,3 @@ def _perform(turn: Turn, progress: Progress, step: steps.Effect) -> None:
             releases.release(turn)
         case _:
             assert_never(step)
-
-
-def _build_variants(turn: Turn, progress: Progress) -> None:
-    moving = [variant.node for variant in progress.facts.variants if variant.can_move]
-    with ThreadPoolExecutor(len(moving)) as pool:
-        list(pool.map(lambda variant: advance(turn.run, variant, "g2"), moving))
-    if turn.run.jobs.stop.is_set():
-        raise InterruptedRunError
-    trouble = turn.run.troubles.pop(turn.node.key, None)
-    for variant in turn.progress().facts.variants:
-        if variant.can_move and (waited := variant.history.waited):
-            other = GddcError if waited.failed else NotYetError
-            raise (NotReadyError if waited.gate == "g0" else other)(waited.reason)
-    if turn.node.key in turn.run.left_to_others:
-        trouble = "another process is building one of its variants"
-    if trouble:
-        raise GddcError(trouble)

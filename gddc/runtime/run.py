@@ -3,7 +3,11 @@
 from collections.abc import Callable
 
 from gddc.host.jobs import Jobs
+from gddc.model.plan import Gate
 from gddc.state.query.project import Project
+
+Goals = dict[str, tuple[Gate, ...]]
+"""The open nodes that a run is to move, in plan order, each with the gates that it is to pass."""
 
 
 class Run:
@@ -15,14 +19,12 @@ class Run:
         self.say: Callable[[str, str], None] = lambda task, text: self.unsaid.append((task, text))
         self.running: dict[str, tuple[str, float]] = {}
         """Each subject's job, and when it began."""
-        self.has_reporter = False
         self.troubles: dict[str, str] = {}
         """Why a node stopped, where that is a fact of this run and not of the ledger."""
         self.setbacks: list[str] = []
         """What went wrong that is no node's."""
         self.only_committed = False
         """Nobody is watching, so a brief that is not committed must not be used."""
-        self.left_to_others: set[str] = set()
         self.failed_probes: dict[str, str] = {}
         self.stalls: dict[str, tuple[float, str]] = {}
         """When a repo's remote last stalled, and what was said."""

@@ -98,7 +98,6 @@ class Turn:
     def release_locks(self) -> None:
         self.leave_queue()
         self._slots.close()
-        self.slots = []
 
 
 @contextmanager

@@ -1,17 +1,18 @@
-"""doit's database, as a read-only view of the ledger.
+"""doit's database, as a read-only view of the stamps. A stamp lists what its task passed with.
 
 doit imports this module on every run in the environment, so it imports nothing heavy.
 """
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from doit.dependency import FileChangedChecker
 
-FOR_GOOD = "closed"
-"""The recorded state of every input of a closed node. No edit changes it."""
+PASSED = "passed"
+"""The state of an input that is a stamp. It only has to be there."""
 
 
 def file_digest(path: str) -> str:
@@ -24,32 +25,31 @@ def file_digest(path: str) -> str:
 
 class ContentChecker(FileChangedChecker):  # type: ignore[misc]
     def check_modified(self, file_path: str, file_stat: object, state: str) -> bool:
-        return state != FOR_GOOD and state != file_digest(file_path)
+        return state != PASSED and state != file_digest(file_path)
 
     def get_state(self, dep: str, current_state: object) -> None:
-        """The task's action has recorded the digests already."""
+        """The stamp has it already."""
 
 
 class LedgerView:
-    desc = "the ledger of gddc (read-only)"
+    desc = "the stamps that gddc derives from its ledger (read-only)"
 
     def __init__(self, name: str, codec: object, module_name: str | None = None) -> None:
         self.name = name
-        self.inputs_of: Callable[[str], Mapping[str, str] | None] = lambda task: None
-        """Set by the tasks: the digest of each `file_dep` when a task last passed."""
+        self.stamp_of: Callable[[str], str] = lambda task: ""
 
     def get(self, task_id: str, key: str) -> Any:
-        inputs = None if key in ("ignore:", "_values_:", "result:") else self.inputs_of(task_id)
-        if inputs is None:
+        if key.endswith(":"):  # one of doit's own records
+            return ContentChecker.__name__ if key == "checker:" else None
+        try:
+            return json.loads(Path(self.stamp_of(task_id)).read_bytes())[key]
+        except (OSError, ValueError, LookupError, TypeError):
             return None
-        return {"checker:": ContentChecker.__name__, "deps:": list(inputs)}.get(
-            key, inputs.get(key)
-        )
 
     def in_(self, task_id: str) -> bool:
-        return self.inputs_of(task_id) is not None
+        return Path(self.stamp_of(task_id)).is_file()
 
     def _discard(self, *_: object) -> None:
-        """Only a gate writes the ledger."""
+        """Only the ledger says what has passed."""
 
     set = remove = remove_all = dump = _discard

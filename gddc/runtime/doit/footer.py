@@ -1,6 +1,8 @@
 """In a terminal, a footer under the run's lines that shows what is running, and for how long."""
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
 from rich.console import Console
@@ -11,27 +13,21 @@ from gddc.runtime.run import Run
 from gddc.views.clock import clock
 
 
-class Footer:
-    def __init__(self, run: Run, stream: TextIO) -> None:
-        self._run = run
-        console = Console(file=stream, highlight=False, soft_wrap=True)
-        self._live = Live(
-            console=console,
-            get_renderable=self._lines,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        self._live.start()
+@contextmanager
+def footer(run: Run, stream: TextIO) -> Iterator[Callable[[str], object]]:
+    """Gives the function that prints above it."""
 
-    def print(self, line: str) -> None:
-        self._live.console.print(Text(line), end="")
-
-    def close(self) -> None:
-        self._live.stop()
-
-    def _lines(self) -> Text:
-        lines = []
-        for subject, (what, began) in sorted(self._run.running.copy().items()):
-            lines.append(f"▶ {subject}  {what}  {clock(time.monotonic() - began)}")
+    def running() -> Text:
+        jobs, now = sorted(run.running.copy().items()), time.monotonic()
+        lines = (f"▶ {subject}  {what}  {clock(now - began)}" for subject, (what, began) in jobs)
         return Text("\n".join(lines), "cyan", no_wrap=True, overflow="ellipsis")
+
+    console = Console(file=stream, highlight=False, soft_wrap=True)
+    with Live(
+        console=console,
+        get_renderable=running,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ):
+        yield lambda line: console.print(Text(line), end="")

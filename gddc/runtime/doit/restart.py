@@ -15,9 +15,9 @@ _STALE = 3
 
 def compile_and_run_again(layout: Layout) -> NoReturn:
     with suppress(OSError):
-        print("The remote has changed the graphs or the rules.", file=sys.stderr, flush=True)
+        print("The remote has changed the graphs or the rules.", file=sys.__stderr__, flush=True)
     command = [sys.executable, "-P", "-m", "gddc", "-C", str(layout.root), "compile"]
-    if subprocess.run(command, stdout=sys.stderr).returncode:
+    if subprocess.run(command, stdout=2).returncode:
         raise SystemExit(_STALE)
     os.chdir(loader.initial_workdir)
     os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])

@@ -1,40 +1,36 @@
-"""Turns the table in dodo.py into doit's tasks."""
+"""What dodo.py gives to doit: its settings, its tasks, and what a run is to do."""
 
 import os
 import signal
 import sys
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from doit.exceptions import InvalidDodoFile, TaskFailed
 from doit.globals import Globals
 from doit.task import Task
 
-from gddc.backends.dodo import DEPENDENCIES, Table
+from gddc.backends.dodo import Table
 from gddc.host import collector, imports, plan_store, streams
-from gddc.host.layout import STATE, Layout, rules_file, stamp_file
+from gddc.host.layout import Layout, rules_file, stamp_file
 from gddc.model.errors import GddcError, StalePlanError, explained
-from gddc.model.plan import Gate, PlannedNode
-from gddc.model.text import one_line
-from gddc.runtime.doit import restart, selection, stamps
-from gddc.runtime.doit.database import FOR_GOOD, ContentChecker, LedgerView
+from gddc.model.plan import PlannedNode
+from gddc.model.text import plural
+from gddc.runtime.doit.database import ContentChecker, LedgerView
+from gddc.runtime.doit.node_tasks import NO_CAPTURE, NodeTasks
 from gddc.runtime.doit.reporter import Reporter
 from gddc.runtime.doit.request import read_request
-from gddc.runtime.doit.uptodate import Passed
-from gddc.runtime.run import Run
+from gddc.runtime.doit.runner import GateRunner
+from gddc.runtime.news import take_in_news
+from gddc.runtime.run import Goals, Run
 from gddc.state.decide.facts import Progress
-from gddc.state.ledger.events import Asked
-from gddc.state.query.progress import ProgressReader, progress_of
+from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
 from gddc.views.summary import summary
 
-if TYPE_CHECKING:
-    from gddc.runtime.doit.follower import Follower
-
-_NO_CAPTURE = {"capture": False}  # doit's capture swaps sys.stdout, which all threads share
+_WIDEST_NAME = 44
 
 
 class Tasks:
@@ -42,25 +38,29 @@ class Tasks:
         self, project: Project, table: Table, argv: Sequence[str], *, sums_up: bool = True
     ) -> None:
         self.run = Run(project)
+        self.of_nodes = NodeTasks(self.run, table)
         self._project, self._plan, self._table = project, project.plan, table
         self._request = read_request(argv, project.plan)
-        self._progress: dict[str, Progress] = {}
-        self._has_acted, self._sums_up = False, sums_up
-        self._is_dodo = False
+        self._sums_up, self._is_dodo = sums_up, False
         self.error: GddcError | OSError | None = None
         """What kept a run inside another command from starting."""
-        self._follower: Follower | None = None
-        self._slots = max((g.rules.parallel.max for g in self._plan.graphs.values()), default=1)
+        self.goals: Goals = {}
+        self.movable: list[PlannedNode] = []
+        self.since = 0
+        """The id of the ledger's last row when `movable` was found."""
+        self._at_the_start: list[Progress] = []
         # On the instance only: doit would also call it on the class, which dodo.py imports.
         self.create_doit_tasks = self._create
         self.config = {
             "backend": "gddc",
-            "dep_file": str(project.layout.root / STATE / "cache" / "doit"),  # for other backends
+            "dep_file": str(project.layout.cache / "doit"),  # for other backends
             "check_file_uptodate": ContentChecker,
-            "reporter": Reporter.of(self.run, self._summary, self._is_done),
+            "reporter": Reporter,
             "outfile": sys.stdout,  # doit's default is from before a closed one was replaced
             "continue": True,
-            "num_process": self._slots,
+            "num_process": max(
+                (g.rules.parallel.max for g in self._plan.graphs.values()), default=1
+            ),
             "par_type": "thread",
         }
 
@@ -82,128 +82,41 @@ class Tasks:
         return tasks
 
     def _create(self) -> Iterator[Task]:
-        request = self._request
-        _refuse_to_write(request.command)
+        """A run gets tasks for what it names. The runner makes the others as their nodes move."""
+        command, named = self._request.command, self._request.nodes
+        _refuse_to_write(command)
         if isinstance(backend := Globals.dep_manager.backend, LedgerView):
-            backend.inputs_of = self._recorded_inputs
+            backend.stamp_of = lambda task: stamp_file(*task.partition(":")[::2])
         try:
-            if request.command in ("run", "strace"):
-                yield from self._for_a_run()
+            if is_run := command in ("run", "strace"):
+                self._prepare_the_run()
             else:
                 signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `doit list | head`
-                keys = [
-                    key for key in self._table if key in request.nodes or request.command != "info"
-                ]
-                yield from self._for_nodes(keys)
-                yield from self._for_graphs(keys)
+            keys = list(named if is_run or command == "info" else self._table)
+            for key in keys:
+                yield from self.of_nodes.of(key, [] if is_run else self._table[key][1])
+            if not (is_run and self._request.is_bare):
+                yield from self._for_graphs([] if is_run else keys)
         except (GddcError, OSError) as error:
             self.error = error
             raise (InvalidDodoFile(explained(error)) if self._is_dodo else SystemExit) from None
 
-    def _for_a_run(self) -> Iterator[Task]:
-        request, nodes = self._request, self._plan.nodes
+    def _prepare_the_run(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
-        if any(graph.rules.uses_a_remote for graph in self._plan.graphs.values()):
-            from gddc.runtime.merge.catch_up import catch_up
+        GateRunner.install(self)
+        take_in_news(self.run)
+        self.leave_if_outdated()
+        self.since, reader = self._project.ledger.last_id(), ProgressReader(self._project)
+        self.goals = self._request.goals(self._plan, reader)
+        self._at_the_start = [reader.of(self._plan.nodes[key]) for key in self.goals]
+        self.movable = [each.node for each in self._at_the_start if each.can_move]
 
-            catch_up(self.run)
-            self._leave_if_outdated()
-        uses_github = any(graph.rules.merge.via != "local" for graph in self._plan.graphs.values())
-        if uses_github or self._project.ledger.subjects(Asked):
-            from gddc.runtime.github.polling import refresh
-
-            refresh(self.run)
-        since = self._project.ledger.last_id()
-        wanted = selection.wanted(self._plan, request, self._reader)
-        self._progress = {key: self._reader.of(nodes[key]) for key in wanted}
-        moving = selection.movable(self._progress.values())
-        built = {*moving, *request.nodes}
-        if moving:
-            from gddc.runtime.doit.follower import Follower
-
-            followed = [key for key in wanted if key not in request.cut_short]
-            self._follower = Follower(self.run, followed, built, since, self._slots)
-        yield from self._for_nodes([key for key in self._table if key in built], moving)
-        left = [key for key in wanted if key not in built and nodes[key].status != "deferred"]
-        if not request.is_bare:
-            yield from self._for_graphs(moving, left)
-        elif left:
-            yield Task(
-                "_held", [partial(self._failure, f"{len(left)} nodes wait. See `gddc status`.")]
-            )
-
-    def _for_nodes(self, keys: list[str], moving: Sequence[str] = ()) -> Iterator[Task]:
-        built = set(keys)
-        for key in keys:
-            node, (gates, depends_on) = self._plan.nodes[key], self._table[key]
-            before = [
-                needed
-                for needed in depends_on
-                if needed in built or self._request.command == "info"
-            ]
-            if key in self._request.nodes and self._request.command == "run":
-                # doit's cost is quadratic in the depth of a chain that it enters from the far end.
-                before = self._moving_ancestors(node, moving)
-            # A node that is built ahead goes on without the stamps of its open dependencies.
-            ahead = self._progress[key].facts.ahead_of if key in self._progress else ()
-            absent = {path for each, _ in ahead for path in self._last_stamp(each)}
-            names = [f"{key}:{gate}" for gate in gates]
-            actions = None if gates else [partial(self._confirm_closed, node)]
-            yield Task(
-                key,
-                actions,
-                task_dep=names or before,
-                doc=one_line(node.title),
-                has_subtask=bool(gates),
-            )
-            for name, (gate, templates) in zip(names, gates.items(), strict=True):
-                file_dep = [path for path in self._file_dep(node, templates) if path not in absent]
-                yield Task(
-                    name,
-                    [partial(self._settle, node, gate, file_dep)],
-                    file_dep=file_dep,
-                    targets=[stamp_file(key, gate)],
-                    task_dep=before,
-                    uptodate=[Passed(self._project, node, gate, file_dep)],
-                    teardown=[self._follower.finish] if self._follower else [],
-                    subtask_of=key,
-                    io=_NO_CAPTURE,
-                )
-                before = [name]
-
-    def _moving_ancestors(self, node: PlannedNode, moving: Sequence[str]) -> list[str]:
-        todo, found = list(node.depends_on), set()
-        while todo:
-            key = todo.pop()
-            if key not in found and key in self._progress:
-                found.add(key)
-                todo += () if key in self._request.nodes else self._plan.nodes[key].depends_on
-        return [key for key in moving if key in found]
-
-    def _file_dep(self, node: PlannedNode, templates: list[str]) -> list[str]:
-        paths = [
-            each.format(graph=node.graph, id=node.id) for each in templates if each != DEPENDENCIES
-        ]
-        for needed in node.depends_on if DEPENDENCIES in templates else ():
-            paths += self._last_stamp(needed)
-        return paths
-
-    def _last_stamp(self, key: str) -> list[str]:
-        return [stamp_file(key, gate) for gate in list(self._table[key][0])[-1:]]
-
-    def _for_graphs(self, built: Sequence[str], left: Sequence[str] = ()) -> Iterator[Task]:
-        members = defaultdict(list)
-        for key in built:
-            members[self._plan.nodes[key].graph].append(key)
-        held = {self._plan.nodes[key].graph for key in left}
+    def _for_graphs(self, keys: Sequence[str]) -> Iterator[Task]:
         for name, graph in self._plan.graphs.items():
-            actions = (
-                [partial(self._failure, f"nodes of {name} wait. See `gddc status`.")]
-                if name in held
-                else None
-            )
-            yield Task(name, actions, task_dep=members[name], doc="every node of this graph")
+            members = [key for key in keys if self._plan.nodes[key].graph == name]
+            action = partial(self._confirm_done, name)
+            yield Task(name, [action], task_dep=members, doc="every node of this graph")
             for gate in ("g0", *["zones"] * bool(graph.rules.red_zones)):
                 yield Task(
                     f"{name}:{gate}",
@@ -211,83 +124,64 @@ class Tasks:
                     file_dep=[rules_file(name, gate)],
                     uptodate=[False],
                     subtask_of=name,
-                    io=_NO_CAPTURE,
+                    io=NO_CAPTURE,
                 )
-
-    def _settle(self, node: PlannedNode, gate: Gate, file_dep: list[str]) -> bool | TaskFailed:
-        from gddc.runtime.advance import advance  # an idle run loads none of the gates' code
-
-        self._has_acted = True
-        if self._follower:
-            self._follower.start()
-        if not advance(self.run, node, gate):
-            if self._follower:
-                self._follower.take_over(node.key)
-            return self._failure(f"{node.key} has not passed {gate}. See `gddc status`.")
-        try:
-            stamps.stamp(self._project, node, gate, file_dep)
-        except (GddcError, OSError) as error:
-            self.run.troubles[node.key] = explained(error)
-            return self._failure(explained(error))
-        return True
 
     def _settle_graph(self, graph: str, gate: str) -> bool | TaskFailed:
         from gddc.runtime.doit.graph_gates import unmet_needs
 
-        found = unmet_needs(self.run, graph, gate)
-        self.run.say(f"{graph}:{gate}", "\n".join(found) or "passed")
-        return self._failure("\n".join(found)) if found else True
+        found = "\n".join(unmet_needs(self.run, graph, gate))
+        self.run.say(f"{graph}:{gate}", found or "passed")
+        return TaskFailed(found) if found else True
 
-    def _confirm_closed(self, node: PlannedNode) -> bool | TaskFailed:
-        return progress_of(self._project, node).is_closed or self._failure(f"{node.key} is held")
+    def _confirm_done(self, graph: str) -> bool | TaskFailed:
+        is_held = any(node.graph == graph for node in self._unfinished)
+        return TaskFailed(f"nodes of {graph} wait. See `gddc status`.") if is_held else True
 
-    def _failure(self, message: str) -> TaskFailed:
-        """Our reporter ends with a summary. Any other needs to be told."""
-        return TaskFailed(message, report=not self.run.has_reporter)
-
-    def _recorded_inputs(self, task: str) -> Mapping[str, str] | None:
-        key, _, gate = task.partition(":")
-        gates = self._table[key][0] if key in self._table else {}
-        for known, templates in gates.items():
-            if known == gate and self._reader.is_closed(node := self._plan.nodes[key]):
-                return dict.fromkeys(self._file_dep(node, templates), FOR_GOOD)
-            if known == gate and (row := stamps.latest(self._project, key, known)):
-                return row.inputs
-        return None
-
-    @cached_property
-    def _reader(self) -> ProgressReader:
-        return ProgressReader(self._project)
+    def task_for_the_rest(self, reported: Iterable[str]) -> Task | None:
+        """One failing task for all the nodes that are short of their goal, and had no task."""
+        known = {*self._request.nodes, *(task.partition(":")[0] for task in reported)}
+        count = sum(node.key not in known for node in self._unfinished)
+        failure = TaskFailed(f"{plural(count, 'node')} could not move. See `gddc status`.")
+        return Task("_held", [lambda: failure]) if count else None
 
     @cached_property
     def outcome(self) -> list[Progress]:
         """Where the nodes that were asked for stand, once the run is over."""
-        all_progress = list(self._progress.values())
-        if self._has_acted or any(each.can_move for each in all_progress):
-            reader = ProgressReader(self._project)
-            all_progress = [reader.of(each.node) for each in all_progress]
-        return all_progress
+        if not self.movable:
+            return self._at_the_start
+        reader = ProgressReader(self._project)
+        return [reader.of(each.node) for each in self._at_the_start]
 
-    def _leave_if_outdated(self) -> None:
-        """A remote has changed the sources, so another run must take over from this one."""
+    @cached_property
+    def _unfinished(self) -> list[PlannedNode]:
+        return [
+            each.node
+            for each in self.outcome
+            if each.node.status != "deferred"
+            and not (each.is_closed or any(map(each.has_passed, self.goals[each.node.key][-1:])))
+        ]
+
+    @property
+    def name_width(self) -> int:
+        """Of the column in which the run names its tasks."""
+        names = (len(key) + len(":human-review") for key in self.goals if self.movable)
+        return min(max(names, default=0), _WIDEST_NAME)
+
+    def leave_if_outdated(self) -> None:
+        """If a remote has changed the sources, another run must take over from this one."""
         if self.run.has_new_sources and not self.run.jobs.stop.is_set():
             if self._is_dodo:
-                restart.compile_and_run_again(self._project.layout)
+                from gddc.runtime.doit.restart import compile_and_run_again
+
+                compile_and_run_again(self._project.layout)
             raise SystemExit
 
-    def _summary(self) -> str:
-        self._leave_if_outdated()
+    def summary(self) -> str:
         request = self._request
         if self._sums_up and (request.is_bare or request.nodes or request.graphs):
             return summary(self._project.layout, self.outcome, self.run.troubles)
         return ""
-
-    def _is_done(self) -> bool:
-        """Whether nodes have closed after their tasks failed, so that nothing is left."""
-        left = (each for each in self.outcome if each.node.status != "deferred")
-        return bool(self._follower and self._follower.has_acted and not self.run.troubles) and all(
-            each.is_closed for each in left
-        )
 
     def _interrupt(self, number: int, _frame: object) -> None:
         """Worker threads are daemons, so an exception here would end them mid-step."""

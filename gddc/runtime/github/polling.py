@@ -9,7 +9,6 @@ from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Merge
-from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import OvertakenError
 from gddc.state.query.progress import ProgressReader
 
@@ -19,12 +18,12 @@ if TYPE_CHECKING:
 _Listings = dict[str, list["PullRequest"]]
 
 
-def refresh(run: Run) -> None:
+def refresh(run: Run, asked: set[str]) -> None:
     project, plan = run.project, run.project.plan
     if project.objection_to_sources():
         return
     ledger, reader = project.ledger, ProgressReader(project)
-    keys = (ledger.subjects(ev.Proposed) | ledger.subjects(ev.Asked)) - ledger.closed()
+    keys = asked - ledger.closed()
     all_progress = [reader.of(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
     since = min(
         (each.history.issue.ticket.at for each in all_progress if each.history.issue.ticket),

@@ -107,9 +107,9 @@ class Release(AtGate):
 
 
 Effect = (
-    Adopt | Publish | Sync | TakeMain | Inspect | Call | CheckScope | RunCheck | BuildVariants
-    | DeployPre | Merge | SettleMove | Revert | Push | Release | Propose | CloseTicket
+    Adopt | Publish | Sync | TakeMain | Inspect | Call | CheckScope | RunCheck | DeployPre
+    | Merge | SettleMove | Revert | Push | Release | Propose | CloseTicket
 )  # fmt: skip
-Step = Stop | Effect
+Step = Stop | BuildVariants | Effect
 Decision = Step | Record | None
 """What a gate says. None means that it has passed."""

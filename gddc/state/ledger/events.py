@@ -379,7 +379,7 @@ class Closed(Frozen):
 
 
 class Stamped(Frozen):
-    """doit's record of a task: the digest of each `file_dep`, and its target's text."""
+    """Only older ledgers have it, and it means nothing: stamps are derived."""
 
     gate: Gate
     inputs: dict[str, str]

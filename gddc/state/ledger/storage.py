@@ -63,12 +63,11 @@ class Ledger:
         rows = self._query(query, subject, *(kind.__name__ for kind in kinds))
         return self._decode(*rows[0]) if rows else None
 
-    def subjects(self, kind: type[Event] | None = None) -> set[str]:
-        """Those that have a row of this kind, or any row."""
-        where, values = ("WHERE kind = ?", [kind.__name__]) if kind else ("", [])
-        return {
-            row[0] for row in self._query(f"SELECT DISTINCT subject FROM events {where}", *values)
-        }
+    def subjects(self, *kinds: type[Event]) -> set[str]:
+        """Those that have a row of one of these kinds. With none, those that have any row."""
+        where = f"WHERE kind IN ({','.join('?' * len(kinds))})" if kinds else ""
+        query = f"SELECT DISTINCT subject FROM events {where}"
+        return {row[0] for row in self._query(query, *(kind.__name__ for kind in kinds))}
 
     def closed(self) -> set[str]:
         """The nodes that have closed, and have not been opened again since."""
@@ -167,7 +166,6 @@ class Ledger:
         if version < 1:
             raise self._unusable("is damaged (it has no format version)")
         connection.executescript("PRAGMA trusted_schema = ON; PRAGMA synchronous = FULL")
-        os.register_at_fork(before=self.close)  # `doit -P process` forks
         atexit.register(self.close)  # which folds the write-ahead log into the one file
         return connection
 

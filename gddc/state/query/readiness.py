@@ -10,7 +10,7 @@ from gddc.host.repo import NoRepoError
 from gddc.model.plan import PlannedNode, Recipe
 from gddc.model.rules import PROGRAMS, Agent, Rules
 from gddc.state.decide.facts import Facts
-from gddc.state.decide.steps import Adopt, Call, CloseTicket, Effect, Publish, Push, SettleMove
+from gddc.state.decide.steps import Adopt, AtGate, Call, CloseTicket, Publish, Push, SettleMove
 from gddc.state.query.project import Project
 from gddc.state.query.work_repo import WorkRepo
 
@@ -25,7 +25,7 @@ class Readiness:
         self._project = project
         self._known: dict[tuple[str, int, bool, bool, bool], str | None] = {}
 
-    def missing_for_step(self, facts: Facts, step: Effect) -> str | None:
+    def missing_for_step(self, facts: Facts, step: AtGate) -> str | None:
         """What keeps this step from starting. An agent's node needs all before its first step."""
         node = facts.node
         work = self._project.find_work_repo(node.graph)
