@@ -13,8 +13,8 @@ from benchmarks.measure import BIN, heading, row
 from gddc.host import plan_store
 from gddc.host.layout import Layout
 from gddc.host.sandbox import bubblewrap, choice, landlock, seatbelt
+from gddc.host.sandbox.policy import Fence
 from gddc.model.rules import Sandbox
-from gddc.runtime.jobs import workspace
 from gddc.runtime.run import Run
 from gddc.runtime.sandbox.confinement import run_shell
 from gddc.runtime.turn import Turn
@@ -35,13 +35,15 @@ def _main(root: Path) -> None:
     subprocess.run([BIN / "gddc", "compile"], cwd=root, check=True, capture_output=True)
     plan = plan_store.load(Layout(root)).plan
     turn = Turn(Run(Project(Layout(root), plan)), next(iter(plan.nodes.values())))
-    place = workspace.checks_checkout(turn)
+    place = turn.site.for_checks()
     place.reset(turn.repo.tree_of("main"))
 
     def milliseconds(mode: str) -> float:
-        turn.rules = replace(turn.rules, sandbox=Sandbox(mode=mode))
+        site = replace(
+            turn.site, terms=replace(turn.site.terms, fence=Fence.of(Sandbox(mode=mode)))
+        )
         began = time.perf_counter()
-        assert run_shell(turn, turn.job("benchmark"), "true", place, "check").ok
+        assert run_shell(site, site.folder("benchmark"), "true", place, "check").ok
         return (time.perf_counter() - began) * 1000
 
     heading("Sandbox", "A call of `true`", "With the sandbox off", "Added")

@@ -9,7 +9,7 @@ from gddc.model.plan import PlannedNode
 from gddc.model.text import some
 from gddc.runtime.branch import keeping
 from gddc.runtime.branch.node_branch import persons_round
-from gddc.runtime.jobs.workspace import set_aside
+from gddc.runtime.branch.rescue import set_aside
 from gddc.runtime.run import Run
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state import answers
@@ -43,7 +43,7 @@ def submit(
             )
         if not (work or note or artifacts or facts.history.work.head):
             raise UsageError("there is nothing to hand in. Give --note, --artifact or --ref.")
-        job = turn.job(f"submission-{facts.history.length:04}")
+        job = turn.folder(f"submission-{facts.history.length:04}")
         remove(job)
         for path in artifacts:
             copy_if_plain(path.resolve(), job / "out" / path.name)

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gddc.executors import attendant, logins
-from gddc.executors.acp.launch import launch_client
+from gddc.executors.acp.launch import as_client
 from gddc.executors.acp.transcript import is_acp_call, transcript_of
 from gddc.executors.packet import CallFolder, Packet
 from gddc.executors.program import Order, Program, events_in, program_named
@@ -19,11 +19,13 @@ from gddc.executors.reply import read_reply
 from gddc.executors.result_file import read_result
 from gddc.host.files import remove
 from gddc.host.jobs import Exit, Launch, log_tail
-from gddc.host.programs import resolve_command
-from gddc.host.sandbox.policy import Access
+from gddc.host.programs import is_runnable, resolve_command
+from gddc.host.sandbox.policy import Access, Fence
+from gddc.host.temp import private_temp
 from gddc.model.base import Frozen
+from gddc.model.errors import GddcError
 from gddc.model.result import Result, Tokens
-from gddc.model.rules import Rules
+from gddc.model.rules import Executor
 from gddc.model.text import one_line
 
 TRY_LATER = 75
@@ -41,44 +43,53 @@ class Ending(Frozen):
     resets_at: float | None = None
 
 
-def built_in(rules: Rules, executor: str) -> Program | None:
-    return None if executor in rules.executors else program_named(executor)
+class LocalAgent(Frozen):
+    """One call of an executor, before it starts."""
 
+    name: str
+    defined: Executor | None
+    """Its table in the rules. A built-in program has none."""
+    packet: Packet
+    folder: CallFolder
+    seconds: float
 
-def launch_of(
-    root: Path,
-    rules: Rules,
-    executor: str,
-    packet: Packet,
-    folder: CallFolder,
-    cwd: Path,
-    temp: Path,
-) -> tuple[Launch, dict[Path, Access]]:
-    """The command, and the paths that it needs beyond its checkout."""
-    env = {"GDDC_ROLE": packet.role, "GDDC_PACKET": str(folder.packet), "GDDC_OUT": str(folder.out)}
-    access: dict[Path, Access] = {folder.given: "read", folder.out: "write"}
-    if rules.speaks_acp(executor):
-        return launch_client(root, rules, executor, folder, cwd, env), access
-    program = built_in(rules, executor)
-    if program is None:
-        return Launch(
-            resolve_command(root, rules.executors[executor].command or ()), cwd, env
-        ), access
-    # The program gets a home of its own, so it can change none of the user's settings or hooks.
-    own, home = program.own_folder(), _home(program, folder)
-    home.mkdir(parents=True, mode=0o700)
-    access[home.parent] = "write"
-    binary = Path(shutil.which(executor) or executor)
-    for path in (binary, binary.resolve()):
-        if path.is_relative_to(own):  # it is installed inside the folder that the sandbox hides
-            access[own / path.relative_to(own).parts[0]] = "read"
-    invocation = program.invoke(Order(packet, folder, home, temp, rules.sandbox.mode == "on", cwd))
-    wanted = (*program.variables, *_PROXIES)
-    env |= {name: value for name, value in os.environ.items() if name.startswith(wanted)}
-    argv = [str(binary), *invocation.arguments]
-    return Launch(
-        argv, cwd, env | invocation.env, stdout=folder.transcript, gentle=signal.SIGINT
-    ), access
+    @property
+    def program(self) -> Program | None:
+        return None if self.defined else program_named(self.name)
+
+    def launch(self, root: Path, cwd: Path, fence: Fence) -> tuple[Launch, dict[Path, Access]]:
+        """The command, and the paths that it needs beyond its checkout."""
+        folder, role = self.folder, self.packet.role
+        env = {"GDDC_ROLE": role, "GDDC_PACKET": str(folder.packet), "GDDC_OUT": str(folder.out)}
+        access: dict[Path, Access] = {folder.given: "read", folder.out: "write"}
+        argv = resolve_command(root, self.defined.argv) if self.defined else [self.name]
+        if not is_runnable(argv[0]):  # g0 has not looked at a worker's machine
+            raise GddcError(f"{argv[0]} is missing or not executable. Install it.")
+        if (program := self.program) is None:
+            launch, is_acp = Launch(argv, cwd, env), self.defined and self.defined.acp
+            return as_client(
+                launch, root, folder, fence, self.seconds
+            ) if is_acp else launch, access
+        # The program gets a home of its own, so it can change none of the user's settings or hooks.
+        own, home = program.own_folder(), _home(program, folder)
+        home.mkdir(parents=True, mode=0o700)
+        access[home.parent] = "write"
+        binary = Path(shutil.which(self.name) or self.name)
+        for path in (binary, binary.resolve()):
+            if path.is_relative_to(own):  # it is installed inside the folder that the sandbox hides
+                access[own / path.relative_to(own).parts[0]] = "read"
+        order = Order(self.packet, folder, home, private_temp(folder.job), fence.is_on, cwd)
+        invocation, wanted = program.invoke(order), (*program.variables, *_PROXIES)
+        env |= {name: value for name, value in os.environ.items() if name.startswith(wanted)}
+        argv, env = [str(binary), *invocation.arguments], env | invocation.env
+        return Launch(argv, cwd, env, stdout=folder.transcript, gentle=signal.SIGINT), access
+
+    def attended(self, stop: threading.Event) -> AbstractContextManager[None]:
+        """What must go on around the call of a built-in program."""
+        if (program := self.program) is None:
+            return nullcontext()
+        job, home = self.folder.job, _home(program, self.folder)
+        return attendant.attending(self.name, job, home, self.packet.model, self.seconds, stop)
 
 
 def ending_of(executor: str, is_program: bool, folder: CallFolder, ended: Exit) -> Ending:
@@ -110,16 +121,6 @@ def ending_of(executor: str, is_program: bool, folder: CallFolder, ended: Exit) 
     unavailable = ended.how == "exited" and (stillborn or said.unavailable)
     resets_at = (said.resets_at or _reset_time(error, folder)) if unavailable else None
     return Ending(ended, result, said.model, error, unavailable, resets_at)
-
-
-def attended(
-    rules: Rules, executor: str, packet: Packet, folder: CallFolder, stop: threading.Event
-) -> AbstractContextManager[None]:
-    """What must go on around the call of a built-in program."""
-    if executor in rules.executors:
-        return nullcontext()
-    home, seconds = _home(program_named(executor), folder), rules.limits.agent_timeout_s
-    return attendant.attending(executor, folder.job, home, packet.model, seconds, stop)
 
 
 def _reset_time(error: str, folder: CallFolder) -> float | None:

@@ -62,14 +62,14 @@ class CallFolder:
         self.patch = self.given / "patch.diff"
         self.transcript = job / "transcript.jsonl"
 
-    def fill(self, packet: Packet, patch: bytes, artifacts: dict[str, Path], brief: str) -> None:
+    def fill(self, packet: Packet, patch: bytes, artifacts: dict[str, str], brief: str) -> None:
         remove(self.job)
         self.given.mkdir(parents=True)
         self.out.mkdir()
         self.packet.write_bytes(msgspec.json.format(msgspec.json.encode(packet)))
         self.patch.write_bytes(patch)
         for name, source in artifacts.items():
-            copy_if_plain(source, self.given / "artifacts" / name)
+            copy_if_plain(Path(source), self.given / "artifacts" / name)
         self.brief.write_text(brief, encoding="utf-8")
 
 

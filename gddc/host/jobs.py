@@ -95,8 +95,10 @@ class Jobs:
         self.stop = threading.Event()
         self.outlive = True
         """Whether a job goes on if this process is killed. Only Linux can say no."""
+        self.running: dict[str, tuple[str, float]] = {}
+        """What each subject is running, and since when."""
         self._layout = layout
-        self._running: set[subprocess.Popen[bytes]] = set()
+        self._supervisors: set[subprocess.Popen[bytes]] = set()
 
     def run(
         self,
@@ -129,11 +131,11 @@ class Jobs:
                     pass_fds=[alive.descriptor, *private],
                     start_new_session=True,
                 )
-            self._running.add(process)
+            self._supervisors.add(process)
             if self.stop.is_set():
                 process.terminate()
             process.communicate(marshal.dumps(orders))
-            self._running.discard(process)
+            self._supervisors.discard(process)
         self._end_strays(job)
         return exit_of(job)
 
@@ -159,7 +161,7 @@ class Jobs:
 
     def interrupt(self) -> None:
         self.stop.set()
-        for process in list(self._running):
+        for process in list(self._supervisors):
             process.terminate()
 
     def _alone(self, subject: str) -> locks.Lock:

@@ -6,11 +6,10 @@ from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, NotYetError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode
 from gddc.runtime.agents import calls
-from gddc.runtime.branch import keeping, node_branch, recovery
+from gddc.runtime.branch import keeping, node_branch, recovery, rescue
 from gddc.runtime.checks import checking
 from gddc.runtime.checks.g0 import NotReadyError
 from gddc.runtime.github import issue_agents
-from gddc.runtime.jobs import workspace
 from gddc.runtime.merge import landing, pushes, queue, reverts
 from gddc.runtime.release import releases
 from gddc.runtime.run import Run
@@ -72,7 +71,7 @@ def _record_consequences(turn: Turn, progress: Progress) -> None:
         return
     turn.require_fresh_plan()
     if progress.is_closed and (progress.history.work.head or progress.facts.variants):
-        workspace.clear(turn)
+        rescue.clear(turn)
         if not turn.node.variant:
             keeping.let_go(turn.project, turn.node)
     turn.record(*progress.unrecorded, after=progress.recorded)

@@ -17,8 +17,6 @@ class Run:
         self.unsaid: list[tuple[str, str]] = []
         """Lines from before there was a reporter."""
         self.say: Callable[[str, str], None] = lambda task, text: self.unsaid.append((task, text))
-        self.running: dict[str, tuple[str, float]] = {}
-        """Each subject's job, and when it began."""
         self.troubles: dict[str, str] = {}
         """Why a node stopped, where that is a fact of this run and not of the ledger."""
         self.setbacks: list[str] = []

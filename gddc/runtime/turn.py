@@ -8,8 +8,11 @@ from pathlib import Path
 from gddc.host import locks, plan_store
 from gddc.host.locks import LockKind
 from gddc.host.repo import Repo
+from gddc.host.sandbox.policy import Fence
 from gddc.model.plan import PlannedNode
 from gddc.runtime.branch import keeping
+from gddc.runtime.jobs.job import Terms
+from gddc.runtime.jobs.site import Site
 from gddc.runtime.run import Run
 from gddc.state.decide.facts import Progress
 from gddc.state.ledger.events import Event
@@ -21,7 +24,7 @@ from gddc.state.query.work_repo import WorkRepo
 class Turn:
     """The holder of a node's lock. It takes slots and the merge queue as its steps need them."""
 
-    def __init__(self, run: Run, node: PlannedNode, hidden: str | None = None) -> None:
+    def __init__(self, run: Run, node: PlannedNode) -> None:
         self.run, self.node = run, node
         self.project, self.layout, self.ledger = run.project, run.project.layout, run.project.ledger
         self.plan = run.project.plan
@@ -33,7 +36,6 @@ class Turn:
         self.in_queue = False
         self.losses = 0
         """How many of its jobs were lost with a worker."""
-        self._hidden = hidden
 
     @cached_property
     def work(self) -> WorkRepo:
@@ -43,17 +45,19 @@ class Turn:
     def repo(self) -> Repo:
         return self.work.repo
 
-    @property
-    def hidden(self) -> str:
-        """The folder of hidden examples, if any branch or the main checkout has some."""
-        if self._hidden is None:
-            folder = self.rules.acceptance.hidden
-            is_there = (self.repo.top / folder).exists() or self.repo.any_branch_has(folder)
-            self._hidden = folder if is_there else ""
-        return self._hidden
+    @cached_property
+    def site(self) -> Site:
+        """Where its jobs run on this machine."""
+        rules, work, folder = self.rules, self.work, self.rules.acceptance.hidden
+        hidden = folder * ((work.repo.top / folder).exists() or work.repo.any_branch_has(folder))
+        fence, node = Fence.of(rules.sandbox), self.node
+        terms = Terms(node, fence, rules.worktree, rules.limits, hidden, work.main_names)
+        return Site(
+            terms, self.layout, work.repo, work.folder, self.run.jobs, node.subject, self.slots
+        )
 
     def progress(self) -> Progress:
-        self._hidden = None
+        vars(self).pop("site", None)  # a branch may have gained hidden examples
         progress = progress_of(self.project, self.node)
         self.node = progress.node  # which knows the name of its branch
         return progress
@@ -74,7 +78,7 @@ class Turn:
         if self.run.only_committed and (root := self.project.root_repo):
             root.require_committed_briefs()
 
-    def job(self, name: str) -> Path:
+    def folder(self, name: str) -> Path:
         return self.layout.folder(self.node.subject) / "jobs" / name
 
     def wait_for(self, kind: LockKind, *names: str) -> locks.Lock:

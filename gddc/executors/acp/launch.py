@@ -5,12 +5,13 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gddc.executors.acp.orders import CANCEL, Orders, write_orders
 from gddc.executors.packet import CallFolder
 from gddc.host.jobs import Launch
-from gddc.host.programs import is_runnable, resolve_command
+from gddc.host.sandbox.policy import Fence
 from gddc.model.errors import GddcError
-from gddc.model.rules import Rules
 from gddc.state.query.readiness import NO_ACP_EXTRA
 
 # It starts in the checkout, and must import nothing from there. -I would also drop the user's
@@ -19,22 +20,19 @@ _CLIENT = (sys.executable, "-E", "-P", "-m", "gddc.executors.acp")
 _PATIENCE_SECONDS = 120
 
 
-def launch_client(
-    root: Path, rules: Rules, executor: str, folder: CallFolder, cwd: Path, env: dict[str, str]
+def as_client(
+    agent: Launch, root: Path, folder: CallFolder, fence: Fence, seconds: float
 ) -> Launch:
-    command, sandbox = resolve_command(root, rules.executors[executor].argv), rules.sandbox
-    # g0 has not looked at a worker's machine.
+    """The launch of the client, which starts `agent` itself."""
     if find_spec("acp") is None:
         raise GddcError(NO_ACP_EXTRA)
-    if not is_runnable(command[0]):
-        raise GddcError(f"{command[0]} is missing or not executable. Install it.")
-    opened = (root / Path(name).expanduser() for name in (*sandbox.read, *sandbox.write))
+    opened = (root / Path(name).expanduser() for name, level in fence.files if level != "hide")
     orders = Orders(
-        command,
-        patience_seconds=min(_PATIENCE_SECONDS, rules.limits.agent_timeout_s / 2),
-        confined=sandbox.mode == "on",
+        agent.argv,
+        patience_seconds=min(_PATIENCE_SECONDS, seconds / 2),
+        confined=fence.is_on,
         opened=tuple(map(os.path.normpath, opened)),
     )
     write_orders(folder, orders)
     argv = [*_CLIENT, str(folder.job)]
-    return Launch(argv, cwd, env, stdout=folder.transcript, gentle=CANCEL)
+    return replace(agent, argv=argv, stdout=folder.transcript, gentle=CANCEL)

@@ -1,14 +1,34 @@
-"""What a confined command may do with the file system."""
+"""What a confined command may do: as the rules grant it, and as one machine enforces it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from gddc.model.base import Frozen
+from gddc.model.rules import Grants, Sandbox
 
-Access = Literal["hide", "read", "write"]
+Access = Literal["read", "write", "hide"]
+
+
+class Fence(Frozen):
+    """The one policy that a job carries to wherever it runs."""
+
+    is_on: bool
+    files: tuple[tuple[str, Access], ...]
+    """Paths as the rules name them. A later entry wins."""
+    variables: tuple[str, ...]
+    """Those that it gets beyond the usual ones."""
+
+    @classmethod
+    def of(cls, sandbox: Sandbox, *more: Grants) -> "Fence":
+        grants, levels = (sandbox, *more), get_args(Access)
+        files = ((name, a) for each in grants for a in levels for name in getattr(each, a))
+        variables = (name for each in grants for name in each.variables)
+        return cls(sandbox.mode == "on", tuple(files), tuple(variables))
 
 
 class Policy(Frozen):
+    """A fence's files on one machine, with all that gddc itself hides and shows there."""
+
     access: dict[Path, Access]
     """By real path. The longest path that leads to a file decides; with none, it can be read."""
     sealed: tuple[Path, ...] = ()

@@ -7,8 +7,7 @@ from gddc.model.errors import GddcError, NotYetError
 from gddc.model.patterns import pattern
 from gddc.model.plan import Gate
 from gddc.model.text import some
-from gddc.runtime.branch import changelog, hand_merges
-from gddc.runtime.jobs import workspace
+from gddc.runtime.branch import changelog, hand_merges, rescue
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
@@ -137,7 +136,7 @@ def take_main(turn: Turn, facts: Facts, gate: Gate) -> None:
 
 def _took_worktree(turn: Turn, facts: Facts, head: ev.Head, gate: Gate) -> bool:
     """Whether a person has changed anything in the Builder's worktree."""
-    found = workspace.persons_edits(turn, head.tree)
+    found = rescue.persons_edits(turn, head.tree)
     if found is None or (found.tree, found.faults) == (head.tree, head.faults):
         return False
     if found.tree == head.tree:
@@ -148,7 +147,7 @@ def _took_worktree(turn: Turn, facts: Facts, head: ev.Head, gate: Gate) -> bool:
     )
     made = persons_round(turn, facts, commit, head.commit)
     turn.record(replace(made, head=replace(made.head, faults=found.faults)))
-    workspace.builder_checkout(turn).taken(found.tree)
+    turn.site.for_an_agent(builds=True).taken(found.tree)
     turn.say(gate, "took in a person's edits in its worktree")
     return True
 
@@ -213,7 +212,7 @@ def publish(turn: Turn, facts: Facts, gate: Gate) -> None:
         return
     tree, conflicts = trees.apply(repo, pending.was, new, onto=facts.tip)
     if conflicts:
-        aside = workspace.set_aside(turn, new)
+        aside = rescue.set_aside(turn, new)
         reason = f"a commit on {branch} conflicts with the last round in {some(conflicts)}"
         turn.record(ev.Published(), ev.Parked(gate, reason, f"The round is on the branch {aside}."))
     else:

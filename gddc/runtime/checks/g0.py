@@ -1,7 +1,5 @@
 """The part of g0 that runs commands: `setup` and `[g2]` must be able to start on main."""
 
-from collections.abc import Iterable
-
 from msgspec.structs import replace
 
 from gddc.host.files import remove
@@ -12,10 +10,11 @@ from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.node import Check
 from gddc.model.text import indented
-from gddc.runtime.jobs import workspace
-from gddc.runtime.jobs.check_job import SETUP, Due, Ran, execute
+from gddc.runtime.checks.checking import order_for
+from gddc.runtime.jobs.job import CheckOutcome, Job
+from gddc.runtime.jobs.runners import runner_of
+from gddc.runtime.jobs.workspace import SETUP
 from gddc.runtime.turn import Turn
-from gddc.runtime.workers import remote_of
 from gddc.state.ledger.events import Head, Probed
 from gddc.state.ledger.storage import OvertakenError
 from gddc.state.query.probes import probe_key, probes_of
@@ -68,43 +67,32 @@ def _probe_signing(turn: Turn) -> None:
 
 
 def _probe_on_main(turn: Turn, checks: list[Check]) -> str:
-    main = turn.work.main_tip()
-    tree = turn.repo.tree_of(main)
-    head, keys = Head(main, main, tree, tree), [probe_key(turn.rules, each) for each in checks]
-    due = [
-        Due(
-            "g2",
-            replace(check, command=check.command or "true"),
-            f"g0-{digest(keys, tree)[:12]}-{at}",
-        )
-        for at, check in enumerate(checks)
-    ]
-    ran: Iterable[Ran] = ()
-    if remote := remote_of(turn):
-        with remote.checks(head, due, stops_at_red=False) as ran:
-            pass
-        if not ran:  # it was lost or stopped, so the next step must be asked for anew
-            raise OvertakenError(turn.node.key)
-    else:
-        ran = (execute(turn, each, head) for each in due)
-    red = []
+    """Gives the names of those that start, and are red."""
+    main, site = turn.work.main_tip(), turn.site
+    tree, keys = turn.repo.tree_of(main), [probe_key(turn.rules, each) for each in checks]
+    head, name = Head(main, main, tree, tree), f"g0-{digest(keys, tree)[:12]}"
+    orders = (order_for(site, "g2", Check(c.name, c.command or "true"), head) for c in checks)
+    named = tuple(replace(order, folder=f"{name}-{at}") for at, order in enumerate(orders))
     try:
-        for check, key, result in zip(checks, keys, ran, strict=False):
-            _require_a_start(turn, check, result)
-            turn.ledger.append(turn.node.graph, Probed(key, check.name, result.exit.ok))
-            red += [] if result.exit.ok else [check.name]
+        job = Job(site.terms, head, checks=named, stops_at_red=False)
+        outcomes = [each for some in runner_of(turn).run_checks(job) for each in some]
     finally:
-        workspace.checks_checkout(turn).delete()
-    return ", ".join(red)
+        site.for_checks().delete()
+    if not outcomes:  # it was lost or stopped, so the next step must be asked for anew
+        raise OvertakenError(turn.node.key)
+    for key, outcome in zip(keys, outcomes, strict=False):
+        _require_a_start(turn, outcome)
+        turn.ledger.append(turn.node.graph, Probed(key, outcome.order.check.name, outcome.exit.ok))
+    return ", ".join(each.order.check.name for each in outcomes if not each.exit.ok)
 
 
-def _require_a_start(turn: Turn, check: Check, ran: Ran) -> None:
-    job, main = turn.job(ran.job), turn.work.main
+def _require_a_start(turn: Turn, ran: CheckOutcome) -> None:
+    check, job, main = ran.order.check, turn.folder(ran.folder), turn.work.main
     tail = indented(log_tail(job, 10))
-    if ran.job == SETUP:
+    if ran.folder == SETUP:
         raise GddcError(f"[worktree] setup fails on {main}:\n{tail}")
     if ran.exit.how == "exited" and ran.exit.code in _CANNOT_START:
-        for each in turn.job("").glob("g0-*"):  # or the next run would adopt them
+        for each in turn.folder("").glob("g0-*"):  # or the next run would adopt them
             remove(each)
         raise GddcError(
             f"the check `{check.name}` cannot start on {main}. Install what it needs, or add "

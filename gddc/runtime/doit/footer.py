@@ -18,7 +18,7 @@ def footer(run: Run, stream: TextIO) -> Iterator[Callable[[str], object]]:
     """Gives the function that prints above it."""
 
     def running() -> Text:
-        jobs, now = sorted(run.running.copy().items()), time.monotonic()
+        jobs, now = sorted(run.jobs.running.copy().items()), time.monotonic()
         lines = (f"▶ {subject}  {what}  {clock(now - began)}" for subject, (what, began) in jobs)
         return Text("\n".join(lines), "cyan", no_wrap=True, overflow="ellipsis")
 

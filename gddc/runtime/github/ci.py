@@ -82,7 +82,9 @@ def blame_for(
     if own := [check for check in red if check.name not in (*broken, *unknown)]:
         pages = (f"{c.name}\n{github.explanation(c)}" for c in own[:_MOST_EXPLAINED])
         names = tuple(_names(own, "red"))
-        return Verdict(ev.CheckedOnGitHub(commit, names, "\n\n".join(pages), bool(turn.hidden)))
+        return Verdict(
+            ev.CheckedOnGitHub(commit, names, "\n\n".join(pages), bool(turn.site.terms.hidden))
+        )
     if proposal.reverts:  # which may be what main is waiting for
         return Verdict()
     if undecided := [name for name in _names(red, "red") if name not in broken]:

@@ -41,7 +41,7 @@ def begin(turn: Turn, facts: Facts, step: Call) -> None:
     history = facts.history
     token = history.issue.ticket.token if history.issue.ticket else f"gddc-{secrets.token_hex(8)}"
     started = replace(intent_for(turn, facts, step), via="issue", token=token)
-    folder, packet = CallFolder(turn.job(started.job)), packet_for(turn, facts, step)
+    folder, packet = CallFolder(turn.folder(started.job)), packet_for(turn, facts, step)
     as_text = [
         replace(done, summary=unmentioning(markdown(done.summary))) for done in packet.dependencies
     ]
@@ -89,7 +89,7 @@ def post(turn: Turn, facts: Facts) -> None:
 
     started = facts.history.calls.running
     assert started
-    body = CallFolder(turn.job(started.job)).brief.read_text(encoding="utf-8")
+    body = CallFolder(turn.folder(started.job)).brief.read_text(encoding="utf-8")
     if len(body) > LONGEST_BODY:
         turn.record(
             ev.CallEnded.of(started, how="unstarted", code=-1, seconds=0, result=Result()),
@@ -215,7 +215,7 @@ def _take_artifacts(turn: Turn, tree: str, main: str, job: str) -> tuple[str, tu
     there, before = (trees.listing(turn.repo, each, *names) for each in (tree, main))
     added = tuple(name for name in there if name not in before)
     for name in added:
-        write_atomically(turn.job(job) / "out" / name, trees.read(turn.repo, there[name]))
+        write_atomically(turn.folder(job) / "out" / name, trees.read(turn.repo, there[name]))
         tree = trees.with_entry(turn.repo, tree, name, None)
     return tree, added
 

@@ -8,9 +8,9 @@ from gddc.host import trees
 from gddc.model.text import one_line
 from gddc.runtime.branch import changelog, keeping
 from gddc.runtime.branch.node_branch import persons_round
+from gddc.runtime.branch.rescue import set_aside
 from gddc.runtime.github import hosting
 from gddc.runtime.github.merged_work import merged_work
-from gddc.runtime.jobs.workspace import set_aside
 from gddc.runtime.merge import remotes
 from gddc.runtime.turn import Turn
 from gddc.state.answers import record_reply

@@ -4,9 +4,8 @@ from gddc.host import trees
 from gddc.host.shipped import render
 from gddc.model.base import Frozen
 from gddc.model.text import one_line
-from gddc.runtime.branch import node_branch
+from gddc.runtime.branch import node_branch, rescue
 from gddc.runtime.github import merging, pull_requests
-from gddc.runtime.jobs import workspace
 from gddc.runtime.merge import pushes, queue, remotes
 from gddc.runtime.turn import Turn
 from gddc.state.decide.checks import checks_of
@@ -93,7 +92,7 @@ def _land_on_github(turn: Turn, facts: Facts, candidate: _Candidate) -> None:
 def _tidy_up(turn: Turn) -> None:
     """In a large repo this takes long, and the next node need not wait for it."""
     turn.leave_queue()
-    workspace.clear(turn)
+    rescue.clear(turn)
 
 
 def _candidate(turn: Turn, facts: Facts, base: str) -> _Candidate | None:

@@ -2,19 +2,23 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gddc.host.checkout import Checkout
 from gddc.host.files import remove
 from gddc.host.jobs import exit_of, log_tail
 from gddc.host.locks import InterruptedRunError
+from gddc.host.sandbox.policy import Fence
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate
 from gddc.model.text import indented
 from gddc.runtime.jobs import workspace
-from gddc.runtime.sandbox.confinement import release_subject, run_shell
+from gddc.runtime.sandbox.confinement import run_shell
 from gddc.runtime.turn import Turn
 from gddc.state.decide.folds.release_log import PRE_STEPS, ReleaseLog
 from gddc.state.ledger import events as ev
+from gddc.state.query.activity import subject_of_releases
 from gddc.state.query.release_log import release_log
 
 
@@ -23,6 +27,10 @@ class Steps:
 
     def __init__(self, turn: Turn, commit: str, tree: str, version: str = "") -> None:
         self._turn, self._commit, self._tree = turn, commit, tree
+        terms = replace(
+            turn.site.terms, fence=Fence.of(turn.rules.sandbox, turn.rules.sandbox.release)
+        )
+        self._site = replace(turn.site, terms=terms, subject=subject_of_releases(turn.work))
         self._variables = {"GDDC_COMMIT": commit, "GDDC_VERSION": version}
         self._key = digest([getattr(turn.rules.release, name) for name in PRE_STEPS], tree)
 
@@ -37,13 +45,10 @@ class Steps:
         command: str = getattr(turn.rules.release, name)
         place = self._place()
         if not place.holds(self._tree) or command:
-            setup = _job(turn, "setup")
-            if workspace.prepare(
-                turn, place, self._tree, self._commit, self._commit, "check", setup
-            ):
-                raise GddcError(
-                    f"[worktree] setup fails before `{name}`:\n{indented(log_tail(setup, 10))}"
-                )
+            site = replace(turn.site, subject=self._site.subject)
+            if workspace.prepare(site, place, self._tree, self._commit, self._commit, "check"):
+                tail = indented(log_tail(site.folder(workspace.SETUP), 10))
+                raise GddcError(f"[worktree] setup fails before `{name}`:\n{tail}")
             place.link(self._commit, turn.work.main_names, self._commit)
         log = read_log(turn)
         started = ev.StepStarted(f"{log.length:05}-{name}", name, turn.node.key, self._key)
@@ -54,7 +59,7 @@ class Steps:
             return True
         remove(_job(turn, started.job))
         turn.ledger.append(turn.work.subject, started)
-        run_shell(turn, _job(turn, started.job), command, place, "release", self._variables)
+        run_shell(self._site, _job(turn, started.job), command, place, "release", self._variables)
         ended = settle(turn)
         if turn.run.jobs.stop.is_set():
             raise InterruptedRunError
@@ -63,7 +68,7 @@ class Steps:
         return ended.outcome == "passed"
 
     def _place(self) -> Checkout:
-        return workspace.checkout(self._turn, ".release")
+        return self._site.checkout(".release")
 
 
 def read_log(turn: Turn) -> ReleaseLog:
@@ -72,7 +77,7 @@ def read_log(turn: Turn) -> ReleaseLog:
 
 def settle(turn: Turn) -> ev.StepEnded:
     """Records how the running step ended, and parks the nodes that it leaves in doubt."""
-    turn.run.jobs.wait_for_earlier(release_subject(turn))
+    turn.run.jobs.wait_for_earlier(subject_of_releases(turn.work))
     log = read_log(turn)
     started = log.running
     assert started
@@ -110,4 +115,4 @@ def settle(turn: Turn) -> ev.StepEnded:
 
 
 def _job(turn: Turn, name: str) -> Path:
-    return turn.layout.folder(release_subject(turn)) / name
+    return turn.layout.folder(subject_of_releases(turn.work)) / name

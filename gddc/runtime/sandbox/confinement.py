@@ -17,18 +17,16 @@ from gddc.host.locks import InterruptedRunError
 from gddc.host.sandbox.policy import Access
 from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError
-from gddc.model.rules import Grants
 from gddc.model.text import one_line, printable
+from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.environment import minimal_environment
 from gddc.runtime.sandbox.file_access import policy_for
-from gddc.runtime.turn import Turn
-from gddc.state.query.activity import subject_of_releases
 
 Purpose = Literal["agent", "check", "hidden-check", "release"]
 
 
 def run_shell(
-    turn: Turn,
+    site: Site,
     job: Path,
     command: str,
     place: Checkout,
@@ -37,9 +35,9 @@ def run_shell(
     title: str = "",
 ) -> Exit:
     launch = Launch(["/bin/sh", "-c", command], place.path, dict(variables or {}))
-    seconds = turn.rules.limits.command_seconds
+    seconds = site.terms.limits.command_seconds
     ended = run_confined(
-        turn, job, launch, purpose, {place.path: "write"}, Path(os.devnull), seconds, title
+        site, job, launch, purpose, {place.path: "write"}, Path(os.devnull), seconds, title
     )
     if not ended.ran_its_course and purpose != "release":
         raise cut_short(job, ended)
@@ -53,7 +51,7 @@ def cut_short(job: Path, ended: Exit) -> Exception:
 
 
 def run_confined(
-    turn: Turn,
+    site: Site,
     job: Path,
     launch: Launch,
     purpose: Purpose,
@@ -66,41 +64,35 @@ def run_confined(
 
     `title` names the job for those who watch it, where the name of its folder would not do.
     """
-    node, sandbox = turn.node, turn.rules.sandbox
+    node, fence = site.terms.node, site.terms.fence
     temp = private_temp(job)
     remove(temp)
     temp.mkdir(mode=0o700)  # as XDG_RUNTIME_DIR must be
     env = {"GDDC_GRAPH": node.graph, "GDDC_NODE": node.id, "GDDC_VARIANT": str(node.variant or "")}
     env |= {"TMPDIR": str(temp), "PWD": str(launch.cwd), **launch.env}
     confined: AbstractContextManager[Launch]
-    if sandbox.mode == "off":
+    if not fence.is_on:
         confined = nullcontext(replace(launch, env=own_environment() | env))
     else:
         from gddc.host.sandbox import choice
 
         if (enforcer := choice.available()) is None:
             raise GddcError(choice.NO_SANDBOX)
-        grants: list[Grants] = [sandbox, *[sandbox.release] * (purpose == "release")]
         # Agents and checks share no cache, so an agent cannot plant a package for a check to use.
         # What has seen the hidden examples leaves nothing behind.
-        cache = temp if purpose == "hidden-check" else turn.work.folder / ".cache" / purpose
+        cache = temp if purpose == "hidden-check" else site.worktrees / ".cache" / purpose
         cache.mkdir(parents=True, exist_ok=True)
-        env = minimal_environment(grants, cache, temp) | env
-        policy = policy_for(turn, grants, {**own, temp: "write", cache: "write"})
+        env = minimal_environment(fence, cache, temp) | env
+        policy = policy_for(site, {**own, temp: "write", cache: "write"})
         confined = enforcer.confine(replace(launch, env=env), policy)
-    subject = release_subject(turn) if purpose == "release" else node.subject
     role = launch.env.get("GDDC_ROLE", "")
     command, cwd = "" if role else one_line(launch.argv[-1]), printable(str(launch.cwd.resolve()))
     secret = purpose == "hidden-check"
     write_label(job, Label(title or role or job.name, command, cwd, time.time(), secret))
-    turn.run.running[node.subject] = (role or command, time.monotonic())
+    site.jobs.running[node.subject] = (role or command, time.monotonic())
     try:
         with confined as ready:
-            return turn.run.jobs.run(subject, job, ready, stdin, seconds, turn.slots)
+            return site.jobs.run(site.subject, job, ready, stdin, seconds, site.held)
     finally:
-        del turn.run.running[node.subject]
+        del site.jobs.running[node.subject]
         remove(temp)
-
-
-def release_subject(turn: Turn) -> str:
-    return subject_of_releases(turn.work)

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from gddc.model.rules import Grants
+from gddc.host.sandbox.policy import Fence
 
 _USUAL = (
     "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TZ", "LANG", "LANGUAGE",
@@ -38,8 +38,8 @@ _CACHES = {
 }
 
 
-def minimal_environment(grants: list[Grants], cache: Path, temp: Path) -> dict[str, str]:
-    names = {*_USUAL, *_TOOLCHAINS, *(name for each in grants for name in each.variables)}
+def minimal_environment(fence: Fence, cache: Path, temp: Path) -> dict[str, str]:
+    names = {*_USUAL, *_TOOLCHAINS, *fence.variables}
     writable = {name: str(cache / folder) for name, folder in _CACHES.items()}
     writable["XDG_RUNTIME_DIR"] = str(temp)  # pnpm keeps its locks there
     return writable | {

@@ -7,27 +7,19 @@ from pathlib import Path
 from gddc.host.sandbox.policy import Access, Policy
 from gddc.host.temp import temp_parent
 from gddc.model.plan import own_files
-from gddc.model.rules import Grants
+from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.credentials import usual_secrets
-from gddc.runtime.turn import Turn
 
 
-def policy_for(turn: Turn, grants: list[Grants], own: dict[Path, Access]) -> Policy:
+def policy_for(site: Site, own: dict[Path, Access]) -> Policy:
     """Later lines win over earlier ones, so the rules cannot open what gddc must guard."""
-    root, repo = turn.layout.root, turn.repo
+    root, repo = site.layout.root, site.repo
     access: dict[Path, Access] = {root: "read", repo.top: "read"}
     access |= dict.fromkeys(usual_secrets({root, repo.top}), "hide")
     access |= dict.fromkeys(_programs_in([p for p in access if access[p] == "hide"]), "read")
-    for each in grants:
-        lists: dict[Access, tuple[str, ...]] = {
-            "read": each.read,
-            "write": each.write,
-            "hide": each.hide,
-        }
-        for level, names in lists.items():
-            access |= {root / Path(name).expanduser(): level for name in names}
+    access |= {root / Path(name).expanduser(): level for name, level in site.terms.fence.files}
     access = {path.resolve(): level for path, level in access.items()}
-    guards = guards_of(turn)
+    guards = guards_of(site)
     guarded = guards.access
     access = {p: level for p, level in access.items() if not any(map(p.is_relative_to, guarded))}
     own = {path.resolve(): level for path, level in own.items()}
@@ -44,19 +36,19 @@ def _programs_in(hidden: list[Path]) -> Iterator[Path]:
                 yield shown
 
 
-def guards_of(turn: Turn) -> Policy:
+def guards_of(site: Site) -> Policy:
     """The part of the policy that no rule changes."""
-    root, repo = turn.layout.root, turn.repo
+    root, repo = site.layout.root, site.repo
     guarded: dict[Path, Access] = {
         root / name.removesuffix("/**"): "read" for name in own_files("")
     }
     guarded |= dict.fromkeys(
-        (turn.layout.state, turn.work.folder, temp_parent(), repo.git_dir), "hide"
+        (site.layout.state, site.worktrees, temp_parent(), repo.git_dir), "hide"
     )
-    if not turn.layout.store.is_relative_to(repo.git_dir):
-        guarded[turn.layout.store] = "hide"
+    if not site.layout.store.is_relative_to(repo.git_dir):
+        guarded[site.layout.store] = "hide"
     sealed: tuple[Path, ...] = ()
-    if hidden := turn.hidden:
+    if hidden := site.terms.hidden:
         sealed = tuple(folder.resolve() for folder in repo.checkouts() if folder.is_dir())
         guarded |= {folder / hidden.split("/")[0]: "hide" for folder in sealed}
         guarded |= dict.fromkeys(repo.local_remotes(), "hide")

@@ -18,7 +18,7 @@ from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line
 from gddc.runtime.workers import worker
-from gddc.runtime.workers.job import Job, Report
+from gddc.runtime.workers.parcel import Parcel, Report
 
 _CONNECT_SECONDS, _PATIENCE_SECONDS, _POLL_SECONDS = 5, 60, 0.3
 _connecting = threading.Lock()
@@ -71,11 +71,13 @@ class Cluster:
             self._jobs[name] = found
         return name in self._jobs
 
-    def submit(self, name: str, job: Job) -> None:
+    def submit(self, name: str, parcel: Parcel) -> None:
         """Checks go first, since the merge queue may be waiting for them."""
         key = f"gddc-{uuid.uuid4().hex}"
-        given = (self._version, key, msgspec.json.encode(job))
-        future = self._client.submit(worker.perform, *given, key=key, priority=len(job.checks))
+        given = (self._version, key, msgspec.json.encode(parcel))
+        future = self._client.submit(
+            worker.perform, *given, key=key, priority=len(parcel.job.checks)
+        )
         self._client.publish_dataset(future, name=name)
         self._jobs[name] = future
 

@@ -6,20 +6,21 @@ from pathlib import Path
 from gddc.host.programs import resolve_command
 from gddc.host.sandbox.policy import Policy
 from gddc.model.errors import GddcError
+from gddc.model.rules import Executor
 from gddc.model.sources import OWN_TEMPLATES
+from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.file_access import policy_for
-from gddc.runtime.turn import Turn
-from gddc.runtime.workers.job import Files, read_files
+from gddc.runtime.workers.parcel import Files, read_files
 
 _MOST_BYTES = 20_000_000
 
 
-def executor_files(turn: Turn, executor: str) -> Files:
+def executor_files(site: Site, executor: str, defined: Executor | None) -> Files:
     """What its command names, and the project's own briefs. What the sandbox hides stays here."""
-    root, defined = turn.layout.root, turn.rules.executors.get(executor)
+    root = site.layout.root
     words = resolve_command(root, defined.argv) if defined and defined.argv else []
     named = [path for path in map(Path, words) if path.is_relative_to(root)]
-    policy, size, paths = policy_for(turn, [turn.rules.sandbox], {}), 0, []
+    policy, size, paths = policy_for(site, {}), 0, []
     for start in (*named, root / OWN_TEMPLATES):
         for path in _files_under(start, policy):
             if (size := size + path.stat().st_size) > _MOST_BYTES:

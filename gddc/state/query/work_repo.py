@@ -44,11 +44,11 @@ class WorkRepo:
         return f"refs/remotes/{self.remote}/{self.main}"
 
     @property
-    def main_names(self) -> list[str]:
+    def main_names(self) -> tuple[str, ...]:
         """The refs by which a check may know main."""
         folders = ("refs/remotes/origin", f"refs/remotes/{self.remote}")
         tracking = (f"{folder}/{name}" for folder in folders for name in (self.main, "HEAD"))
-        return [f"refs/heads/{self.main}", *tracking]
+        return (f"refs/heads/{self.main}", *tracking)
 
     @property
     def main_ref(self) -> str:

@@ -1,34 +1,27 @@
 """What travels between the owner's machine and a worker."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from gddc.executors.packet import Packet
+from msgspec.structs import replace
+
 from gddc.host.files import is_plain_file, write_atomically
+from gddc.host.sandbox.policy import Access
 from gddc.model.base import Frozen
-from gddc.model.plan import Plan
-from gddc.runtime.jobs.call_job import Outcome
-from gddc.runtime.jobs.check_job import Due, Ran
-from gddc.state.ledger.events import CallStarted, Head
+from gddc.runtime.jobs.job import CallOutcome, CheckOutcome, Job
+from gddc.state.ledger.events import Head
 
 Files = dict[str, tuple[int, bytes]]
 """The mode and the content of each path."""
 
 
-class CallOrder(Frozen):
-    started: CallStarted
-    packet: Packet
-    artifacts: Files
+class Cargo(Frozen):
+    """What a worker needs besides the job itself."""
 
-
-class Job(Frozen):
     project: str
-    plan: Plan
-    """Only the node, and the rules that confine it."""
-    hidden: str
-    guarded: dict[str, str]
-    """The owner's own paths, which a worker on the same machine must guard as well."""
     object_format: str
     head: Head
+    """The job's, as the packs have it."""
     assumes: tuple[str, ...]
     """Commits that `history` leaves out, since every worker had them."""
     history: bytes
@@ -36,18 +29,19 @@ class Job(Frozen):
     work: bytes
     """A pack of the rest, which the worker deletes with the job."""
     files: Files
-    """From the root: the executor's scripts, and the project's own briefs."""
-    call: CallOrder | None = None
-    checks: tuple[Due, ...] = ()
-    stops_at_red: bool = True
-    is_secret: bool = False
+    """From the root: the executor's scripts, the project's own briefs, and receipt artifacts."""
+
+
+class Parcel(Frozen):
+    job: Job
+    cargo: Cargo
 
 
 class Report(Frozen):
     """With no outcome, no checks and no error, nothing was started."""
 
-    outcome: Outcome | None = None
-    ran: tuple[Ran, ...] = ()
+    outcome: CallOutcome | None = None
+    ran: tuple[CheckOutcome, ...] = ()
     work: bytes = b""
     files: Files = {}  # noqa: RUF012 - msgspec copies it
     """Logs and artifacts, from the node's folder of jobs."""
@@ -63,7 +57,11 @@ def read_files(folder: Path, paths: list[Path]) -> Files:
     }
 
 
-def write_files(folder: Path, files: Files) -> dict[str, Path]:
+def write_files(folder: Path, files: Files) -> None:
     for name, (mode, data) in files.items():
         write_atomically(folder / name, data, mode=mode)
-    return {name: folder / name for name in files}
+
+
+def with_files(job: Job, files: Iterable[tuple[str, Access]]) -> Job:
+    fence = replace(job.terms.fence, files=(*job.terms.fence.files, *files))
+    return replace(job, terms=replace(job.terms, fence=fence))

@@ -1,0 +1,39 @@
+"""Where a node's jobs run on one machine, the owner's or a worker: its repo and its folders."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gddc.host.checkout import Checkout, claim
+from gddc.host.jobs import Jobs
+from gddc.host.layout import Layout
+from gddc.host.locks import Lock, LockKind
+from gddc.host.repo import Repo
+from gddc.model.base import Frozen
+from gddc.runtime.jobs.job import Terms
+
+
+class Site(Frozen, gc=True):
+    terms: Terms
+    layout: Layout
+    repo: Repo
+    worktrees: Path
+    jobs: Jobs
+    subject: str
+    """Whose jobs they are. Each subject runs one at a time."""
+    held: Sequence[Lock] = ()
+    """Locks that a job keeps, should this process be killed."""
+
+    def folder(self, job: str) -> Path:
+        return self.layout.folder(self.subject) / "jobs" / job
+
+    def checkout(self, name: str, *, with_hidden: bool = False) -> Checkout:
+        with self.layout.locks.wait_for(LockKind.WORKTREES, stop=self.jobs.stop):
+            claim(self.worktrees)
+        return Checkout(self.repo, self.worktrees, name, "" if with_hidden else self.terms.hidden)
+
+    def for_an_agent(self, *, builds: bool) -> Checkout:
+        slug = self.terms.node.slug
+        return self.checkout(slug if builds else f".reading/{slug}")
+
+    def for_checks(self, *, with_hidden: bool = False) -> Checkout:
+        return self.checkout(f".checks/{self.terms.node.slug}", with_hidden=with_hidden)
