@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from hypothesis import settings
-from world import CHECKOUT, Shell, World, require
+from world import CHECKOUT, Shell, World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,20 +29,10 @@ def world(tmp_path):
 
 
 @pytest.fixture
-def inputs():
-    """Real files that other people wrote. They are not ours to ship."""
-    folder = CHECKOUT.parent / "shared" / "inputs"
-    require(folder.is_dir(), str(folder))
-    return folder
-
-
-@pytest.fixture
-def gddp(world, inputs):
-    """A world whose root is a copy of a real GDDP config repo, with no rules."""
+def gddp(world):
+    """A world whose root is a copy of the sample GDDP config repo, with no rules."""
     shutil.rmtree(world.root)
-    shutil.copytree(inputs / "gddp-config", world.root, copy_function=shutil.copyfile)
-    for folder in (world.root, *world.root.rglob("*/")):
-        folder.chmod(0o755)
+    shutil.copytree(CHECKOUT / "tests/samples/gddp", world.root)
     return world
 
 

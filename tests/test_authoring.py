@@ -67,12 +67,12 @@ def test_init_says_what_it_could_not_find(shell):
 
 
 @pytest.mark.slow
-def test_the_schemas_accept_real_files_and_refuse_a_slip(shell, inputs):
+def test_the_schemas_accept_the_samples_and_refuse_a_slip(shell):
     node, rules = shell.json("schema"), shell.json("schema", "rules")
     assert set(node["properties"]) == KEYS
     for path in (
         *CHECKOUT.glob("graphs/*/nodes/*"),
-        *inputs.glob("gddp-config/graphs/[!_]*/nodes/*.yaml"),
+        *CHECKOUT.glob("tests/samples/gddp/graphs/[!_]*/nodes/*.yaml"),
     ):
         jsonschema.validate(yaml.safe_load(path.read_text()), node)
     jsonschema.validate(tomllib.loads((CHECKOUT / "graphs/notes/rules.toml").read_text()), rules)
@@ -124,8 +124,8 @@ def test_sync_refuses_an_edit_that_an_anchor_would_spread(world):
     assert "cannot edit safely" in world.gddc("sync", code=1)
 
 
-def test_sync_mends_a_real_index_in_one_line(gddp):
-    path = gddp.root / "graphs/aa-cli/project.yaml"
+def test_sync_mends_a_gddp_index_in_one_line(gddp):
+    path = gddp.root / "graphs/tides/project.yaml"
     before = path.read_text().splitlines()
     gddp.gddc("sync")
     changed = [

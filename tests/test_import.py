@@ -4,6 +4,7 @@ import pytest
 import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from world import CHECKOUT
 
 from gddc.authoring.importing import import_plan
 from gddc.host.layout import Layout
@@ -95,19 +96,24 @@ def edges(nodes):
     ("path", "read", "wrote"),
     [
         (
-            "beads/issues.jsonl",
-            "issues 92, `blocks` links 18, `parent-child` links 53",
-            "92 nodes (41 complete), 71 edges",
+            "issues.jsonl",
+            "issues 6, `blocks` links 2, `parent-child` links 3",
+            "6 nodes (2 complete), 5 edges",
         ),
-        ("task-master/tasks.json", "tasks 34, their dependencies 96, subtasks 111", "145 nodes"),
-        ("spec-kit/tasks.md", "tasks 53, phases 10", "53 nodes (51 complete)"),
+        (
+            "tasks.json",
+            "tasks 3, their dependencies 3, subtasks 3",
+            "6 nodes (1 complete), 10 edges",
+        ),
+        ("tasks.md", "tasks 7, phases 3", "7 nodes (4 complete), 7 edges"),
     ],
 )
-def test_a_real_file_becomes_a_graph_that_compiles(shell, inputs, path, read, wrote):
-    output = shell.gddc("import", inputs / "import" / path)
-    assert (read in output, wrote in output) == (True, True)
+def test_a_sample_becomes_a_graph_that_compiles(shell, path, read, wrote):
+    sample = CHECKOUT / "tests/samples" / path
+    output = shell.gddc("import", sample)
+    assert (read in output, wrote in output) == (True, True), output
     shell.gddc("compile")
-    assert "has nodes already" in shell.gddc("import", inputs / "import" / path, code=1)
+    assert "has nodes already" in shell.gddc("import", sample, code=1)
 
 
 def test_beads(shell):

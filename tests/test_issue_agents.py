@@ -34,8 +34,8 @@ def remote(world, hub):
     return world
 
 
-def test_a_real_node_goes_out_as_an_issue_and_comes_back_to_a_receipt(gddp, hub):
-    repo, hub.slug = gddp.folder / "aa-cli", "example-owner/aa-cli"
+def test_a_gddp_node_goes_out_as_an_issue_and_comes_back_to_a_receipt(gddp, hub):
+    repo, hub.slug = gddp.folder / "tides", "acme/tides"
     gddp.git("clone", "-q", hub.bare, repo)
     gddp.git("-C", repo, "commit", "-q", "--allow-empty", "-m", "Start")
     gddp.git("-C", repo, "push", "-q", "origin", "HEAD:main")
@@ -44,30 +44,25 @@ def test_a_real_node_goes_out_as_an_issue_and_comes_back_to_a_receipt(gddp, hub)
     gddp.git("init", "-q", "-b", "main")
     gddp.git("add", "-A")
     gddp.git("commit", "-qm", "The graphs")
-    gddp.tick("aa-cli")
+    gddp.tick("tides")
     [issue] = hub.issues()
-    assert (issue["title"].startswith("[GDDP] Implement shared aa"), issue["labels"]) == (
-        True,
-        ["jules"],
-    )
-    assert gddp.states()["common-core"] == "building"
+    assert (issue["title"], issue["labels"]) == ("[GDDP] Parse the gauge's log", ["jules"])
+    assert gddp.states()["read-gauge"] == "building"
     files = {
-        "lib/common.zsh": "aa_init() {}",
+        "lib/gauge.sh": "heights() { :; }",
         "decision.md": "One file.",
         "result-summary.md": "Done.",
     }
-    hub.add_pull(
-        push(gddp, hub, files), f"I wrote the helpers.\r\n\r\n{routing(issue['body'])}\r\n"
-    )
-    gddp.tick("aa-cli")
-    receipt = gddp.json("review", "common-core", "--json")
+    hub.add_pull(push(gddp, hub, files), f"I wrote the parser.\r\n\r\n{routing(issue['body'])}\r\n")
+    gddp.tick("tides")
+    receipt = gddp.json("review", "read-gauge", "--json")
     assert (receipt["state"], receipt["claim"], receipt["review"]["verdict"]) == (
         "waiting",
-        "I wrote the helpers.",
+        "I wrote the parser.",
         "ok",
     )
     assert set(receipt["artifacts"]) == {"decision.md", "result-summary.md"}
-    assert hub.git("ls-tree", "-r", "--name-only", "gddc/common-core") == "lib/common.zsh"
+    assert hub.git("ls-tree", "-r", "--name-only", "gddc/read-gauge") == "lib/gauge.sh"
     assert "One file." in hub.pulls()[-1]["body"]
 
 
