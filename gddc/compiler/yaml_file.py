@@ -106,7 +106,9 @@ def _explain(path: str, lines: list[str], error: yaml.MarkedYAMLError) -> tuple[
     mark = error.problem_mark or error.context_mark
     number, column = (mark.line, mark.column) if mark else (0, 0)
     line = lines[number] if number < len(lines) else ""
-    span = Span(path, number + 1, column + 1)
+    # libyaml ends a last line that has no line break, and may then point below it.
+    place = min((number, column), (len(lines) - 1, len(lines[-1])))
+    span = Span(path, place[0] + 1, place[1] + 1)
     problem = error.problem or "invalid YAML"
     if "\t" in line[: column + 1] or "tab" in problem:
         return span, "YAML does not allow a tab here", "indent with spaces"
