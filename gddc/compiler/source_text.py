@@ -3,7 +3,7 @@
 import re
 
 from gddc.model import limits
-from gddc.model.diagnostics import Report, Span
+from gddc.model.diagnostics import LINE_BREAK, Report, Span
 from gddc.model.text import UnreadableError, saved_text
 
 _PASTED = (
@@ -30,7 +30,7 @@ def report_unreadable(
     code: str, text: str, span: Span, message: str, help: str, report: Report
 ) -> None:
     """Reports a syntax error, or the slip of copy and paste that caused it."""
-    lines = text.split("\n")
+    lines = LINE_BREAK.split(text)
     for number in (span.line, span.line - 1):
         for slip, cause, remedy in _PASTED if 0 < number <= len(lines) else ():
             if found := slip.search(lines[number - 1]):

@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
+from gddc.model.diagnostics import LINE_BREAK
+
 _ESCAPE_CODE = re.compile(r"\x1b\[[0-9;?]*[@-~]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&#]")
@@ -25,10 +27,11 @@ def saved_text(data: bytes) -> str:
     try:
         text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        line, message = data.count(b"\n", 0, error.start) + 1, "this file is not UTF-8 or UTF-16"
+        before = error.object[: error.start].decode(error.encoding)
+        line, message = len(LINE_BREAK.split(before)), "this file is not UTF-8 or UTF-16"
         raise UnreadableError("encoding", line, message, "save it as UTF-8") from None
     if (marker := f"\n{text}".find("\n<<<<<<< ")) >= 0:
-        line, message = text.count("\n", 0, marker) + 1, "this file has merge-conflict markers"
+        line, message = len(LINE_BREAK.split(text[:marker])), "this file has merge-conflict markers"
         raise UnreadableError(
             "conflict-marker", line, message, "keep one side and delete the markers"
         )
