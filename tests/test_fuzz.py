@@ -18,8 +18,12 @@ from gddc.executors.program import events_in, program_named
 from gddc.executors.result_file import read_result
 from gddc.host.layout import Layout
 from gddc.host.sources import read_sources
+from gddc.model.diagnostics import LINE_BREAK
 from gddc.model.errors import GddcError
 from gddc.model.rules import PROGRAMS
+from gddc.model.sources import Sources
+from gddc.model.text import decode, one_line
+from gddc.views.diagnostics import as_text
 
 often = settings(max_examples=1500 if LONG else 60)
 ODD = [*"\n\t\0\r\ufeff\u2028\x85\x1b[]{}:,'\"#&*!|>%@`\\/?-", "<<: ", "*a", "&a ", "!!", "---\n"]
@@ -65,16 +69,78 @@ nodes = st.builds(
     st.dictionaries(st.sampled_from(sorted(KEYS)), reshaped(["a"]) | scalars, max_size=3),
     reshaped(NODE),
 )
+PROJECT = {
+    "repo": "acme/app",
+    "nodes_dir": "nodes/",
+    "nodes": [{"id": "a", "status": "ready"}, {"id": "b", "type": "milestone"}],
+    "execution_policy": {"default_executor": "jules", "max_concurrent_jobs": 1, "retry_budget": 2},
+}
+NODE_FILE, PROJECT_FILE = "graphs/g/nodes/a.yaml", "graphs/g/project.yaml"
+YAML_FILES = {NODE_FILE: nodes, PROJECT_FILE: reshaped(PROJECT)}
+
+
+def located(path, data):
+    """Compiles one file, and insists that each diagnostic points into it and can be shown."""
+    sources = Sources({path: data})
+    result = compile_sources(sources)
+    text = LINE_BREAK.split(decode(data, "replace"))
+    for found in result.diagnostics:
+        shown = as_text([found], sources)
+        assert found.help.strip() and f"help: {one_line(found.help)}" in shown
+        for each in (found, *found.notes):
+            span = each.span
+            assert span.file == path
+            assert 1 <= span.line <= len(text), shown
+            assert 1 <= span.column <= len(text[span.line - 1]) + 1, shown  # or at the line's end
+            assert each.message.strip() and one_line(each.message) in shown
+            assert f"--> {path}:{span.line}:{span.column}\n" in shown
+    return result
+
+
+@pytest.mark.parametrize("path", YAML_FILES, ids=["node", "project"])
+@often
+@given(st.data())
+def test_a_node_or_project_file_gives_a_plan_or_a_located_error(path, data):
+    result = located(path, data.draw(damaged(YAML_FILES[path].map(yaml.safe_dump))))
+    if any(each.severity == "error" for each in result.diagnostics):
+        assert result.plan is None
+    else:
+        assert list(result.plan.graphs) == ["g"]
+        assert [node.file for node in result.plan.nodes.values()] == [path] * (path == NODE_FILE)
+
+
+@pytest.mark.parametrize("data", [b"paths: [a", b"? title", b"title: T\n---\n[", b"\0\n\n\n\n"])
+def test_an_error_at_the_end_of_a_file_lies_inside_it(data):
+    assert located(NODE_FILE, data).plan is None
+
+
+SLIPS = {
+    b"status: dune": "bad-value",
+    b"depend_on: []": "misspelt-key",
+    b"depends_on: [b]": "unknown-dependency",
+    b"why: a: b": "yaml-syntax",
+    b"why: \x1b": "yaml-syntax",
+    b"why:\xc2\xa0a: b: c": "yaml-syntax",
+    b"why: caf\xe9": "encoding",
+    b"<<<<<<< HEAD": "conflict-marker",
+}
 
 
 @often
-@given(damaged(nodes.map(yaml.safe_dump)), st.sampled_from(["nodes/a.yaml", "project.yaml"]))
-def test_a_node_or_project_file_gives_a_plan_or_a_located_error(data, name):
-    with tempfile.TemporaryDirectory() as root:
-        Path(root, "graphs/g/nodes").mkdir(parents=True)
-        Path(root, "graphs/g", name).write_bytes(data)
-        result = compiled(Path(root))
-    assert result.plan or any(each.severity == "error" for each in result.diagnostics)
+@given(
+    st.sampled_from(list(SLIPS)),
+    st.permutations(["title: T", "paths: [a]", "goal: 検索", "# Remark", ""]),
+    st.integers(0, 5),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["", "\ufeff"]),
+    st.sampled_from(["", "# Pasted\u2028# text\n"]),
+)
+def test_a_slip_is_reported_at_its_line(slip, good, at, end, mark, pasted):
+    before = mark + pasted + "".join(line + end for line in good[:at])
+    after = "".join(end + line for line in good[at:])
+    found = located(NODE_FILE, before.encode() + slip + after.encode()).diagnostics
+    line = at + 1 + pasted.count("#")
+    assert [(each.code, each.span.line) for each in found] == [(SLIPS[slip], line)]
 
 
 BEADS = [
@@ -103,7 +169,9 @@ def test_an_import_compiles_or_writes_nothing(name, data):
         except GddcError as error:
             assert name in str(error) or "Nothing was written" in str(error)
         if said:
-            assert [d.message for d in compiled(root).diagnostics if d.severity == "error"] == []
+            result = compiled(root)
+            assert [d.message for d in result.diagnostics if d.severity == "error"] == []
+            assert said[1].startswith(f"Wrote graphs/g: {len(result.plan.nodes)} node")
         else:
             assert list(root.glob("graphs/**/*.*")) == []
 
