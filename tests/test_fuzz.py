@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from world import LONG
 
@@ -109,8 +109,10 @@ def test_a_node_or_project_file_gives_a_plan_or_a_located_error(path, data):
         assert [node.file for node in result.plan.nodes.values()] == [path] * (path == NODE_FILE)
 
 
-@pytest.mark.parametrize("data", [b"paths: [a", b"? title", b"title: T\n---\n[", b"\0\n\n\n\n"])
-def test_an_error_at_the_end_of_a_file_lies_inside_it(data):
+@pytest.mark.parametrize(
+    "data", [b"- a", b"paths: [a", b"? title", b"title: T\n---\n[", b"\0\n\n\n\n"]
+)
+def test_a_file_that_cannot_be_read_gets_an_error_inside_it(data):
     assert located(NODE_FILE, data).plan is None
 
 
@@ -207,7 +209,9 @@ EVENT = {
     "item": {"type": "agent_message", "text": "t"},
     "part": {"text": "t", "tokens": USAGE, "cost": 0.1},
     "api_error_status": 500,
+    "total_cost_usd": 0.1,
 }
+OWED = EVENT | {"total_cost_usd": -1, "part": EVENT["part"] | {"cost": -1}}
 KINDS = "result assistant system init message error text step_finish item.completed turn.completed"
 events = st.sampled_from([*KINDS.split(), "turn.failed"]).flatmap(
     lambda kind: reshaped(EVENT | {"type": kind})
@@ -215,6 +219,7 @@ events = st.sampled_from([*KINDS.split(), "turn.failed"]).flatmap(
 
 
 @often
+@example(lines([OWED | {"type": kind} for kind in ("step_finish", "result")]).encode(), 0)
 @given(damaged(st.lists(events, max_size=2).map(lines)), st.integers(0, 1))
 def test_any_output_of_an_agent_program_gives_a_transcript(data, code):
     with tempfile.TemporaryDirectory() as folder:
