@@ -251,9 +251,6 @@ class Rules(Frozen):
         provider, _, model = agent.model.lower().partition("/")
         return built_in or _maker_of(model) or provider or agent.executor
 
-    def speaks_acp(self, executor: str) -> bool:
-        return executor in self.executors and bool(self.executors[executor].acp)
-
     def label(self, executor: str) -> str:
         """The label of an agent that works from GitHub issues. Empty for any other."""
         if executor in self.executors:

@@ -10,6 +10,7 @@ from gddc.runtime.branch import keeping, node_branch, recovery, rescue
 from gddc.runtime.checks import checking
 from gddc.runtime.checks.g0 import NotReadyError
 from gddc.runtime.github import issue_agents
+from gddc.runtime.github.route import PullRequestRoute
 from gddc.runtime.merge import landing, pushes, queue, reverts
 from gddc.runtime.release import releases
 from gddc.runtime.run import Run
@@ -120,7 +121,7 @@ def _perform(turn: Turn, facts: Facts, step: steps.Effect) -> None:
         case steps.CloseTicket():
             issue_agents.close(turn, facts)
         case steps.Propose():
-            landing.propose(turn, facts)
+            PullRequestRoute(turn).show_receipt(facts)
         case steps.Call():
             calls.make(turn, facts, step)
         case steps.Adopt():

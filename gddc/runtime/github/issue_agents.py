@@ -172,7 +172,7 @@ def _summary(pull: "PullRequest") -> str:
 def _take_head(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     """The head replaces the work, on today's main. The scenarios on the branch stay."""
     repo, call, old = turn.repo, facts.history.calls.running, facts.head
-    if turn.work.by_pull_request:
+    if turn.work.main_is_remote:
         remotes.fetch_main(turn.run, turn.work)
     main = turn.work.main_tip()
     base = repo.merge_base(main, pull.head) or main
@@ -223,7 +223,7 @@ def _take_artifacts(turn: Turn, tree: str, main: str, job: str) -> tuple[str, tu
 def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     work, repo = turn.work, turn.repo
     remotes.fetch_main(turn.run, work)
-    if not work.by_pull_request:  # its dependents are built on this machine's main
+    if not work.main_is_remote:  # its dependents are built on this machine's main
         queue.enter(turn)
         queue.follow_remote(turn.run, work)
     hosting.fetch_head(turn, pull)

@@ -12,6 +12,7 @@ from gddc.runtime.branch.rescue import set_aside
 from gddc.runtime.github import hosting
 from gddc.runtime.github.merged_work import merged_work
 from gddc.runtime.merge import remotes
+from gddc.runtime.merge.candidates import Candidate
 from gddc.runtime.turn import Turn
 from gddc.state.answers import record_reply
 from gddc.state.decide.facts import Facts
@@ -26,23 +27,13 @@ _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
 
 
 def propose(
-    turn: Turn,
-    facts: Facts,
-    head: ev.Head,
-    base: str,
-    message: str,
-    body: str,
-    *,
-    reverts: bool = False,
+    turn: Turn, facts: Facts, candidate: Candidate, body: str, *, reverts: bool = False
 ) -> None:
-    """Puts one commit with `head.landing` on top of `base` in the node's pull request."""
-    key, history = facts.node.key, facts.history
-    proposal = history.proposal.intent
-    wanted = (head.landing, base, facts.receipt, reverts)
-    if (
-        not proposal
-        or (proposal.head.landing, proposal.base, proposal.receipt, proposal.reverts) != wanted
-    ):
+    """Puts the candidate, as one commit, in the node's pull request."""
+    key, history, head, base = facts.node.key, facts.history, candidate.head, candidate.base
+    proposal, message = history.proposal.intent, candidate.message
+    known = proposal and (proposal.head.landing, proposal.base, proposal.receipt, proposal.reverts)
+    if not proposal or known != (head.landing, base, facts.receipt, reverts):
         commit = turn.repo.commit(head.landing, [base], message, for_main=True)
         proposal = ev.Proposing(commit, head, base, facts.receipt, reverts)
         keeping.secure(turn.project, facts.node, [proposal])

@@ -25,7 +25,7 @@ def fetch_main(run: Run, work: WorkRepo) -> None:
     try:
         fetch(run, work, f"+refs/heads/{work.main}:{work.remote_main}")
     except GitError as error:
-        if work.by_pull_request or "couldn't find remote ref" not in error.stderr:
+        if work.main_is_remote or "couldn't find remote ref" not in error.stderr:
             raise
         work.repo.update_refs({work.remote_main: None})
 

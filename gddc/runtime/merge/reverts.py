@@ -2,11 +2,12 @@
 
 from gddc.host import trees
 from gddc.model.plan import Gate
-from gddc.model.text import indented, markdown, one_line, some
+from gddc.model.text import indented, one_line, some
 from gddc.runtime.branch import changelog, keeping
 from gddc.runtime.checks.checking import first_red
-from gddc.runtime.github import merging, pull_requests
 from gddc.runtime.merge import queue
+from gddc.runtime.merge.candidates import Candidate
+from gddc.runtime.merge.routes import route_of
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.steps import Revert, SettleMove
@@ -17,21 +18,17 @@ from gddc.state.query.progress import progress_of
 
 def open_on_main(turn: Turn) -> list[Progress]:
     """The nodes of this repo that have landed, or are landing, and are not closed. Oldest first."""
-    closed = turn.ledger.closed()
-    keys = {key: order for order, (key, _) in enumerate(turn.ledger.of_kind(ev.Landing))}
-    nodes = [
-        turn.plan.nodes[k]
-        for k in sorted(keys, key=keys.__getitem__)
-        if k in turn.plan.nodes and k not in closed
-    ]
-    repos = (turn.project.find_work_repo(node.graph) for node in nodes)
-    same = [
-        n
-        for n, repo in zip(nodes, repos, strict=True)
-        if repo and repo.subject == turn.work.subject
-    ]
-    all_progress = (progress_of(turn.project, node) for node in same)
-    return [each for each in all_progress if each.history.main.landings or each.history.main.moving]
+    newest_first = dict(reversed(turn.ledger.of_kind(ev.Landing)))
+    closed, project, found = turn.ledger.closed(), turn.project, []
+    for key in reversed(newest_first):
+        node = None if key in closed else turn.plan.nodes.get(key)
+        if (
+            node
+            and (work := project.find_work_repo(node.graph))
+            and work.subject == turn.work.subject
+        ):
+            found.append(progress_of(project, node))
+    return [each for each in found if each.history.main.landings or each.history.main.moving]
 
 
 def revert(turn: Turn) -> None:
@@ -64,13 +61,10 @@ def _revert(turn: Turn, facts: Facts, gate: Gate) -> None:
     if tree == repo.tree_of(main):
         turn.ledger.append(key, ev.Reverted(""))
         return
-    if merging.follow_queue(turn, facts):
+    if (route := route_of(turn)).has_news(facts):
         return
-    why = (
-        facts.history.release.rolled_back.reason
-        if facts.history.release.rolled_back
-        else "It was blocked at review."
-    )
+    rolled_back = facts.history.release.rolled_back
+    why = rolled_back.reason if rolled_back else "It was blocked at review."
     message = f'Revert "{one_line(facts.node.title)}"\n\n{indented(why)}\n\n{REVERTS}: {key}\n'
     commit = repo.commit(tree, [main], message, for_main=True)
     keeping.hold(turn.project, facts.node, [commit])
@@ -80,17 +74,5 @@ def _revert(turn: Turn, facts: Facts, gate: Gate) -> None:
         turn.ledger.append(key, ev.Parked(gate, reason, f"{red.output}\n\n{by_hand}"))
         return
     turn.require_fresh_plan()
-    now = progress_of(turn.project, facts.node)
-    if not isinstance(now.step, Revert):
-        return
-    if turn.work.by_pull_request:
-        body = (
-            f"{markdown(why)}\n\ngddc merges this as soon as its checks and the protections allow."
-        )
-        pull_requests.propose(turn, now.facts, head, main, message, body, reverts=True)
-        if merged := merging.merge(turn, progress_of(turn.project, facts.node).facts, message):
-            turn.ledger.append(key, ev.Reverted(merged))
-    elif queue.move_main(turn, facts.node, ev.Reverting(commit), main, now.recorded):
-        turn.run.say(f"{key}:{gate}", f"reverted on {turn.work.main} as {commit[:10]}")
-    else:
-        queue.count_a_move(turn)
+    if isinstance((now := progress_of(turn.project, facts.node)).step, Revert):
+        route.revert(now, Candidate(head, main, message), why)

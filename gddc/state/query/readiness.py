@@ -9,6 +9,7 @@ from gddc.host.programs import is_runnable, resolve_command
 from gddc.host.repo import NoRepoError
 from gddc.model.plan import PlannedNode, Recipe
 from gddc.model.rules import PROGRAMS, Agent, Rules
+from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Adopt, AtGate, Call, CloseTicket, Publish, Push, SettleMove
 from gddc.state.query.project import Project
@@ -17,6 +18,7 @@ from gddc.state.query.work_repo import WorkRepo
 NO_ACP_EXTRA = "an `acp` executor needs gddc's extra. In gddc's clone, run: pip install '.[acp]'"
 
 _SAFE_SCHEDULER = r"tls://\S+|(tcp://)?(localhost|127(\.\d{1,3}){3}|\[::1\]):\d{1,5}"
+_NO_FAMILY = 'has the family of its model. Name one: model = "PROVIDER/MODEL"'
 _OTHERS = f"or another of {', '.join(PROGRAMS)}, or one of your [executors]"
 
 
@@ -33,8 +35,8 @@ class Readiness:
             return diverged(work)
         if isinstance(step, Adopt | SettleMove | Push | CloseTicket):
             return self._of_repo(node.graph)
-        staff, role = facts.recipe.staff, step.role if isinstance(step, Call) else None
-        if not (staff.by_person or facts.history.calls.submission):
+        role = step.role if isinstance(step, Call) else None
+        if builder_of(facts).needs_agents and not facts.history.calls.submission:
             return self.missing_for(node)
         # Work that was handed in needs only the agent that is about to be called.
         return self._missing(
@@ -49,11 +51,21 @@ class Readiness:
         key = (node.graph, node.recipe, has_own_check, builds, reviews)
         if key not in self._known:
             recipe, rules = self._project.plan.recipe(node), self._project.plan.rules(node)
-            missing = [*self._of_machine(node.graph, rules), *_of_settings(rules, recipe)]
-            if builds:
-                missing += self._of_builders(rules, recipe, has_own_check)
-            if reviews and "agent-review" in recipe.built_gates:
-                missing += self._of_reviewer(rules, recipe.staff.reviewer)
+            staff, reviews = recipe.staff, reviews and "agent-review" in recipe.built_gates
+            agents = [staff.builder, staff.orchestrator, *[staff.tester] * recipe.risk.tests_first]
+            agents = [
+                each for each in agents * builds + [staff.reviewer] * reviews if each.executor
+            ]
+            missing = [*self._of_machine(node.graph, rules, agents), *_of_releases(rules, recipe)]
+            missing += _of_builders(recipe, has_own_check) if builds else ()
+            if reviews and not staff.reviewer.executor:
+                toml = f'[reviewer]\nexecutor = "codex"  # {_OTHERS}'
+                missing.append(_add("it needs a Reviewer of another family than its Builder", toml))
+            for agent in agents:
+                is_vague = agent.executor not in rules.executors and "/" not in agent.model
+                if is_vague and PROGRAMS.get(agent.executor) == "":
+                    missing.append(f"{agent.executor} {_NO_FAMILY}")
+            missing += _of_github(rules, staff.builder, agents)
             self._known[key] = "\n".join(dict.fromkeys(missing)) or None
         return self._known[key]
 
@@ -63,69 +75,14 @@ class Readiness:
         except NoRepoError as error:
             return str(error)
 
-    def _of_machine(self, graph: str, rules: Rules) -> Iterator[str]:
+    def _of_machine(self, graph: str, rules: Rules, agents: list[Agent]) -> Iterator[str]:
+        """What is missing where the jobs run."""
         if problem := self._of_repo(graph):
             yield problem
-        elif rules.workers.scheduler:
-            work = self._project.work_repo(graph)
-            if (main := work.find_main_tip()) and work.repo.has(f"{main}:.gitmodules"):
-                yield "workers cannot fill submodules. Delete [workers] from the rules."
-        if rules.sandbox.mode == "on" and not rules.workers.scheduler:
-            from gddc.host.sandbox import choice  # ctypes, which an idle run does not need
-
-            if choice.available() is None:
-                yield choice.NO_SANDBOX
-            for name in (*rules.sandbox.write, *rules.sandbox.release.write):
-                if not (self._project.layout.root / Path(name).expanduser()).exists():
-                    yield f"[sandbox] write names {name}, which does not exist. Create it."
-
-    def _of_builders(self, rules: Rules, recipe: Recipe, has_own_check: bool) -> Iterator[str]:
-        staff = recipe.staff
-        if staff.wanted:
-            yield _add(
-                f"no executor that it allows ({', '.join(staff.wanted)}) is defined",
-                _executor(staff.wanted[0]),
-            )
-        elif not staff.builder.executor:
-            yield _add("it has no Builder", f'[builder]\nexecutor = "claude"  # {_OTHERS}')
-        if not (has_own_check or recipe.g2 or recipe.g3):
-            yield _add(
-                "no check would judge its code", '[g2]\ntests = "COMMAND THAT RUNS THE TESTS"'
-            )
-        for agent in (staff.builder, staff.orchestrator, *[staff.tester] * recipe.risk.tests_first):
-            if agent.executor:
-                yield from self._of_executor(rules, agent)
-
-    def _of_reviewer(self, rules: Rules, reviewer: Agent) -> Iterator[str]:
-        if reviewer.executor:
-            yield from self._of_executor(rules, reviewer)
+        if rules.workers.scheduler:
+            yield from _of_workers(rules, self._project.find_work_repo(graph))
         else:
-            toml = f'[reviewer]\nexecutor = "codex"  # {_OTHERS}'
-            yield _add("it needs a Reviewer of another family than its Builder", toml)
-
-    def _of_executor(self, rules: Rules, agent: Agent) -> Iterator[str]:
-        name = agent.executor
-        if rules.label(name):
-            if rules.merge.via == "local" and not rules.push_main:
-                toml = '[merge]\nvia = "pull-request"'
-                yield _add(
-                    f"`{name}` sees only GitHub, so it needs push_main = true or pull requests",
-                    toml,
-                )
-        elif name not in rules.executors:
-            if not (rules.workers.scheduler or is_runnable(name)):
-                yield f"the program `{name}` is not on PATH. Install it, and log in."
-            if not PROGRAMS.get(name, name) and "/" not in agent.model:
-                yield f'{name} has the family of its model. Name one: model = "PROVIDER/MODEL"'
-        elif not rules.workers.scheduler:
-            program = resolve_command(self._project.layout.root, rules.executors[name].argv)[0]
-            if not is_runnable(program):
-                yield (
-                    f"the executor `{name}` runs {program}, which is missing or not executable. "
-                    f"Install it, or change [executors.{name}]."
-                )
-            if rules.speaks_acp(name) and find_spec("acp") is None:
-                yield NO_ACP_EXTRA
+            yield from _of_this_machine(rules, self._project.layout.root, agents)
 
 
 def diverged(work: WorkRepo) -> str:
@@ -135,30 +92,69 @@ def diverged(work: WorkRepo) -> str:
     )
 
 
-def _of_settings(rules: Rules, recipe: Recipe) -> Iterator[str]:
-    needs_github = rules.merge.via != "local" or rules.label(recipe.staff.builder.executor)
-    if needs_github and find_spec("githubkit") is None:
-        yield "GitHub needs gddc's extra `github`. In gddc's clone, run: pip install '.[github]'"
-    if scheduler := rules.workers.scheduler:
-        if not re.fullmatch(_SAFE_SCHEDULER, scheduler):
+def _of_builders(recipe: Recipe, has_own_check: bool) -> Iterator[str]:
+    if wanted := recipe.staff.wanted:
+        toml = f'[executors.{wanted[0]}]\ncommand = ["./{wanted[0]}.sh"]'
+        yield _add(f"no executor that it allows ({', '.join(wanted)}) is defined", toml)
+    elif not recipe.staff.builder.executor:
+        yield _add("it has no Builder", f'[builder]\nexecutor = "claude"  # {_OTHERS}')
+    if not (has_own_check or recipe.g2 or recipe.g3):
+        yield _add("no check would judge its code", '[g2]\ntests = "COMMAND THAT RUNS THE TESTS"')
+
+
+def _of_this_machine(rules: Rules, root: Path, agents: list[Agent]) -> Iterator[str]:
+    if rules.sandbox.mode == "on":
+        from gddc.host.sandbox import choice  # ctypes, which an idle run does not need
+
+        if choice.available() is None:
+            yield choice.NO_SANDBOX
+        for name in (*rules.sandbox.write, *rules.sandbox.release.write):
+            if not (root / Path(name).expanduser()).exists():
+                yield f"[sandbox] write names {name}, which does not exist. Create it."
+    for name in (agent.executor for agent in agents if not rules.label(agent.executor)):
+        if (defined := rules.executors.get(name)) is None:
+            if not is_runnable(name):
+                yield f"the program `{name}` is not on PATH. Install it, and log in."
+        elif not is_runnable(program := resolve_command(root, defined.argv)[0]):
             yield (
-                f"whoever can reach {scheduler} could run any command on the workers. Use "
-                "tls://HOST:PORT, or tcp://127.0.0.1:PORT."
+                f"the executor `{name}` runs {program}, which is missing or not executable. "
+                f"Install it, or change [executors.{name}]."
             )
-        elif rules.worktree.copy:
-            yield "[worktree] copy does not reach workers. Have `setup` make those files."
-        elif find_spec("distributed") is None:
-            yield "[workers] needs gddc's extra. In gddc's clone, run: pip install '.[workers]'"
+        if defined and defined.acp and find_spec("acp") is None:
+            yield NO_ACP_EXTRA
+
+
+def _of_workers(rules: Rules, work: WorkRepo | None) -> Iterator[str]:
+    if work and (main := work.find_main_tip()) and work.repo.has(f"{main}:.gitmodules"):
+        yield "workers cannot fill submodules. Delete [workers] from the rules."
+    if not re.fullmatch(_SAFE_SCHEDULER, scheduler := rules.workers.scheduler):
+        yield (
+            f"whoever can reach {scheduler} could run any command on the workers. Use "
+            "tls://HOST:PORT, or tcp://127.0.0.1:PORT."
+        )
+    elif rules.worktree.copy:
+        yield "[worktree] copy does not reach workers. Have `setup` make those files."
+    elif find_spec("distributed") is None:
+        yield "[workers] needs gddc's extra. In gddc's clone, run: pip install '.[workers]'"
+
+
+def _of_github(rules: Rules, builder: Agent, agents: list[Agent]) -> Iterator[str]:
+    is_local = rules.merge.via == "local"
+    if (not is_local or rules.label(builder.executor)) and find_spec("githubkit") is None:
+        yield "GitHub needs gddc's extra `github`. In gddc's clone, run: pip install '.[github]'"
+    for name in (agent.executor for agent in agents if rules.label(agent.executor)):
+        if not rules.uses_a_remote:
+            problem = f"`{name}` sees only GitHub, so it needs push_main = true or pull requests"
+            yield _add(problem, '[merge]\nvia = "pull-request"')
+
+
+def _of_releases(rules: Rules, recipe: Recipe) -> Iterator[str]:
     steps = rules.release
     if "release" in recipe.built_gates and steps != type(steps)() and not steps.simulated:
         if not steps.promote:
             yield "[release] has no `promote` step. Add one, or set simulated = true."
         if steps.observe and not steps.rollback:
             yield "[release] has `observe` but no `rollback`. Add one, or set simulated = true."
-
-
-def _executor(name: str) -> str:
-    return f'[executors.{name}]\ncommand = ["./{name}.sh"]'
 
 
 def _add(problem: str, toml: str) -> str:

@@ -27,7 +27,7 @@ class RootRepo:
     def ruling(self) -> tuple[str, str]:
         """The name and the tip of main. The remote's rules, where it has changed the sources."""
         work, tip = self._work, self.repo.tip(self.main) or ""
-        theirs = work and (work.pushes or work.by_pull_request) and self.repo.ref(work.remote_main)
+        theirs = work and work.uses_a_remote and self.repo.ref(work.remote_main)
         shared = theirs and tip and self.repo.merge_base(tip, theirs)
         if work and theirs and shared and self.changed_sources(shared, theirs):
             return f"{work.remote}/{self.main}", theirs

@@ -19,9 +19,9 @@ class WorkRepo:
         self.repo = _open(layout, graph)
         rules = graph.rules
         self.main = find_main(self.repo, rules.main_branch)
-        self.by_pull_request = rules.merge.via == "pull-request"
-        self.pushes = rules.push_main and not self.by_pull_request
-        self.limits = rules.limits
+        self.main_is_remote = rules.merge.via == "pull-request"
+        self.pushes = rules.push_main and not self.main_is_remote
+        self.uses_a_remote, self.limits = rules.uses_a_remote, rules.limits
         self._remote = rules.github.remote
         self.subject = subject_of(layout, self.repo)
         self.lock_name = digest(self.subject)
@@ -52,8 +52,7 @@ class WorkRepo:
 
     @property
     def main_ref(self) -> str:
-        """With pull requests, main is the remote's."""
-        return self.remote_main if self.by_pull_request else f"refs/heads/{self.main}"
+        return self.remote_main if self.main_is_remote else f"refs/heads/{self.main}"
 
     def find_main_tip(self) -> str | None:
         return self.repo.ref(self.main_ref)
