@@ -1,33 +1,33 @@
 """One tick of an unattended loop: read the graph, take in what has arrived, and dispatch."""
 
+import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from gddc.app.launching import run_through_doit
-from gddc.app.notify import notify, notify_of_tick
+from gddc.app.app import App
+from gddc.app.launching import require_committed
+from gddc.app.notify import NoticeError, commands_in, commands_of_main, notify, notify_of_tick
 from gddc.host import plan_store
 from gddc.host.layout import Layout
 from gddc.host.locks import LockKind
 from gddc.host.remote import Remote
 from gddc.host.repo import NoRepoError, Repo
 from gddc.model.base import digest
-from gddc.model.errors import GddcError
+from gddc.model.errors import GddcError, explained
 from gddc.model.rules import Limits
 from gddc.model.text import printable
 from gddc.runtime.news import take_in_news
 from gddc.runtime.run import Run
-from gddc.state.decide import steps
-from gddc.state.decide.stops import Stop
+from gddc.state.decide.facts import Progress
+from gddc.state.decide.steps import Call
 from gddc.state.ledger.storage import Ledger
 from gddc.state.query.activity import stops_of
 from gddc.state.query.progress import ProgressReader
-from gddc.state.query.project import Project
-from gddc.state.query.root_repo import RootRepo
 from gddc.state.query.work_repo import subject_of
 
 
-def pull(layout: Layout) -> None:
-    """It needs no plan, so that it can bring the mend for a graph that does not compile."""
+def _pull(layout: Layout) -> None:
+    """Fast-forwards the root. It needs no plan, so it can bring the mend for a broken graph."""
     try:
         repo = Repo(layout.root, must_be_top=False)
     except NoRepoError as error:
@@ -53,49 +53,49 @@ def pull(layout: Layout) -> None:
         queue.follow(ledger, subject, repo, branch, old, new)
 
 
-def require_committed(project: Project) -> None:
-    try:
-        root = project.root_repo or RootRepo(project.layout.root, None)  # which says why not
-    except NoRepoError as error:
-        raise GddcError(f"the heartbeat runs only what is committed, and {error}") from None
-    root.require_committed(project.plan.sources)
-
-
-def would_start(project: Project, graphs: Sequence[str]) -> list[str]:
-    lines = []
-    for progress in ProgressReader(project).of_open_nodes(graphs):
+def would_start(app: App, graphs: Sequence[str]) -> Iterator[str]:
+    app.require_graphs(graphs)
+    require_committed(app.project)
+    for progress in ProgressReader(app.project).of_open_nodes(graphs):
         step, staff = progress.step, progress.facts.recipe.staff
-        if not isinstance(step, Stop):
-            role = step.role if isinstance(step, steps.Call) else "builder-build"
-            calls = isinstance(step, steps.Call) or step.gate in ("tests", "build")
-            lines.append(
-                f"{progress.node.key} would start at "
-                f"{step.gate}{f', with {staff.of(role).executor}' * calls}"
-            )
-    return lines
+        if not progress.stop:
+            agent = staff.of(step.role) if isinstance(step, Call) else staff.builder
+            calls = isinstance(step, Call) or step.gate in ("tests", "build")
+            by = f", with {agent.executor}" * calls
+            yield f"{progress.node.key} would start at {step.gate}{by}"
 
 
-def tick(project: Project, graphs: Sequence[str]) -> bool | None:
-    """Whether all is well, or None if a remote has brought sources that must be compiled first.
+def tick(app: App, graphs: Sequence[str], *, pulls: bool) -> bool:
+    """Whether all is well. The owner is also told of what keeps a tick from going on."""
+    try:
+        if pulls:
+            _pull(app.layout)
+        app.require_graphs(graphs)
+        run, reached = _dispatch(app, graphs)
+        if run.jobs.stop.is_set():
+            return False
+        stops = stops_of(app.layout, reached, run.troubles)
+        notify(app.project, reached, stops)
+        notify_of_tick(app.layout, graphs, commands_in(app.project.plan), "\n".join(run.setbacks))
+        return not run.setbacks and not any(stop.is_failure for stop in stops.values())
+    except NoticeError:
+        raise
+    except (GddcError, OSError) as error:
+        try:
+            notify_of_tick(app.layout, graphs, commands_of_main(app.layout), explained(error))
+        except (GddcError, OSError) as also:
+            print(f"error: {printable(explained(also))}", file=sys.stderr)
+        raise
 
-    While an earlier tick is building, this one only looks and tells.
-    """
-    lock = project.layout.locks.take(LockKind.HEARTBEAT, digest(sorted(graphs)))
-    if lock:
+
+def _dispatch(app: App, graphs: Sequence[str]) -> tuple[Run, list[Progress]]:
+    """While an earlier tick is building, this one only looks and tells."""
+    if lock := app.layout.locks.take(LockKind.HEARTBEAT, digest(sorted(graphs))):
         with lock:
-            run, all_progress = run_through_doit(project, graphs, unattended=True)
-    else:
-        run = Run(project)
-        run.say = lambda task, text: print(f"{task}  {printable(text)}")
-        take_in_news(run, moves_main=False)
-        print("An earlier tick is still running.")
-        all_progress = ProgressReader(project).of_open_nodes(graphs)
-    if run.jobs.stop.is_set():
-        return False
-    if run.has_new_sources:
-        return None
-    stops = stops_of(project.layout, all_progress, run.troubles)
-    notify(project, all_progress, stops)
-    commands = {graph.rules.notify.command for graph in project.plan.graphs.values()}
-    notify_of_tick(project.layout, graphs, commands, "\n".join(run.setbacks))
-    return not run.setbacks and not any(stop.is_failure for stop in stops.values())
+            return app.run(graphs, unattended=True)
+    require_committed(app.project)
+    run = Run(app.project)
+    run.say = lambda task, text: print(f"{task}  {printable(text)}")
+    take_in_news(run, moves_main=False)
+    print("An earlier tick is still running.")
+    return run, ProgressReader(app.project).of_open_nodes(graphs)

@@ -5,17 +5,23 @@ import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
+from gddc.host import plan_store
 from gddc.host.files import read_if_there, write_atomically
 from gddc.host.layout import Layout
 from gddc.host.locks import LockKind
+from gddc.host.revisions import read_revisions
+from gddc.host.sources import surroundings
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
+from gddc.model.plan import Plan
 from gddc.model.text import one_line, printable
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.stops import Stop
 from gddc.state.ledger.events import ROOT, Notified
 from gddc.state.query.project import Project
+from gddc.state.query.root_repo import RootRepo
 from gddc.views.summary import entries
 
 _SECONDS = 60
@@ -58,7 +64,7 @@ def notify_of_tick(layout: Layout, graphs: Sequence[str], commands: set[str], ca
     kind = _kind(cause).encode()
     if not cause:
         told.unlink(missing_ok=True)
-    elif (commands := commands - {""}) and read_if_there(told) != kind:
+    elif commands and read_if_there(told) != kind:
         for command in sorted(commands):
             _run(layout, command, printable(f"The heartbeat in {layout.root} failed: {cause}"))
         layout.make_state()
@@ -85,3 +91,22 @@ def _run(layout: Layout, command: str, message: str) -> None:
         raise NoticeError(f"[notify] command did not end within {_SECONDS} s") from None
     if done.returncode:
         raise NoticeError(f"[notify] command exited with {done.returncode}: {one_line(command)}")
+
+
+def commands_of_main(layout: Layout) -> set[str]:
+    """The notify commands of main's rules, or else of the last plan that compiled."""
+    from gddc.compiler.pipeline import compile_sources
+
+    last = plan_store.last_compiled(layout)
+    with suppress(GddcError):
+        root = (last and Project(layout, last).root_repo) or RootRepo(layout.root, None)
+        [sources] = read_revisions(root.repo, [root.ruling()[1]], surroundings(layout.root))
+        committed = compile_sources(sources)
+        if (commands := commands_in(committed.draft)) or committed.plan:
+            return commands
+    return commands_in(last) if last else set()
+
+
+def commands_in(plan: Plan) -> set[str]:
+    rules = [graph.rules for graph in plan.graphs.values()] or [plan.root_rules]
+    return {each.notify.command for each in rules} - {""}

@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from gddc.cli.opening import open_project, require_graphs
+from gddc.cli.opening import open_app
 from gddc.cli.options import json_option
 from gddc.cli.output import echo, echo_json
 from gddc.host.files import write_atomically
@@ -39,8 +39,8 @@ _STYLES = {
 @json_option
 def command(graphs: tuple[str, ...], page: str | None, as_json: bool) -> None:
     """Show every node by phase."""
-    project = open_project()
-    require_graphs(project.plan, graphs)
+    project = (app := open_app()).project
+    app.require_graphs(graphs)
     all_progress = ProgressReader(project).of_graphs(graphs)
     if page is not None:
         path = Path(page).absolute() if page else project.layout.state / "board.html"
@@ -49,14 +49,8 @@ def command(graphs: tuple[str, ...], page: str | None, as_json: bool) -> None:
         return
     phases = board.board_of(project, all_progress)
     if as_json:
-        echo_json(
-            {
-                "phases": {
-                    name: [card.progress.node.key for card in cards]
-                    for name, cards in phases.items()
-                }
-            }
-        )
+        keys = {name: [card.progress.node.key for card in cards] for name, cards in phases.items()}
+        echo_json({"phases": keys})
         return
     console = Console(highlight=False)
     for name, cards in phases.items():

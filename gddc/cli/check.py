@@ -1,7 +1,7 @@
 import click
 
-from gddc.cli import compiling
-from gddc.cli.opening import find_layout
+from gddc.cli import diagnostics
+from gddc.cli.opening import open_app
 from gddc.cli.options import json_option
 from gddc.cli.output import echo, echo_json
 from gddc.compiler.pipeline import compile_sources
@@ -23,14 +23,14 @@ def command(kind: str, as_json: bool) -> None:
 
     It writes nothing, runs nothing, and needs no work repo.
     """
-    sources = read_sources(find_layout().root)
+    sources = read_sources(open_app().layout.root)
     compilation = compile_sources(sources)
     if as_json or kind == "json":
-        echo_json(compiling.as_json(compilation))
+        echo_json(diagnostics.as_json(compilation))
     elif kind == "github":
         for found in compilation.diagnostics:
             echo(as_annotation(found, sources.prefix))
     else:
-        plan = compiling.require_plan(compilation, sources, quiet=False)
-        echo(f"ok: {compiling.tally(compilation, plan)}")
+        plan = diagnostics.echo_diagnostics(compilation, sources)
+        echo(f"ok: {diagnostics.tally(compilation, plan)}")
     raise SystemExit(0 if compilation.plan else 1)

@@ -1,9 +1,8 @@
 import click
 
-from gddc.cli.opening import peek_at_project
+from gddc.cli.opening import open_app
 from gddc.cli.options import complete_node
 from gddc.cli.output import echo_json
-from gddc.state.query.project import find_node
 from gddc.views.classification import classification
 
 
@@ -12,5 +11,5 @@ from gddc.views.classification import classification
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def command(node: str) -> None:
     """Print a node's colour, lane and gates as JSON."""
-    project = peek_at_project()
-    echo_json(classification(project, find_node(project.plan, node)))
+    app = open_app(writes=False)
+    echo_json(classification(app.project, app.node(node)))

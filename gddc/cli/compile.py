@@ -1,7 +1,8 @@
 import click
 
-from gddc.cli import compiling
-from gddc.cli.opening import find_layout
+from gddc.app import compiling
+from gddc.cli import diagnostics
+from gddc.cli.opening import open_app
 from gddc.cli.options import json_option
 from gddc.cli.output import echo, echo_json
 from gddc.host.layout import DODO
@@ -14,10 +15,10 @@ def command(as_json: bool) -> None:
 
     On an error it writes nothing.
     """
-    layout = find_layout()
+    layout = open_app().layout
     compilation, sources = compiling.compile_and_write(layout, needs_dodo=True)
     if as_json:
-        echo_json(compiling.as_json(compilation))
+        echo_json(diagnostics.as_json(compilation))
         raise SystemExit(0 if compilation.plan else 1)
-    plan = compiling.require_plan(compilation, sources, quiet=False)
-    echo(f"Wrote {layout.shown(layout.root / DODO)}: {compiling.tally(compilation, plan)}")
+    plan = diagnostics.echo_diagnostics(compilation, sources)
+    echo(f"Wrote {layout.shown(layout.root / DODO)}: {diagnostics.tally(compilation, plan)}")

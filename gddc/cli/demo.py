@@ -3,18 +3,18 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import click
 
+from gddc.app.app import App
 from gddc.authoring.example import copy_example
 from gddc.cli.output import echo
-from gddc.host import plan_store
-from gddc.host.layout import DODO, Layout
+from gddc.host.layout import DODO
 from gddc.host.sandbox import choice
 from gddc.model.errors import GddcError
 from gddc.state.query.progress import ProgressReader
-from gddc.state.query.project import Project
 
 
 @click.command(epilog="Example: gddc demo try-gddc")
@@ -42,8 +42,8 @@ def command(folder: Path | None, no_run: bool) -> None:
     for name, *words in (("gddc", "compile"), ("doit",)):
         echo(f"\n$ {shlex.join([name, *words])}")
         subprocess.run([programs / name, *words], cwd=root, check=False)
-    layout = Layout(root)
-    all_progress = ProgressReader(Project(layout, plan_store.load(layout).plan)).of_graphs()
+    with closing(App(root)) as app:
+        all_progress = ProgressReader(app.project).of_graphs()
     waiting = [each.node.key for each in all_progress if each.cause == "receipt"]
     if not waiting:
         raise GddcError("the example did not reach a review. The lines above say why.")

@@ -1,9 +1,9 @@
 import click
 
+from gddc.app.compiling import require_plan
 from gddc.backends import diff_text
 from gddc.backends.compare import Revision, compare
-from gddc.cli.compiling import require_plan
-from gddc.cli.opening import find_layout
+from gddc.cli.opening import open_app
 from gddc.cli.options import json_option
 from gddc.cli.output import echo, echo_json
 from gddc.compiler.pipeline import ReadNodes, compile_sources
@@ -35,7 +35,7 @@ def command(base: str, head: str, kind: str, as_json: bool) -> None:
     It compiles both commits from git's objects, so edits that are not committed do not count.
     Whatever weakens a guard comes first.
     """
-    layout = find_layout()
+    layout = open_app().layout
     repo, ledger, like = (
         Repo(layout.root, must_be_top=False),
         Ledger(layout),
@@ -45,7 +45,7 @@ def command(base: str, head: str, kind: str, as_json: bool) -> None:
     sources = read_revisions(repo, commits, like)
     read: ReadNodes = {}
     before, after = (compile_sources(each, read) for each in sources)
-    require_plan(after, sources[1], quiet=True)
+    require_plan(after, sources[1])
     log = read_log(repo, commits[0])
     closed = {key for key in (*ledger.closed(), *log.landings) if not log.revert_of(key)}
     old, new = (Revision(each.draft, each.contracts, closed) for each in (before, after))

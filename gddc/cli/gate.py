@@ -1,13 +1,11 @@
 import click
 
-from gddc.cli.opening import open_project
+from gddc.cli.opening import open_app
 from gddc.cli.options import by_option, complete_node, note_option, person, typed
 from gddc.cli.output import echo
 from gddc.model.plan import NODE_GATES, Gate
-from gddc.state.answers import record_reply
 from gddc.state.decide.gate import approvals_among
 from gddc.state.decide.replies import Reply
-from gddc.state.query.project import find_node
 
 _GATES: dict[str, Gate] = {"zones": "zones"}
 _GATES |= {approval.word: gate for gate, approval in approvals_among(NODE_GATES).items()}
@@ -26,13 +24,8 @@ def command(gate: str, verdict: str, node: str | None, note: str, by: str | None
 
     The approval holds for their content as it is now.
     """
-    project = open_project()
-    planned = find_node(project.plan, node) if node else None
-    reply = Reply(
-        _GATES[gate],
-        "accept" if verdict == "ok" else "block",
-        person(by),
-        typed(note),
-    )
-    record_reply(project, planned, reply)
+    app = open_app()
+    planned = app.node(node) if node else None
+    reply = Reply(_GATES[gate], "accept" if verdict == "ok" else "block", person(by), typed(note))
+    app.answer(planned, reply)
     echo(f"{gate}: {verdict}{f' for {planned.key}' if planned else ''}, by {reply.by}")

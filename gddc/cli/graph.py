@@ -7,13 +7,12 @@ import click
 from gddc.backends.dot import draw, render_dot
 from gddc.backends.mermaid import render_mermaid
 from gddc.backends.picture import Picture, neighbourhood
-from gddc.cli.opening import find_layout, peek_at_project, require_graphs
+from gddc.cli.opening import open_app
 from gddc.cli.options import complete_node
 from gddc.host.files import write_atomically
 from gddc.host.sources import count_nodes
 from gddc.model.errors import GddcError, UsageError
 from gddc.state.query.progress import ProgressReader
-from gddc.state.query.project import find_node
 from gddc.views.drawing import MOST_NODES, drawing_of
 
 FORMATS: dict[str, Callable[[Picture], str | bytes]] = {
@@ -68,17 +67,17 @@ def command(
     kind = kind or (_ENDINGS.get(output.suffix.lower()) if output else "dot")
     if kind is None:
         raise UsageError(f"name a file that ends in {', '.join(_ENDINGS)}, or give --format")
+    app = open_app(writes=False)
     if kind != "dot" and not (graphs or around or hide_closed):
-        _refuse_too_many(count_nodes(find_layout().root))
-    project = peek_at_project()
-    plan, reader = project.plan, ProgressReader(project)
-    require_graphs(plan, graphs)
-    near = neighbourhood(plan, find_node(plan, around).key, depth) if around else plan.nodes
+        _refuse_too_many(count_nodes(app.layout.root))
+    plan, reader = app.project.plan, ProgressReader(app.project)
+    app.require_graphs(graphs)
+    near = neighbourhood(plan, app.node(around).key, depth) if around else plan.nodes
     nodes = [node for node in plan.nodes_of(graphs) if node.key in near]
     nodes = [node for node in nodes if not (hide_closed and reader.is_closed(node))]
     if kind != "dot":
         _refuse_too_many(len(nodes))
-    picture = drawing_of(project, [reader.of(node) for node in nodes], with_gates=gates)
+    picture = drawing_of(app.project, [reader.of(node) for node in nodes], with_gates=gates)
     drawn = FORMATS[kind](picture)
     data = drawn.encode() if isinstance(drawn, str) else drawn
     if output and output.suffix.lower() == ".md":

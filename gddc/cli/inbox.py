@@ -3,7 +3,6 @@ import click
 from gddc.cli.opening import open_node
 from gddc.cli.options import complete_node, json_option
 from gddc.cli.output import echo, echo_json
-from gddc.state.query.progress import progress_of
 from gddc.views.inbox import inbox_of
 
 
@@ -12,8 +11,8 @@ from gddc.views.inbox import inbox_of
 @json_option
 def command(node: str, as_json: bool) -> None:
     """Show what a node needs, what it decided, and why it parked."""
-    project, planned = open_node(node)
-    text = inbox_of(project, progress_of(project, planned))
+    app, planned = open_node(node)
+    text = inbox_of(app.project, app.progress(planned))
     if as_json:
         echo_json({"graph": planned.graph, "id": planned.id, "markdown": text})
     else:

@@ -10,10 +10,8 @@ from gddc.cli.options import complete_node, is_agent, variant_option
 from gddc.cli.output import echo
 from gddc.model.errors import UsageError
 from gddc.model.text import plural
-from gddc.state.query.activity import condition
 from gddc.state.query.following import until_it_stops
 from gddc.state.query.job_list import jobs_of
-from gddc.state.query.progress import progress_of
 from gddc.views.logs import Logs
 from gddc.views.summary import entry
 
@@ -25,8 +23,8 @@ from gddc.views.summary import entry
 @variant_option
 def command(node: str, follow: bool, last: int | None, variant: int | None) -> None:
     """Show what a node's agents and checks are doing, or did."""
-    project, planned = open_node(node)
-    variants = planned.each_variant()
+    app, planned = open_node(node)
+    project, variants = app.project, planned.each_variant()
     if variant and variant > len(variants):
         raise UsageError(
             f"{planned.key} has {plural(len(variants), 'variant')}, so --variant {variant} names "
@@ -41,7 +39,7 @@ def command(node: str, follow: bool, last: int | None, variant: int | None) -> N
             _require_a_reader()
             jobs = jobs_of(project, shown)
             _print(logs.new_lines(jobs))
-        stop = condition(project.layout, progress_of(project, planned))
+        stop = app.condition(planned)
         echo("" if jobs else "No call or check has run for it here.")
         echo(entry([planned.key], stop).removesuffix(": "))
         if stop.state == "building" and project.plan.rules(planned).workers.scheduler:

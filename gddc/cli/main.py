@@ -8,8 +8,9 @@ from pathlib import Path
 import click
 
 from gddc import __version__
+from gddc.cli.output import echo_in_colour
 from gddc.host import collector, streams
-from gddc.model.errors import GddcError, UsageError, explained
+from gddc.model.errors import BrokenGraphError, GddcError, UsageError, explained
 from gddc.model.text import printable
 
 # Each lives in the module of its name, which is imported only when it is asked for.
@@ -69,5 +70,7 @@ def main() -> None:
     try:
         gddc(prog_name="gddc")
     except (GddcError, OSError) as error:
+        if isinstance(error, BrokenGraphError):
+            echo_in_colour(error.report)
         click.echo(f"error: {printable(explained(error))}", err=True)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,8 +1,8 @@
 import click
 
+from gddc.app.compiling import write
 from gddc.authoring.drafts import root_for
 from gddc.authoring.new_change import create
-from gddc.cli.compiling import write
 from gddc.cli.opening import start_folder
 from gddc.cli.options import person, typed
 from gddc.cli.output import echo, echo_json

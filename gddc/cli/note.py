@@ -6,8 +6,6 @@ from gddc.cli.opening import open_node
 from gddc.cli.options import complete_node, person, typed
 from gddc.cli.output import echo
 from gddc.state.ledger.events import Noted
-from gddc.state.query.progress import progress_of
-from gddc.views.inbox import save_inbox
 
 
 @click.command(epilog="Example: gddc note export-csv decided Kept one column")
@@ -18,7 +16,6 @@ from gddc.views.inbox import save_inbox
 @click.argument("text", nargs=-1, required=True)
 def command(node: str, topic: Literal["decided", "needs"], text: tuple[str, ...]) -> None:
     """Add a decision or a question to a node's inbox."""
-    project, planned = open_node(node)
-    project.ledger.append(planned.key, Noted(topic, typed(*text), person()))
-    save_inbox(project, progress_of(project, planned))
+    app, planned = open_node(node)
+    app.note(planned, Noted(topic, typed(*text), person()))
     echo("noted")

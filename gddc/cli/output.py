@@ -1,9 +1,14 @@
 """Prints text that a terminal will not obey, or JSON."""
 
+import os
+import re
+
 import click
 import msgspec
 
 from gddc.model.text import printable
+
+_COLOURS = {"error": "red", "warning": "yellow"}
 
 
 def echo(text: str, *, err: bool = False) -> None:
@@ -12,3 +17,16 @@ def echo(text: str, *, err: bool = False) -> None:
 
 def echo_json(value: object) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2))
+
+
+def echo_in_colour(diagnostics: str) -> None:
+    """On standard error. click takes the colours out again where there is no terminal."""
+    for word, colour in () if os.environ.get("NO_COLOR") else _COLOURS.items():
+        painted = click.style(r"\g<0>", colour, bold=True)
+        diagnostics = re.sub(rf"(?m)^{word}\[[\w-]+\]", painted, diagnostics)
+    click.echo(diagnostics, err=True)
+
+
+def echo_warnings(warnings: list[str]) -> None:
+    for warning in warnings:
+        echo(f"warning: {warning}", err=True)

@@ -3,9 +3,6 @@ import click
 from gddc.cli.opening import open_node
 from gddc.cli.options import complete_node, person, typed
 from gddc.cli.output import echo
-from gddc.state.parking import park
-from gddc.state.query.activity import condition
-from gddc.state.query.progress import progress_of
 from gddc.views.outcome import outcome
 
 
@@ -17,9 +14,8 @@ def command(node: str, reason: tuple[str, ...]) -> None:
 
     A running call is ended, and its edits are kept. It exits with 1, as any park does.
     """
-    project, planned = open_node(node)
+    app, planned = open_node(node)
     person()
-    park(project, planned, typed(*reason))
-    progress = progress_of(project, planned)
-    echo(outcome(project, progress, condition(project.layout, progress)))
+    app.park(planned, typed(*reason))
+    echo(outcome(app.project, app.progress(planned), app.condition(planned)))
     raise SystemExit(1)

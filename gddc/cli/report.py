@@ -2,7 +2,7 @@ from datetime import datetime
 
 import click
 
-from gddc.cli.opening import find_layout, open_node
+from gddc.cli.opening import open_app, open_node
 from gddc.cli.options import duration, json_option
 from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
@@ -32,7 +32,7 @@ def command(by: str, change: str, executor: str, since: str, as_csv: bool, as_js
     )
     if unknown := [name for name in groups if name not in report.GROUPS]:
         raise UsageError(f"--by cannot be `{unknown[0]}`. Use any of: {', '.join(report.GROUPS)}")
-    ledger = Ledger(find_layout())
+    ledger = Ledger(open_app().layout)
     found = report.report(ledger, groups, node=change, executor=executor, since=_utc(since))
     if change and not found.rows:
         open_node(change)  # a node that has left the graph has rows; a misspelt one has none

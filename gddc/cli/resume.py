@@ -12,7 +12,7 @@ from gddc.cli.options import (
     typed,
     variant_option,
 )
-from gddc.cli.review import answer_receipt
+from gddc.cli.output import echo_warnings
 from gddc.state.decide.replies import Reply
 from gddc.state.ledger.events import Answer
 
@@ -35,12 +35,8 @@ def command(
     node: str, g4: str, note: str, variant: int | None, receipt: str, by: str | None
 ) -> None:
     """Answer a node's receipt, and launch it."""
-    project, planned = open_node(node)
-    who = person(by)
-    refuse_uncommitted(project, [planned])
-    answer_receipt(
-        project,
-        planned,
-        Reply("human-review", _ANSWERS[g4], who, typed(note), receipt, variant or 0),
-    )
-    launch(project, [planned], expects_block=g4 == "ko")
+    (app, planned), who = open_node(node), person(by)
+    refuse_uncommitted(app.project, [planned])
+    reply = Reply("human-review", _ANSWERS[g4], who, typed(note), receipt, variant or 0)
+    echo_warnings(app.answer(planned, reply))
+    launch(app, [planned], expects_block=g4 == "ko")

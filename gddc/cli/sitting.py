@@ -5,17 +5,15 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from gddc.cli.opening import open_node, open_project
+from gddc.app.app import App
+from gddc.cli.opening import open_app
 from gddc.cli.options import by_option, complete_node, person, typed
 from gddc.model.errors import GddcError
 from gddc.model.text import plural
-from gddc.state.answers import record_reply
 from gddc.state.decide.replies import Reply
 from gddc.state.ledger.events import Answer
-from gddc.state.query.progress import progress_of
-from gddc.state.query.project import Project, find_node
+from gddc.state.query.project import Project
 from gddc.views.agenda import Item, agenda, page_of
-from gddc.views.inbox import save_inbox
 from gddc.views.work import patch_of
 
 # The second key of each answer is gdd's: OK, polish and KO.
@@ -44,18 +42,18 @@ def command(node: str | None, by: str | None) -> None:
         )
     console, who = Console(highlight=False, soft_wrap=True), person(by)
     seen: set[tuple[str, str, str]] = set()
-    answered = 0
+    app, answered = open_app(), 0
     while True:
-        project = open_project()
-        items = agenda(project, find_node(project.plan, node) if node else None)
+        items = agenda(app.project, app.node(node) if node else None)
         items = [item for item in items if _name(item) not in seen]
         if not items:
             break
         seen.add(_name(items[0]))
-        reply = _ask(console, project, items[0], who, len(items) - 1)
+        reply = _ask(console, app.project, items[0], who, len(items) - 1)
+        app.close()  # the graph may have changed while the person was reading
         if reply == "quit":
             break
-        answered += isinstance(reply, Reply) and _record(console, items[0], reply)
+        answered += isinstance(reply, Reply) and _record(console, app, items[0], reply)
     console.print(
         f"\n{plural(answered, 'answer')} recorded. Next: doit"
         if answered
@@ -135,15 +133,12 @@ def _confirmed(console: Console, item: Item, answer: Answer, who: str) -> Reply 
     return Reply(item.gate, answer, who, note, item.seen, variant)
 
 
-def _record(console: Console, item: Item, reply: Reply) -> bool:
-    """The graph is read again, since it may have changed while the person was reading."""
+def _record(console: Console, app: App, item: Item, reply: Reply) -> bool:
     try:
-        project, node = open_node(item.node.key)
-        record_reply(project, node, reply)
+        app.answer(app.node(item.node.key), reply)
     except GddcError as error:
         console.print(Text(f"Not recorded: {error}", "bold red"))
         return False
-    save_inbox(project, progress_of(project, node))
     return True
 
 

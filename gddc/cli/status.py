@@ -1,11 +1,10 @@
 import click
 
-from gddc.cli.opening import open_project
+from gddc.cli.opening import open_app
 from gddc.cli.options import complete_node, is_agent, json_option
 from gddc.cli.output import echo, echo_json
 from gddc.state.query.loose_ends import unowned_work
 from gddc.state.query.progress import ProgressReader
-from gddc.state.query.project import find_node
 from gddc.views import status
 
 
@@ -14,9 +13,9 @@ from gddc.views import status
 @json_option
 def command(names: tuple[str, ...], as_json: bool) -> None:
     """Show each node's state, what runs now, and what waits for you."""
-    project = open_project()
+    project = (app := open_app()).project
     plan, reader = project.plan, ProgressReader(project)
-    named = {find_node(plan, name).key for name in names if name not in plan.graphs}
+    named = {app.node(name).key for name in names if name not in plan.graphs}
     nodes = [n for key, n in plan.nodes.items() if not names or key in named or n.graph in names]
     all_progress = [reader.of(node) for node in nodes]
     unowned = [

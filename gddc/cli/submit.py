@@ -2,13 +2,9 @@ from pathlib import Path
 
 import click
 
-from gddc.app.submit import submit
 from gddc.cli.opening import open_node
 from gddc.cli.options import by_option, complete_node, person, typed
 from gddc.cli.output import echo
-from gddc.state.query.activity import condition
-from gddc.state.query.progress import progress_of
-from gddc.views.inbox import save_inbox
 from gddc.views.summary import entry
 
 
@@ -36,8 +32,6 @@ def command(node: str, ref: str, artifacts: tuple[Path, ...], note: str, by: str
     A commit passes the node's gates. A person's node with only a note or artifacts goes straight
     to review.
     """
-    project, planned = open_node(node)
-    submit(project, planned, person(by), ref, typed(note), artifacts)
-    progress = progress_of(project, planned)
-    save_inbox(project, progress)
-    echo(f"Submitted.\n{entry([planned.key], condition(project.layout, progress))}")
+    app, planned = open_node(node)
+    app.submit(planned, person(by), ref, typed(note), artifacts)
+    echo(f"Submitted.\n{entry([planned.key], app.condition(planned))}")

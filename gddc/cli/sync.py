@@ -1,9 +1,9 @@
 import click
 
+from gddc.app import node_cache
+from gddc.app.compiling import require_plan
 from gddc.authoring.sync import synced
-from gddc.cli import node_cache
-from gddc.cli.compiling import require_plan
-from gddc.cli.opening import find_layout
+from gddc.cli.opening import open_app
 from gddc.cli.options import person
 from gddc.cli.output import echo
 from gddc.compiler.pipeline import compile_sources
@@ -20,9 +20,9 @@ def command(dry_run: bool) -> None:
     It changes only the lines that it must, and commits nothing.
     """
     person()
-    layout = find_layout()
+    layout = open_app().layout
     sources, read = read_sources(layout.root), node_cache.load(layout)
-    plan = require_plan(compile_sources(sources, read), sources, quiet=True)
+    plan = require_plan(compile_sources(sources, read), sources)
     changed = synced(Project(layout, plan), sources, read)
     for path, data in changed.items():
         if not dry_run:

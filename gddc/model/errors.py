@@ -13,6 +13,13 @@ class NotYetError(GddcError):
     """Nothing has gone wrong: the step waits its turn, and a later run takes it."""
 
 
+class BrokenGraphError(GddcError):
+    def __init__(self, message: str, report: str) -> None:
+        super().__init__(message)
+        self.report = report
+        """The diagnostics, as text."""
+
+
 class StalePlanError(GddcError):
     def __init__(self, cause: str) -> None:
         super().__init__(f"{cause}. Run `gddc compile`.")

@@ -20,7 +20,7 @@ from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.stops import Stop, after_waiting
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import LedgerError, OvertakenError
-from gddc.state.query.progress import history_of, progress_of
+from gddc.state.query.progress import history_of, progress_of, with_history
 from gddc.views.inbox import save_inbox
 
 _NEEDS_QUEUE = (steps.Merge, steps.SettleMove, steps.Revert, steps.Push, steps.Release)
@@ -35,7 +35,7 @@ def advance(run: Run, node: PlannedNode, gate: Gate) -> Progress | None:
                 return progress_of(run.project, node)
             progress = _take_steps(turn, gate)
             if not node.variant and (progress.is_closed or not progress.has_passed(gate)):
-                save_inbox(run.project, progress)
+                save_inbox(run.project, with_history(run.project, progress))
             return progress
     except InterruptedRunError:
         run.troubles[node.key] = "the run was interrupted"

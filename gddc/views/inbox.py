@@ -7,14 +7,12 @@ from gddc.host.shipped import render
 from gddc.state.decide.facts import Progress
 from gddc.state.query.activity import condition
 from gddc.state.query.probes import red_on_main
-from gddc.state.query.progress import with_history
 from gddc.state.query.project import Project
 from gddc.views.cost import cost_of
 from gddc.views.work import variant_line
 
 
 def inbox_of(project: Project, progress: Progress) -> str:
-    progress = with_history(project, progress)
     facts, history = progress.facts, progress.history
     units = progress.units
     calls = [call for unit in units for call in unit.history.calls.ended]

@@ -3,14 +3,13 @@
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.stops import Stop
 from gddc.state.query.project import Project
-from gddc.views.inbox import inbox_file, save_inbox
+from gddc.views.inbox import inbox_file
 from gddc.views.summary import entry
 from gddc.views.work import decisions_of, variant_line
 
 
 def outcome(project: Project, progress: Progress, stop: Stop) -> str:
     node, facts = progress.node, progress.facts
-    save_inbox(project, progress)
     inbox = project.layout.shown(inbox_file(project, node.key))
     if stop.state == "closed":
         return f"Change {node.id} closed. Message: {inbox}"

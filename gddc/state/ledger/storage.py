@@ -123,6 +123,7 @@ class Ledger:
             if self._connection:
                 self._connection.close()
             self._connection = None
+            atexit.unregister(self.close)
 
     def select(self, sql: str, values: Sequence[object] | dict[str, str]) -> list[Any]:
         """No rows, if there is no ledger yet."""

@@ -5,10 +5,8 @@ from functools import cached_property
 
 from gddc.host.layout import Layout
 from gddc.host.repo import NoRepoError
-from gddc.model.errors import UsageError
 from gddc.model.node import stem_of
-from gddc.model.plan import Plan, PlannedNode
-from gddc.model.text import nearest, some
+from gddc.model.plan import Plan
 from gddc.state.ledger.storage import Ledger
 from gddc.state.query.root_repo import RootRepo
 from gddc.state.query.work_repo import WorkRepo
@@ -20,17 +18,17 @@ class Project:
         self.ledger = Ledger(layout)
         self._repos: dict[tuple[object, ...], WorkRepo | str] = {}
 
+    def close(self) -> None:
+        self.ledger.close()
+        for each in (*self._repos.values(), vars(self).get("root_repo")):
+            if isinstance(each, WorkRepo | RootRepo):
+                each.repo.close()
+
     def work_repo(self, graph: str) -> WorkRepo:
         planned = self.plan.graphs[graph]
         rules = planned.rules
-        key: tuple[object, ...] = (
-            planned.repo,
-            rules.main_branch,
-            rules.parallel.folder,
-            rules.merge,
-            rules.github,
-        )
-        key += (rules.push_main, rules.limits.remote_seconds, rules.limits.command_seconds)
+        key: tuple[object, ...] = (planned.repo, rules.main_branch, rules.parallel.folder)
+        key += (rules.merge, rules.github, rules.push_main, rules.limits)
         if key not in self._repos:
             try:
                 self._repos[key] = WorkRepo(self.layout, planned)
@@ -69,21 +67,3 @@ class Project:
         for key in self.plan.nodes:
             found[stem_of(key)].append(key)
         return found
-
-
-def find_node(plan: Plan, name: str) -> PlannedNode:
-    """The node called `GRAPH/ID`, or `ID` where that is unique."""
-    found = (
-        [plan.nodes[name]]
-        if name in plan.nodes
-        else [n for n in plan.nodes.values() if n.id == name]
-    )
-    if len(found) > 1:
-        raise UsageError(f"`{name}` could be {some([node.key for node in found])}. Name its graph.")
-    if not found:
-        guess = nearest(
-            name, plan.nodes if "/" in name else {n.id for n in plan.nodes.values()}, 0.6
-        )
-        hint = f"Did you mean `{guess}`?" if guess else "`gddc status` lists the nodes."
-        raise UsageError(f"there is no node `{name}`. {hint}")
-    return found[0]

@@ -1,50 +1,30 @@
-"""Runs the compiler for a command, and writes what it emits."""
+"""Runs the compiler, and writes what it emits."""
 
-import os
-import re
-
-import click
-
+from gddc.app import node_cache
 from gddc.backends.dodo import HEADER, render_dodo
-from gddc.cli import node_cache
 from gddc.compiler.pipeline import Compilation, ReadNodes, compile_sources
 from gddc.host import plan_store
 from gddc.host.files import read_if_there, write_if_changed
 from gddc.host.layout import DODO, Layout
 from gddc.host.locks import LockKind
 from gddc.host.sources import read_sources
-from gddc.model.errors import GddcError
+from gddc.model.errors import BrokenGraphError, GddcError
 from gddc.model.plan import Plan
 from gddc.model.sources import Sources
 from gddc.model.text import plural
 from gddc.views import diagnostics
 
 
-def require_plan(compilation: Compilation, sources: Sources, *, quiet: bool) -> Plan:
-    """Prints the diagnostics, or only the errors if `quiet`, and stops if there are errors."""
+def require_plan(
+    compilation: Compilation, sources: Sources, *, with_warnings: bool = False
+) -> Plan:
+    if compilation.plan:
+        return compilation.plan
     errors = [found for found in compilation.diagnostics if found.severity == "error"]
-    if shown := errors if quiet else compilation.diagnostics:
-        click.echo(_in_colour(diagnostics.as_text(shown, sources)), err=True)
-    if compilation.plan is None:
-        raise GddcError(f"the graph has {plural(len(errors), 'error')}, and nothing was written")
-    return compilation.plan
-
-
-def _in_colour(text: str) -> str:
-    """click takes the colours out again where there is no terminal."""
-    if os.environ.get("NO_COLOR"):
-        return text
-    colours = {"error": "red", "warning": "yellow"}
-    return re.sub(
-        r"(?m)^(error|warning)\[[\w-]+\]",
-        lambda m: click.style(m[0], colours[m[1]], bold=True),
-        text,
+    report = diagnostics.as_text(compilation.diagnostics if with_warnings else errors, sources)
+    raise BrokenGraphError(
+        f"the graph has {plural(len(errors), 'error')}, and nothing was written", report
     )
-
-
-def plan_only(layout: Layout) -> Plan:
-    sources = read_sources(layout.root)
-    return require_plan(compile_sources(sources), sources, quiet=True)
 
 
 def compile_and_write(layout: Layout, *, needs_dodo: bool) -> tuple[Compilation, Sources]:
@@ -80,17 +60,7 @@ def write(
                 stale.unlink(missing_ok=True)
 
 
-def counts(plan: Plan) -> dict[str, int]:
-    edges = sum(len(node.depends_on) for node in plan.nodes.values())
-    return {"graph": len(plan.graphs), "node": len(plan.nodes), "edge": edges}
-
-
-def tally(compilation: Compilation, plan: Plan) -> str:
-    found = counts(plan) | {"warning": len(compilation.diagnostics)}
-    return ", ".join(plural(count, noun) for noun, count in found.items())
-
-
-def as_json(compilation: Compilation) -> dict[str, object]:
-    sizes = counts(compilation.plan) if compilation.plan else {}
-    found = [diagnostics.as_json(each) for each in compilation.diagnostics]
-    return {"diagnostics": found, **{f"{noun}s": count for noun, count in sizes.items()}}
+def fresh_plan(layout: Layout, *, writes: bool) -> Plan:
+    if writes:
+        return require_plan(*compile_and_write(layout, needs_dodo=False))
+    return require_plan(compile_sources(sources := read_sources(layout.root)), sources)
