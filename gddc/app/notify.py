@@ -43,10 +43,9 @@ def notify(project: Project, all_progress: Sequence[Progress], stops: Mapping[st
             facts, stop = progress.facts, stops[progress.node.key]
             command = facts.rules.notify.command
             if command and stop.state in ("waiting", "parked", "rolled-back"):
-                error = [_kind(stop.reason)] if stop.is_failure and stop.state == "waiting" else []
-                need = digest(
-                    stop.state, stop.gate, facts.receipt, facts.history.attempt.number, *error
-                )
+                error = [_kind(stop.reason)] if stop.cause in ("error", "not-ready") else []
+                attempt = facts.history.attempt.number
+                need = digest(stop.state, stop.gate, facts.receipt, attempt, *error)
                 if told.get(facts.node.key) != need:
                     news[command][Notified(facts.node.key, need)] = stop
         for command, new in news.items():

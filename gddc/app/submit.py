@@ -25,7 +25,8 @@ def submit(
     if node.type != "capability" or node.variants:
         what = "a Spike with variants" if node.variants else f"a {node.type}"
         raise GddcError(f"{node.key} is {what}, which takes no submission")
-    if len({path.name for path in artifacts}) < len(artifacts):
+    names = tuple(path.name for path in artifacts)
+    if len(set(names)) < len(names):
         raise UsageError("two artifacts have the same name. Rename one.")
     with take_turn(Run(project), node) as turn:
         if turn is None:
@@ -47,9 +48,7 @@ def submit(
         remove(job)
         for path in artifacts:
             copy_if_plain(path.resolve(), job / "out" / path.name)
-        submitted = ev.Submitted(
-            node.contract, by, note, job.name, tuple(path.name for path in artifacts)
-        )
+        submitted = ev.Submitted(node.contract, by, note, job.name, names)
         keeping.secure(project, node, (*work, submitted))
         answers.record(project, progress, [(node.key, event) for event in (*work, submitted)])
 
@@ -64,12 +63,8 @@ def _refuse_out_of_turn(facts: Facts) -> None:
         )
     if facts.departure:
         raise GddcError(f"{facts.departure.reason}. First run: gddc review {key} retry")
-    if (
-        history.main.final
-        or history.calls.running
-        or history.main.moving
-        or history.work.unpublished
-    ):
+    main = history.main
+    if main.final or main.moving or history.calls.running or history.work.unpublished:
         raise GddcError(f"{key} is in the middle of a step. Run `doit` first.")
 
 
@@ -77,12 +72,11 @@ def _work(turn: Turn, facts: Facts, ref: str) -> list[ev.Event]:
     commit = turn.repo.commit_of(ref) if ref else facts.tip
     if ref and commit is None:
         raise UsageError(f"{turn.repo.top} has no commit `{ref}`")
-    if commit is None or (
-        facts.history.work.head and commit == facts.history.work.head.commit == facts.tip
-    ):
+    head = facts.history.work.head
+    if commit is None or (head and commit == head.commit == facts.tip):
         return []
     found = persons_round(turn, facts, commit, facts.tip)
-    if found.head.base == commit and not facts.history.work.head:
+    if found.head.base == commit and not head:
         if ref:
             raise GddcError(f"`{ref}` has nothing that is not on {turn.work.main}")
         return []

@@ -147,7 +147,7 @@ class Repo:
     def _commit(
         self, tree: str, parents: Sequence[str], message: str, more: list[str], env: dict[str, str]
     ) -> str:
-        options = [word for parent in parents for word in ("-p", parent)] + more
+        options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)] + more
         return self.git.text("commit-tree", *options, tree, stdin=message.encode(), env=env)
 
     @cached_property

@@ -37,12 +37,10 @@ class Watcher(Protocol):
 
 
 class Scheduler:
-    def __init__(
-        self, run: Run, goals: Goals, watcher: Watcher, size: int, *, stops_early: bool
-    ) -> None:
-        """At most `size` move at once. If it `stops_early`, none starts after one has stopped."""
+    def __init__(self, run: Run, goals: Goals, watcher: Watcher, size: int, goes_on: bool) -> None:
+        """At most `size` move at once. Unless it `goes_on`, none starts after one has stopped."""
         self._run, self._goals, self._watcher = run, goals, watcher
-        self._size, self._stops_early = size, stops_early
+        self._size, self._goes_on = size, goes_on
         self._nodes = run.project.plan.nodes
         self._place = {key: place for place, key in enumerate(goals)}
         self._dependents = dependents_among(self._nodes[key] for key in goals)
@@ -83,7 +81,7 @@ class Scheduler:
             if self._watcher.begin(unit, gate):
                 progress = advance(self._run, unit, gate)
                 if not (progress and progress.has_passed(gate)):
-                    if self._stops_early and not _awaits_variants(progress):
+                    if not (self._goes_on or _awaits_variants(progress)):
                         self._is_ending = True
                     return progress
                 self._watcher.end(unit, gate)

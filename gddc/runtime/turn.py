@@ -52,9 +52,8 @@ class Turn:
         hidden = folder * ((work.repo.top / folder).exists() or work.repo.any_branch_has(folder))
         fence, node = Fence.of(rules.sandbox), self.node
         terms = Terms(node, fence, rules.worktree, rules.limits, hidden, work.main_names)
-        return Site(
-            terms, self.layout, work.repo, work.folder, self.run.jobs, node.subject, self.slots
-        )
+        jobs, subject = self.run.jobs, node.subject
+        return Site(terms, self.layout, work.repo, work.folder, jobs, subject, self.slots)
 
     def progress(self) -> Progress:
         vars(self).pop("site", None)  # a branch may have gained hidden examples

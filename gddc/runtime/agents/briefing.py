@@ -17,16 +17,11 @@ from gddc.state.query.progress import history_of
 def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
     node, history, rules = facts.node, facts.history, facts.rules
     agent, scope = facts.recipe.staff.of(step.role), scope_of(turn)
-    by_role = {
-        "builder-test": rules.protected.builder_test,
-        "builder-build": rules.protected.builder_build,
-    }
-    excluded = (
-        *scope.protected,
-        *scope.cut,
-        *(scope.unbounded_except or ()),
-        *by_role.get(step.role, ()),
-    )
+    protected = rules.protected
+    by_role = {"builder-test": protected.builder_test, "builder-build": protected.builder_build}
+    excluded = (*scope.protected, *scope.cut, *(scope.unbounded_except or ()))
+    features = {text for text in node.features if text.endswith(".feature")}
+    paths = tuple(text for text in scope.patterns if text not in features)
     hidden = f"{rules.acceptance.hidden}/"
     scenarios = history.work.inspected.files if history.work.inspected else ()
     replan = history.attempt.replan.result if history.attempt.replan else None
@@ -41,15 +36,7 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
         budget_usd=budget.room(turn, history),
         round=history.work.rounds + is_builder(step.role),
         contract=spelled_out(contract_of(turn.layout, node)),
-        scope=PacketScope(
-            tuple(
-                text
-                for text in scope.patterns
-                if text not in node.features or not text.endswith(".feature")
-            ),
-            node.unbounded,
-            excluded,
-        ),
+        scope=PacketScope(paths, node.unbounded, (*excluded, *by_role.get(step.role, ()))),
         main_branch=turn.work.main,
         checks=tuple(check for _, check in checks_of(facts)),
         red_on_main=red_on_main(turn.project, node),
@@ -58,7 +45,7 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
         receipt_artifacts=node.receipt_artifacts,
         evidence=step.evidence,
         replan="\n".join((replan.summary, *replan.findings)).strip() if replan else "",
-        notes=tuple(history.answers.requests),
+        notes=history.answers.requests,
         dependencies=tuple(
             _dependency(turn, key) for key in node.depends_on if key not in node.constrained_by
         ),

@@ -30,9 +30,8 @@ def priced(result: Result, rules: Rules, *models: str) -> Result:
 def room(turn: Turn, history: History) -> float | None:
     """What the next call may spend, for a program that can stop itself."""
     limits = turn.rules.limits
-    left = (
-        [limits.node_usd - history.calls.cost(limits.unknown_call_usd)] if limits.node_usd else []
-    )
+    spent = history.calls.cost(limits.unknown_call_usd)
+    left = [limits.node_usd - spent] if limits.node_usd else []
     left += [limits.day_usd - _spent_today(turn)] if limits.day_usd else []
     return round(max(min(left), 0.01), 2) if left else None
 

@@ -57,10 +57,8 @@ def make(turn: Turn, facts: Facts, step: Call) -> None:
     def describe() -> Job:
         given = history.calls.artifacts.items()
         files = {name: str(turn.layout.artifact(turn.node.subject, j, name)) for name, j in given}
-        order = CallOrder(
-            started, packet_for(turn, facts, step), defined, turn.work.main_tip(), files
-        )
-        return Job(turn.site.terms, started.start, order)
+        packet, main = packet_for(turn, facts, step), turn.work.main_tip()
+        return Job(turn.site.terms, started.start, CallOrder(started, packet, defined, main, files))
 
     with runner.prepared(started, describe) as begin:
         _keep_brief(turn, started)
@@ -97,12 +95,8 @@ def _announcement(step: Call, number: int, executor: str) -> str:
 
 def _settle(turn: Turn, facts: Facts, started: ev.CallStarted, outcome: CallOutcome) -> ev.Head:
     _keep_brief(turn, started)
-    folder, ending, trespass = (
-        CallFolder(turn.folder(started.job)),
-        outcome.ending,
-        outcome.trespass,
-    )
-    ended, result = ending.exit, ending.result
+    folder, ending = CallFolder(turn.folder(started.job)), outcome.ending
+    ended, result, trespass = ending.exit, ending.result, outcome.trespass
     made = round_from(turn, facts, started, outcome.work, ended, result) if outcome.work else None
     if trespass:
         result = replace(result, verdict=None)

@@ -41,16 +41,12 @@ def round_from(
         commit = turn.repo.commit(snapshot.tree, [commit], message)
     head = replace(head_at(turn, facts, commit, start.base), faults=snapshot.faults)
     head = judged(turn, facts, start, head, started.role, started.conflicts)
-    return ev.Round(
-        head, facts.head.commit, started.role, completes, took_main=bool(started.conflicts)
-    )
+    return ev.Round(head, facts.head.commit, started.role, completes, bool(started.conflicts))
 
 
 def _resolved(turn: Turn, started: ev.CallStarted, tree: str) -> bool:
     """A conflict with no markers, as in a binary file, is not resolved by leaving it alone."""
-    edits = {
-        change.path: change.new for change in trees.changes(turn.repo, started.start.tree, tree)
-    }
+    edits = {each.path: each.new for each in trees.changes(turn.repo, started.start.tree, tree)}
     return all(
         path in edits and not _CONFLICT_MARKER.search(trees.read(turn.repo, edits[path]))
         for path in started.conflicts

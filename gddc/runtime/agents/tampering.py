@@ -46,13 +46,7 @@ def _fingerprints(turn: Turn) -> dict[str, str]:
     for path in files:
         content = read_if_there(path) if is_plain_file(path) else None
         prints[one_line(os.path.relpath(path, layout.root))] = digest_bytes(content or b"")
-    strangers = (
-        name
-        for name in os.listdir(layout.state)
-        if name.removesuffix("-wal").removesuffix("-shm") not in _OWN_STATE
-    )
-    prints |= {one_line(f"{STATE}/{name}"): "" for name in strangers}
-    return prints | {
-        "the ledger": turn.ledger.fingerprint(),
-        _MAIN: turn.repo.tip(turn.work.main) or "",
-    }
+    names = {name.removesuffix("-wal").removesuffix("-shm") for name in os.listdir(layout.state)}
+    prints |= {one_line(f"{STATE}/{name}"): "" for name in names.difference(_OWN_STATE)}
+    prints[_MAIN] = turn.repo.tip(turn.work.main) or ""
+    return prints | {"the ledger": turn.ledger.fingerprint()}

@@ -13,7 +13,7 @@ _MOST = 100
 def rows_if_merged(
     turn: Turn, facts: Facts, main: str, applied: tuple[str, list[str]] | None = None
 ) -> list[ev.Event]:
-    """`applied` is main with the work, and its conflicts, if the caller has that."""
+    """The rows of a landing that main shows. `applied` is the work on main, if already known."""
     repo, history, head = turn.repo, facts.history, facts.head
     is_whole = history.attempt.has_built(facts.node.contract)
     is_landed = history.main.landed_round == history.work.rounds
@@ -24,9 +24,8 @@ def rows_if_merged(
         return [late, ev.Landed(late.commit)]
     applied = applied or trees.apply(repo, head.base, head.commit, onto=main)
     was_taken_off = history.main.revert or history.main.lost
-    is_there = applied == (repo.tree_of(main), []) or (
-        not was_taken_off and repo.is_ancestor(head.commit, main)
-    )
+    is_there = applied == (repo.tree_of(main), [])
+    is_there = is_there or (not was_taken_off and repo.is_ancestor(head.commit, main))
     changed = [c.path for c in trees.changes(repo, head.base, head.commit)] if is_there else []
     if not changed:
         return []

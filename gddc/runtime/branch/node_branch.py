@@ -19,16 +19,10 @@ from gddc.state.query.round_commits import move_message, stack_message
 def head_at(
     turn: Turn, facts: Facts, commit: str, base: str, like: ev.Head | None = None
 ) -> ev.Head:
-    """What is held against the work of `like` carries over."""
-    tree = turn.repo.tree_of(commit)
-    head = ev.Head(
-        commit, base, tree, changelog.with_line(turn.repo, tree, facts.changelog), facts.changelog
-    )
-    return (
-        replace(head, breaches=like.breaches, own_tests=like.own_tests, faults=like.faults)
-        if like
-        else head
-    )
+    """The work from `base` to `commit`. What is held against the work `like` carries over."""
+    tree, line = turn.repo.tree_of(commit), facts.changelog
+    held = (like.breaches, like.own_tests, like.faults) if like else ((), (), ())
+    return ev.Head(commit, base, tree, changelog.with_line(turn.repo, tree, line), line, *held)
 
 
 def persons_round(turn: Turn, facts: Facts, commit: str, was: str | None) -> ev.Round:
@@ -46,14 +40,13 @@ def round_after(
         # A file that a person has touched is the person's to answer for.
         touched = {change.path for change in trees.changes(repo, old.commit, commit)}
         kept = tuple(breach for breach in old.breaches if breach.path not in touched)
-        head = replace(
-            head, breaches=kept, own_tests=tuple(p for p in old.own_tests if p not in touched)
-        )
+        tests = tuple(path for path in old.own_tests if path not in touched)
+        head = replace(head, breaches=kept, own_tests=tests)
     return ev.Round(head, was, "person")
 
 
 def _base_of(turn: Turn, facts: Facts, old: ev.Head | None, commit: str) -> str:
-    """What it was built on is not its work, even if that is not on main, or is no longer."""
+    """Where a person's work starts. What it was built on is not its work, even if off main."""
     repo = turn.repo
     shared = repo.merge_base(turn.work.main_tip(), commit)
     if old and repo.is_ancestor(old.base, commit):
@@ -62,16 +55,12 @@ def _base_of(turn: Turn, facts: Facts, old: ev.Head | None, commit: str) -> str:
         if facts.ahead_of:  # the person has merged a newer main
             return _with_open_work(turn, facts, shared)
     start = facts.history.opened.branched_at if old is None else ""
-    if (
-        start
-        and repo.is_ancestor(start, commit)
-        and (not shared or repo.is_ancestor(shared, start))
-    ):
+    is_newest = start and (not shared or repo.is_ancestor(shared, start))
+    if is_newest and repo.is_ancestor(start, commit):
         return start
     if shared is None:
-        raise GddcError(
-            f"{commit[:10]} shares no history with {turn.work.main}. Base the work on it."
-        )
+        main = turn.work.main
+        raise GddcError(f"{commit[:10]} shares no history with {main}. Base the work on it.")
     return shared
 
 
@@ -99,14 +88,11 @@ def take_main(turn: Turn, facts: Facts, gate: Gate) -> None:
         _refuse_folders_as_files(turn, main)
     onto = f"{turn.work.main} at {main[:10]}"
     if facts.ahead_of:
-        onto, main = (
-            f"the work of {some(facts.open_dependencies)}",
-            _with_open_work(turn, facts, main),
-        )
+        onto = f"the work of {some(facts.open_dependencies)}"
+        main = _with_open_work(turn, facts, main)
     if head is None:
-        turn.record(
-            ev.Moved(head_at(turn, facts, main, main), None, took_main=not history.main.revert)
-        )
+        empty = head_at(turn, facts, main, main)
+        turn.record(ev.Moved(empty, None, took_main=not history.main.revert))
         return
     if history.work.behind and _took_worktree(turn, facts, head, gate):
         return
@@ -114,10 +100,8 @@ def take_main(turn: Turn, facts: Facts, gate: Gate) -> None:
     if head.base == main and not (history.main.landed_work or comes_back):
         turn.record(ev.Moved(head, head.commit, took_main=True))
         return
-    tree, conflicts = _on_top_of(turn, facts, main)
-    if not facts.ahead_of and (
-        landed := hand_merges.rows_if_merged(turn, facts, main, (tree, conflicts))
-    ):
+    tree, conflicts = applied = _on_top_of(turn, facts, main)
+    if not facts.ahead_of and (landed := hand_merges.rows_if_merged(turn, facts, main, applied)):
         hand_merges.record(turn, facts, landed)
         return
     if head.commit == head.base and not comes_back and repo.is_ancestor(head.commit, main):
@@ -142,9 +126,8 @@ def _took_worktree(turn: Turn, facts: Facts, head: ev.Head, gate: Gate) -> bool:
     if found.tree == head.tree:
         turn.record(ev.Moved(replace(head, faults=found.faults), head.commit))
         return True
-    commit = turn.repo.commit(
-        found.tree, [head.commit], f"{facts.node.id}: edits made in its worktree"
-    )
+    message = f"{facts.node.id}: edits made in its worktree"
+    commit = turn.repo.commit(found.tree, [head.commit], message)
     made = persons_round(turn, facts, commit, head.commit)
     turn.record(replace(made, head=replace(made.head, faults=found.faults)))
     turn.site.for_an_agent(builds=True).taken(found.tree)
@@ -154,17 +137,14 @@ def _took_worktree(turn: Turn, facts: Facts, head: ev.Head, gate: Gate) -> bool:
 
 def _on_top_of(turn: Turn, facts: Facts, main: str) -> tuple[str, list[str]]:
     """Main with the node's work, and with what of it has been taken off main. And the conflicts."""
-    repo, history, head = turn.repo, facts.history, facts.head
-    changes = []
-    if revert := history.main.revert:
-        changes.append(
-            (revert, changelog.without_edits(repo, f"{revert}^", revert, facts.changelog))
-        )
-    if facts.node.kind != "Spike":  # whose code never left its branch
-        changes += filter(
-            None, (work_in(repo, facts.node, landing) for landing in history.main.lost)
-        )
-    landed = history.main.landed_work if facts.node.kind != "Spike" or not history.main.lost else ""
+    repo, past, head = turn.repo, facts.history.main, facts.head
+    changes, is_spike = [], facts.node.kind == "Spike"
+    if revert := past.revert:
+        before = changelog.without_edits(repo, f"{revert}^", revert, facts.changelog)
+        changes.append((revert, before))
+    if not is_spike:  # whose code never left its branch
+        changes += filter(None, (work_in(repo, facts.node, landing) for landing in past.lost))
+    landed = "" if is_spike and past.lost else past.landed_work
     changes.append((landed if landed and repo.has(landed) else head.base, head.commit))
     tree, conflicts = main, set[str]()
     for old, new in changes:
@@ -189,7 +169,7 @@ def _with_open_work(turn: Turn, facts: Facts, main: str) -> str:
 
 
 def _refuse_folders_as_files(turn: Turn, main: str) -> None:
-    """`src` matches no file in `src/`, and every round would be paid for and be out of scope."""
+    """Catches `src` for `src/`, with which every round would be paid for and be out of scope."""
     for text in turn.node.patterns:
         if pattern(text).is_literal and "." not in text.rpartition("/")[2][1:]:
             found = trees.entry(turn.repo, main, text)
@@ -216,15 +196,11 @@ def publish(turn: Turn, facts: Facts, gate: Gate) -> None:
         reason = f"a commit on {branch} conflicts with the last round in {some(conflicts)}"
         turn.record(ev.Published(), ev.Parked(gate, reason, f"The round is on the branch {aside}."))
     else:
-        joined = repo.commit(
-            tree, [facts.tip, new], f"{facts.node.id}: join the round with a person's commit"
-        )
+        message = f"{facts.node.id}: join the round with a person's commit"
+        joined = repo.commit(tree, [facts.tip, new], message)
         turn.record(persons_round(turn, facts, joined, facts.tip))
 
 
 def inspect_scenarios(turn: Turn, facts: Facts, key: str) -> None:
-    turn.record(
-        inspect(
-            turn.repo, facts.node, facts.rules.acceptance, facts.head.base, facts.head.commit, key
-        )
-    )
+    head, acceptance = facts.head, facts.rules.acceptance
+    turn.record(inspect(turn.repo, facts.node, acceptance, head.base, head.commit, key))

@@ -81,7 +81,6 @@ def _result(turn: Turn, outcome: CheckOutcome) -> Checked:
     order, ended, ran = outcome.order, outcome.exit, outcome.folder != SETUP
     check = order.check if ran else Check(SETUP, turn.rules.worktree.setup)
     output = "" if ended.ok else log_tail(turn.folder(outcome.folder))
-    row = Checked(
-        order.gate, check.name, order.key, ended.ok, check.command, output, outcome.folder
-    )
-    return replace(row, timed_out=ended.how == "timeout", secret=ran and order.is_secret)
+    row = Checked(order.gate, check.name, order.key, ended.ok, check.command, output)
+    is_late, is_secret = ended.how == "timeout", ran and order.is_secret
+    return replace(row, job=outcome.folder, timed_out=is_late, secret=is_secret)

@@ -50,9 +50,8 @@ def probe(turn: Turn) -> None:
         except GddcError as error:
             turn.run.failed_probes[known_failure] = str(error)
             raise NotReadyError(str(error)) from None
-    turn.run.say(
-        f"{graph}:g0", f"the checks start on {turn.work.main}{f'; red there: {red}' if red else ''}"
-    )
+    also = f"; red there: {red}" if red else ""
+    turn.run.say(f"{graph}:g0", f"the checks start on {turn.work.main}{also}")
 
 
 def _probe_signing(turn: Turn) -> None:

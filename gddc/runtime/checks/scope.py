@@ -20,13 +20,11 @@ from gddc.state.query.decisions import decision_records
 
 
 def scope_of(turn: Turn) -> Scope:
-    """Only at run time is it known whether the work repo holds the root, or an executor."""
+    """The plan's scope, less gddc's own files and the executors, if the work repo holds them."""
     scope, root, top = turn.plan.scope(turn.node), turn.layout.root, turn.repo.top
     own = list(own_files(prefix_in(top, root)))
-    for executor in turn.rules.executors.values():
-        paths = filter(
-            os.path.isfile, resolve_command(root, executor.argv) if executor.argv else ()
-        )
+    for executor in (each for each in turn.rules.executors.values() if each.argv):
+        paths = filter(os.path.isfile, resolve_command(root, executor.argv))
         own += [os.path.relpath(path, top) for path in paths if path.startswith(f"{top}/")]
     return replace(scope, protected=tuple(dict.fromkeys((*scope.protected, *own))))
 
@@ -96,9 +94,8 @@ def judged(
         elif path in exempt or role == "builder-spike":
             continue
         elif rules.acceptance.is_scenario(path):
-            breaches[path] = Breach(
-                path, change.old, "is a scenario, which only a person writes", role
-            )
+            why = "is a scenario, which only a person writes"
+            breaches[path] = Breach(path, change.old, why, role)
         elif scope.objection(path):
             continue
         elif matches(by_role, path):

@@ -9,6 +9,7 @@ from gddc.runtime.checks import g0
 from gddc.runtime.run import Run
 from gddc.runtime.turn import take_turn
 from gddc.state.decide.approvals import zones
+from gddc.state.decide.builders.choice import builder_of
 from gddc.state.query.progress import ProgressReader
 
 
@@ -20,9 +21,8 @@ def unmet_needs(run: Run, graph: str, gate: str) -> list[str]:
         return [f"{stop.reason}: {stop.command}" for stop in waits if stop][:1]
     if objection := run.project.objection_to_sources():
         return [objection]
-    built = [
-        n for n in nodes if "build" in plan.recipe(n).gates and not plan.recipe(n).staff.by_person
-    ]
+    built = [n for n in nodes if "build" in plan.recipe(n).gates]
+    built = [n for n in built if builder_of(reader.of(n).facts).needs_agents]
     found = list(dict.fromkeys(filter(None, map(reader.readiness.missing_for, built))))
     ready = [node for node in built if not reader.readiness.missing_for(node)]
     for node in sorted(ready, key=lambda node: node.kind == "Spike"):

@@ -45,9 +45,7 @@ class GateRunner(Runner):  # type: ignore[misc]
             if tasks.movable:
                 from gddc.runtime.scheduler import Scheduler  # an idle run needs no gate's code
 
-                scheduler = Scheduler(
-                    tasks.run, tasks.goals, self, self._size, stops_early=not self.continue_
-                )
+                scheduler = Scheduler(tasks.run, tasks.goals, self, self._size, self.continue_)
                 scheduler.run(tasks.movable, tasks.since)
         tasks.leave_if_outdated()
         for node in self._begun.values():

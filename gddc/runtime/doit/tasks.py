@@ -51,6 +51,7 @@ class Tasks:
         self._at_the_start: list[Progress] = []
         # On the instance only: doit would also call it on the class, which dodo.py imports.
         self.create_doit_tasks = self._create
+        slots = (graph.rules.parallel.max for graph in self._plan.graphs.values())
         self.config = {
             "backend": "gddc",
             "dep_file": str(project.layout.cache / "doit"),  # for other backends
@@ -58,9 +59,7 @@ class Tasks:
             "reporter": Reporter,
             "outfile": sys.stdout,  # doit's default is from before a closed one was replaced
             "continue": True,
-            "num_process": max(
-                (g.rules.parallel.max for g in self._plan.graphs.values()), default=1
-            ),
+            "num_process": max(slots, default=1),
             "par_type": "thread",
         }
 
@@ -197,7 +196,6 @@ def _refuse_to_write(command: str) -> None:
     if command in ("forget", "reset-dep"):
         print(
             f"Nothing changed: doit's database is a read-only view of the ledger, so `{command}` "
-            "has "
-            "no effect.\nFor another round, use `gddc review NODE retry`."
+            "has no effect.\nFor another round, use `gddc review NODE retry`."
         )
         raise SystemExit(0)

@@ -42,21 +42,13 @@ def begin(turn: Turn, facts: Facts, step: Call) -> None:
     token = history.issue.ticket.token if history.issue.ticket else f"gddc-{secrets.token_hex(8)}"
     started = replace(intent_for(turn, facts, step), via="issue", token=token)
     folder, packet = CallFolder(turn.folder(started.job)), packet_for(turn, facts, step)
-    as_text = [
-        replace(done, summary=unmentioning(markdown(done.summary))) for done in packet.dependencies
-    ]
+    as_text = (replace(d, summary=unmentioning(markdown(d.summary))) for d in packet.dependencies)
     packet = replace(packet, dependencies=tuple(as_text))
-    scenarios = {
-        p: decode(trees.read_path(turn.repo, facts.head.tree, p), "replace")
-        for p in packet.scenarios
-    }
+    files = {path: trees.read_path(turn.repo, facts.head.tree, path) for path in packet.scenarios}
+    texts = {path: decode(data, "replace") for path, data in files.items()}
     routing = f"node: {facts.node.id}\njob: {token}\nattempt: {_attempt(facts)}"
-    folder.fill(
-        packet,
-        b"",
-        {},
-        brief_for(turn.layout.root, packet, folder, "issue", scenarios=scenarios, routing=routing),
-    )
+    brief = brief_for(turn.layout.root, packet, folder, "issue", scenarios=texts, routing=routing)
+    folder.fill(packet, b"", {}, brief)
     with budget.room_for_a_call(turn):
         _refuse_beyond_the_cap(turn)
         turn.record(started, after=history.length)
@@ -67,57 +59,44 @@ def _attempt(facts: Facts) -> int:
 
 
 def _refuse_beyond_the_cap(turn: Turn) -> None:
-    """A remote job holds no slot, so the open ones are counted."""
-    graph = turn.plan.graphs[turn.node.graph]
+    """Holds such jobs to `[parallel] max`. They take no slot, so the open ones are counted."""
+    graph, nodes = turn.plan.graphs[turn.node.graph], turn.plan.nodes
     ended = {(name, call.job) for name, call in turn.ledger.of_kind(ev.CallEnded)}
-    out = [
-        name
-        for name, call in turn.ledger.of_kind(ev.CallStarted)
-        if call.via == "issue" and (name, call.job) not in ended
-    ]
-    out = [
-        key for key in out if key in turn.plan.nodes and turn.plan.nodes[key].status != "complete"
-    ]
+    started = turn.ledger.of_kind(ev.CallStarted)
+    out = [key for key, call in started if call.via == "issue" and (key, call.job) not in ended]
+    out = [key for key in out if key in nodes and nodes[key].status != "complete"]
     own = [key for key in out if key.startswith(f"{graph.name}/")]
     if len(out) >= turn.rules.parallel.max or (graph.max_jobs and len(own) >= graph.max_jobs):
         raise NotYetError(f"as many jobs are out as the graph allows: {some(out)}")
 
 
 def post(turn: Turn, facts: Facts) -> None:
-    """A killed run may have posted it. The job's token is random, so only that post can match."""
+    """Posts the call's text, unless a killed run has. Only that post has the job's random token."""
     from gddc.host.github.repo import LONGEST_BODY
 
     started = facts.history.calls.running
     assert started
     body = CallFolder(turn.folder(started.job)).brief.read_text(encoding="utf-8")
     if len(body) > LONGEST_BODY:
-        turn.record(
-            ev.CallEnded.of(started, how="unstarted", code=-1, seconds=0, result=Result()),
-            ev.Parked(
-                started.gate, f"its brief is past GitHub's limit of {LONGEST_BODY:,} characters"
-            ),
-        )
+        reason = f"its brief is past GitHub's limit of {LONGEST_BODY:,} characters"
+        ended = _ended(started, "unstarted", code=-1, seconds=0)
+        turn.record(*ended, ev.Parked(started.gate, reason))
         return
     ticket, delivery = facts.history.issue.ticket, facts.history.issue.delivery
+    label, title = facts.rules.label(started.executor), f"[GDDP] {one_line(facts.node.title)}"
     with hosting.github(turn) as github:
         earlier = github.comments(delivery.number) if delivery else github.issues_since(started.at)
         wanted = {"job": started.token, "attempt": str(_attempt(facts))}
-        made = next(
-            (post for post in earlier if wanted.items() <= _routing(post.body).items()), None
-        )
+        made = next((p for p in earlier if wanted.items() <= _routing(p.body).items()), None)
         if delivery and ticket:
-            mention = _MENTIONS.get(facts.rules.label(started.executor), "")
+            mention = _MENTIONS.get(label, "")
             made, issue = made or github.comment(delivery.number, mention + body), ticket.issue
         else:
             if ticket:
                 github.close_issue(ticket.issue)
-            made = made or github.open_issue(
-                f"[GDDP] {one_line(facts.node.title)}", body, facts.rules.label(started.executor)
-            )
+            made = made or github.open_issue(title, body, label)
             issue = made.number
-    turn.record(
-        ev.Asked(started.job, started.token, issue, made.url, ticket.at if ticket else started.at)
-    )
+    turn.record(ev.Asked(started.job, started.token, issue, made.url, (ticket or started).at))
     turn.say(started.gate, f"asked {started.executor} in {made.url}")
 
 
@@ -126,32 +105,20 @@ def _routing(body: str) -> dict[str, str]:
 
 
 def poll(turn: Turn, facts: Facts, github: "GitHub", recent: list["PullRequest"]) -> None:
-    """The lines in a body only route, since anyone can type them. A fork's work is never taken."""
-    history, ticket, call = facts.history, facts.history.issue.ticket, facts.history.calls.running
+    """Takes in the agent's pull request. Anyone can type the lines that route it, so no fork's."""
+    job, call, ticket = facts.history.issue, facts.history.calls.running, facts.history.issue.ticket
     assert ticket
-    mine = [
-        p
-        for p in recent
-        if _routing(p.body).get("job") == ticket.token
-        and not p.from_fork
-        and p.base == turn.work.main
-    ]
-    known = history.issue.delivery.number if history.issue.delivery else 0
+    ours = (p for p in recent if not p.from_fork and p.base == turn.work.main)
+    mine = [p for p in ours if _routing(p.body).get("job") == ticket.token]
+    known, taken = (job.delivery.number, job.delivery.commit) if job.delivery else (0, "")
     live = [p for p in mine if p.is_open or p.is_merged or p.number == known]
     pull = max(live, key=lambda p: (p.is_merged, p.is_open, p.number), default=None)
     if pull and pull.is_merged:
         _take_merge(turn, facts, github.pull(pull.number))
     elif pull and not pull.is_open:
-        turn.record(
-            *_ended(call, "interrupted"),
-            ev.Delivered(0, ""),
-            ev.Parked("build", f"{pull.url} was closed"),
-        )
-    elif (
-        pull
-        and not pull.is_draft
-        and (history.issue.delivery is None or history.issue.delivery.commit != pull.head)
-    ):
+        parked = ev.Parked("build", f"{pull.url} was closed")
+        turn.record(*_ended(call, "interrupted"), ev.Delivered(0, ""), parked)
+    elif pull and not pull.is_draft and pull.head != taken:
         if hosting.fetch_head(turn, pull):
             _take_head(turn, facts, pull)
     elif call and time.time() > call.at + facts.rules.limits.agent_timeout_s:
@@ -184,33 +151,24 @@ def _take_head(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     seed, breached = repo.tree_of(main), {breach.path for breach in old.breaches}
     for change in trees.changes(repo, old.base, old.commit):
         if facts.rules.acceptance.is_scenario(change.path) and change.path not in breached:
-            tree, seed = (
-                trees.with_entry(repo, each, change.path, change.new) for each in (tree, seed)
-            )
-    parents = list(
-        dict.fromkeys([pull.head] if conflicts else [facts.tip or old.commit, main, pull.head])
-    )
-    commit = repo.commit(
-        tree, parents, f"{facts.node.id}: round {facts.history.work.rounds + 1}, from {pull.url}"
-    )
-    faults = tuple(
-        f"{path} conflicts with {turn.work.main}: merge that into your branch" for path in conflicts
-    )
-    head = replace(head_at(turn, facts, commit, main), faults=faults)
+            tree = trees.with_entry(repo, tree, change.path, change.new)
+            seed = trees.with_entry(repo, seed, change.path, change.new)
+    parents = [pull.head] if conflicts else [facts.tip or old.commit, main, pull.head]
+    message = f"{facts.node.id}: round {facts.history.work.rounds + 1}, from {pull.url}"
+    head = head_at(turn, facts, repo.commit(tree, parents, message), main)
+    fault = f"conflicts with {turn.work.main}: merge that into your branch"
+    head = replace(head, faults=tuple(f"{path} {fault}" for path in conflicts))
     role = call.role if call else "builder-build"
     head = judged(turn, facts, ev.Head(main, main, seed, seed), head, role, ())
     contract = call.contract if call else facts.history.calls.ended[-1].contract
     delivered = ev.Delivered(pull.number, pull.head, _summary(pull), job, artifacts)
-    turn.record(
-        *_ended(call, "exited"),
-        delivered,
-        ev.Round(head, facts.tip, role, contract, took_main=True),
-    )
+    made = ev.Round(head, facts.tip, role, contract, took_main=True)
+    turn.record(*_ended(call, "exited"), delivered, made)
     turn.say("build", f"{pull.head[:10]} came back in {pull.url}")
 
 
 def _take_artifacts(turn: Turn, tree: str, main: str, job: str) -> tuple[str, tuple[str, ...]]:
-    """It can hand in receipt artifacts only by committing them. They do not land."""
+    """Moves receipt artifacts out of the tree, since such an agent can only commit them."""
     names = (*RECEIPT_ARTIFACTS, "patch.diff")
     there, before = (trees.listing(turn.repo, each, *names) for each in (tree, main))
     added = tuple(name for name in there if name not in before)
@@ -236,7 +194,7 @@ def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
 
 
 def close(turn: Turn, facts: Facts) -> None:
-    """The work has landed as one commit, so the agent's own pull request is left over."""
+    """Closes the issue, and the agent's own pull request, once the work has landed."""
     ticket, delivery = facts.history.issue.ticket, facts.history.issue.delivery
     assert ticket
     with hosting.github(turn) as github:

@@ -29,10 +29,9 @@ def merge(turn: Turn, facts: Facts, message: str) -> str | None:
 
     If the run is killed here, the next one sees the merge, or the pull request in the queue.
     """
-    pull = facts.history.proposal.pull
-    assert pull
+    pull, _ = facts.history.proposal.offered
     with hosting.github(turn) as github:
-        verdict = ci.before_merge(turn, facts, github)
+        verdict = ci.PullChecks(turn, facts, github).before_merge()
         if verdict.red:
             _record_red(turn, facts, verdict.red)
             return None
@@ -74,10 +73,9 @@ def follow_queue(turn: Turn, facts: Facts) -> bool:
 
 
 def _take_removal(turn: Turn, facts: Facts, github: "GitHub", removal: "Removal") -> None:
-    pull, proposal, key = facts.history.proposal.pull, facts.history.proposal.intent, facts.node.key
-    assert pull and proposal
+    (pull, proposal), key = facts.history.proposal.offered, facts.node.key
     checks = github.checks_on(removal.commit) if removal.commit else []
-    verdict = ci.blame_for(turn, facts, github, removal.commit, checks)
+    verdict = ci.PullChecks(turn, facts, github).blame(removal.commit, checks)
     has_main_moved = turn.work.main_tip() != proposal.base
     if verdict.red:
         _record_red(turn, facts, verdict.red, ev.Dequeued())
@@ -91,9 +89,8 @@ def _take_removal(turn: Turn, facts: Facts, github: "GitHub", removal: "Removal"
 
 
 def withdraw(turn: Turn, facts: Facts, github: "GitHub") -> None:
-    """The queue would merge work that is no longer meant to land."""
-    pull = facts.history.proposal.pull
-    assert pull
+    """Takes it out of the queue, which would merge work that is no longer meant to land."""
+    pull, _ = facts.history.proposal.offered
     if (place := github.place_in_queue(pull.number)).is_merged:
         return
     if place.is_queued:
@@ -103,27 +100,17 @@ def withdraw(turn: Turn, facts: Facts, github: "GitHub") -> None:
 
 
 def leaves_the_move_to_the_queue(turn: Turn, facts: Facts) -> bool:
-    """Each move starts the checks anew, so on a busy main it would never get into the queue."""
-    pull, proposal, main = (
-        facts.history.proposal.pull,
-        facts.history.proposal.intent,
-        turn.work.main_tip(),
-    )
-    if not (
-        pull
-        and proposal
-        and facts.history.proposal.shows(facts.receipt)
-        and facts.history.proposal.is_repeat
-    ):
+    """Whether to stay behind main. Each move restarts the checks, which a busy main outruns."""
+    proposal, main = facts.history.proposal, turn.work.main_tip()
+    if not (proposal.shows(facts.receipt) and proposal.is_repeat):
         return False
-    if proposal.head != facts.history.work.head or proposal.base == main:
-        return False
-    if trees.apply(turn.repo, proposal.base, proposal.commit, onto=main)[1]:
+    pull, intent = proposal.offered
+    is_behind = intent.head == facts.history.work.head and intent.base != main
+    if not is_behind or trees.apply(turn.repo, intent.base, intent.commit, onto=main)[1]:
         return False
     with hosting.github(turn) as github:
-        return github.place_in_queue(pull.number).has_queue and not any(
-            check.outcome == "red" for check in github.checks_on(pull.commit)
-        )
+        has_queue = github.place_in_queue(pull.number).has_queue
+        return has_queue and all(check.outcome != "red" for check in github.checks_on(pull.commit))
 
 
 def _record_red(turn: Turn, facts: Facts, red: ev.CheckedOnGitHub, *before: ev.Event) -> None:

@@ -13,7 +13,7 @@ from gddc.state.ledger.storage import OvertakenError
 from gddc.state.query.progress import ProgressReader
 
 if TYPE_CHECKING:
-    from gddc.host.github.repo import PullRequest
+    from gddc.host.github.repo import GitHub, PullRequest
 
 _Listings = dict[str, list["PullRequest"]]
 
@@ -22,19 +22,14 @@ def refresh(run: Run, asked: set[str]) -> None:
     project, plan = run.project, run.project.plan
     if project.objection_to_sources():
         return
-    ledger, reader = project.ledger, ProgressReader(project)
-    keys = asked - ledger.closed()
-    all_progress = [reader.of(plan.nodes[key]) for key in sorted(keys) if key in plan.nodes]
-    since = min(
-        (each.history.issue.ticket.at for each in all_progress if each.history.issue.ticket),
-        default=0,
-    )
-    listings: _Listings = {}
-    for progress in all_progress:
-        node, history = progress.node, progress.history
+    reader, keys = ProgressReader(project), (asked - project.ledger.closed()) & plan.nodes.keys()
+    histories = {key: reader.of(plan.nodes[key]).history for key in sorted(keys)}
+    tickets = filter(None, (history.issue.ticket for history in histories.values()))
+    since, listings = min((ticket.at for ticket in tickets), default=0), _Listings()
+    for key, history in histories.items():
         if history.main.final or not (history.proposal.pull or history.issue.ticket):
             continue
-        with take_turn(run, node) as turn:
+        with take_turn(run, plan.nodes[key]) as turn:
             try:
                 if turn:
                     _poll(turn, since, listings)
@@ -43,45 +38,30 @@ def refresh(run: Run, asked: set[str]) -> None:
             except InterruptedRunError:
                 return
             except (GddcError, OSError) as error:
-                run.troubles[node.key] = explained(error)
+                run.troubles[key] = explained(error)
 
 
 def _poll(turn: Turn, since: float, listings: _Listings) -> None:
     with hosting.github(turn) as github:
-        progress = turn.progress()
-        history = progress.history
-        is_quiet = not (
-            progress.unrecorded
-            or history.work.unpublished
-            or (history.calls.running and history.calls.running.via != "issue")
-        )
-        if is_quiet and history.issue.ticket and not history.issue.merged_outside:
+        now = turn.progress()
+        job, call = now.history.issue, now.history.calls.running
+        is_busy = now.unrecorded or now.history.work.unpublished or (call and call.via != "issue")
+        if job.ticket and not (is_busy or job.merged_outside):
             if turn.work.subject not in listings:
                 listings[turn.work.subject] = github.pulls_since(since)
-            issue_agents.poll(turn, progress.facts, github, listings[turn.work.subject])
-            progress = turn.progress()
-        history = progress.history
-        if (
-            history.proposal.pull
-            and not history.calls.running
-            and history.proposal.intent
-            and not history.proposal.intent.reverts
-        ):
+            issue_agents.poll(turn, now.facts, github, listings[turn.work.subject])
+            now = turn.progress()
+        own = now.history.proposal
+        if own.pull and own.intent and not (own.intent.reverts or now.history.calls.running):
             turn.require_fresh_plan()
-            turn.record(*progress.unrecorded, after=progress.recorded)
-            pull_requests.poll(turn, progress.facts, github)
-            progress = turn.progress()
-            if progress.history.proposal.queued and not isinstance(progress.step, Merge):
-                merging.withdraw(turn, progress.facts, github)
-            elif progress.history.proposal.shows(
-                progress.facts.receipt
-            ) and _waits_on_its_pull_request(progress):
-                ci.take_in(turn, progress.facts, github)
+            turn.record(*now.unrecorded, after=now.recorded)
+            pull_requests.poll(turn, now.facts, github)
+            _follow_up(turn, turn.progress(), github)
 
 
-def _waits_on_its_pull_request(progress: Progress) -> bool:
-    """One that is about to merge reads its checks then."""
-    history = progress.history
-    return not (history.attempt.parked or progress.unrecorded) and (
-        progress.cause == "receipt" or bool(history.proposal.red)
-    )
+def _follow_up(turn: Turn, now: Progress, github: "GitHub") -> None:
+    own, is_idle = now.history.proposal, not (now.history.attempt.parked or now.unrecorded)
+    if own.queued and not isinstance(now.step, Merge):
+        merging.withdraw(turn, now.facts, github)
+    elif is_idle and own.shows(now.facts.receipt) and (now.cause == "receipt" or own.red):
+        ci.PullChecks(turn, now.facts, github).take_in()  # one that is about to merge does so then

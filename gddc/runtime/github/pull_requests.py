@@ -43,22 +43,16 @@ def propose(
     branch, title = f"gddc/{facts.node.slug}{'-revert' * reverts}", message.partition("\n")[0]
     with hosting.github(turn) as github:
         # The lease keeps a person's push from being overwritten before a tick has taken it in.
-        force = (
-            f"--force-with-lease=refs/heads/{branch}:{history.proposal.pull.commit}"
-            if history.proposal.pull
-            else "--force"
-        )
+        lease = history.proposal.pull and history.proposal.pull.commit
+        force = f"--force-with-lease=refs/heads/{branch}:{lease}" if lease else "--force"
         remotes.push(turn.run, turn.work, proposal.commit, f"refs/heads/{branch}", force)
         if existing := github.open_pull_from(branch):
             pull = github.edit_pull(existing.number, title=title[:250], body=body)
         else:
             pull = github.open_pull(branch, turn.work.main, title, body)
-    proposed = ev.Proposed(pull.number, pull.url, proposal.commit, github.now())
-    turn.ledger.append(key, proposed)
-    turn.run.say(
-        f"{key}:{'merge' if facts.answer else 'human-review'}",
-        f"{proposal.commit[:10]} is in {pull.url}",
-    )
+    turn.ledger.append(key, ev.Proposed(pull.number, pull.url, proposal.commit, github.now()))
+    gate = "merge" if facts.answer else "human-review"
+    turn.run.say(f"{key}:{gate}", f"{proposal.commit[:10]} is in {pull.url}")
 
 
 def record_own_merge(turn: Turn, facts: Facts, merged: str) -> None:
@@ -75,20 +69,14 @@ def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     remotes.fetch_main(turn.run, turn.work)
     hosting.fetch_head(turn, pull)
     work, landing = merged_work(turn.repo, pull), _landing(turn, facts, pull.merged_as)
-    proposal = facts.history.proposal.intent
-    assert proposal
-    rows: list[ev.Event] = []
-    if (
-        facts.history.proposal.queued
-    ):  # nobody has chosen to merge it now, so a block still takes it back
+    proposal, rows = facts.history.proposal.offered[1], list[ev.Event]()
+    if facts.history.proposal.queued:  # nobody chose to merge it now, so a block takes it back
         if facts.answer and facts.answer.answer == "retry":
             late = f"the merge queue merged {pull.url} before the retry. Write a node for that"
             rows.append(ev.Noted("needs", late, "gddc"))
     elif not facts.is_accepted:
-        merger = pull.merged_by
-        rows.append(
-            ev.Answered("human-review", facts.receipt, "accept", merger, f"Merged {pull.url}")
-        )
+        by, note = pull.merged_by, f"Merged {pull.url}"
+        rows.append(ev.Answered("human-review", facts.receipt, "accept", by, note))
     if (pull.head, proposal.receipt) == (proposal.commit, facts.receipt):
         if work.tree != proposal.head.landing:
             cause = f"{turn.work.main} had moved when {pull.url} was merged"
@@ -101,8 +89,7 @@ def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
 
 
 def _landing(turn: Turn, facts: Facts, merged: str) -> ev.Landing:
-    proposal = history_of(turn.project, facts.node.key).proposal.intent
-    assert proposal
+    _, proposal = history_of(turn.project, facts.node.key).proposal.offered
     variant = facts.answer.variant if facts.answer else 0
     return ev.Landing(merged, proposal.head, facts.history.work.rounds, True, variant)
 
@@ -120,21 +107,16 @@ def _record_landing(turn: Turn, landing: ev.Landing, *before: ev.Event) -> None:
 
 
 def poll(turn: Turn, facts: Facts, github: "GitHub") -> None:
-    known = facts.history.proposal.pull
-    assert known
+    known, intent = facts.history.proposal.offered
     pull = github.pull(known.number)
     if pull.is_merged:
         _take_merge(turn, facts, pull)
     elif not pull.is_open:
-        closed = ev.Answered(
-            "human-review", facts.receipt, "block", "GitHub", f"{pull.url} was closed"
-        )
-        turn.record(ev.ProposalEnded(), closed)
-        turn.say("human-review", closed.note)
-    elif pull.head not in (
-        known.commit,
-        facts.history.proposal.intent and facts.history.proposal.intent.commit,
-    ):
+        note = f"{pull.url} was closed"
+        block = ev.Answered("human-review", facts.receipt, "block", "GitHub", note)
+        turn.record(ev.ProposalEnded(), block)
+        turn.say("human-review", note)
+    elif pull.head not in (known.commit, intent.commit):
         _take_push(turn, facts, pull, known)
     elif facts.history.proposal.shows(facts.receipt):
         _take_reviews(turn, facts, github, known)
@@ -143,43 +125,27 @@ def poll(turn: Turn, facts: Facts, github: "GitHub") -> None:
 def _take_push(turn: Turn, facts: Facts, pull: "PullRequest", known: ev.Proposed) -> None:
     """A person's push to the pull request is a round, like a commit on the node's branch."""
     repo, head, main = turn.repo, facts.history.work.head, turn.work.main_tip()
-    if (
-        head is None
-        or facts.history.work.unpublished
-        or facts.tip != head.commit
-        or not hosting.fetch_head(turn, pull)
-    ):
+    if not head or facts.history.work.unpublished or facts.tip != head.commit:
         return
-    if repo.is_ancestor(pull.head, known.commit):
-        return  # GitHub's answer is older than our push
+    if not hosting.fetch_head(turn, pull) or repo.is_ancestor(pull.head, known.commit):
+        return  # GitHub's answer is out of date
     pushed = changelog.without_edits(repo, pull.head, known.commit, facts.changelog)
     tree, conflicts = trees.apply(repo, known.commit, pushed, onto=head.commit)
     seen = ev.Proposed(known.number, known.url, pull.head)
     if conflicts:
         aside = set_aside(turn, pull.head)
-        turn.record(
-            seen,
-            ev.Parked(
-                "human-review",
-                f"a push to {known.url} conflicts with the node's work",
-                f"It is on {aside}.",
-            ),
-        )
+        reason = f"a push to {known.url} conflicts with the node's work"
+        turn.record(seen, ev.Parked("human-review", reason, f"It is on {aside}."))
         return
     parents = [head.commit, repo.merge_base(main, pull.head) or head.base]
-    commit = repo.commit(
-        tree,
-        list(dict.fromkeys(parents)),
-        f"{facts.node.id}: take {pull.head[:10]} from {known.url}",
-    )
+    message = f"{facts.node.id}: take {pull.head[:10]} from {known.url}"
+    commit = repo.commit(tree, parents, message)
     turn.record(seen, persons_round(turn, facts, commit, head.commit))
     turn.say("human-review", f"took in the push {pull.head[:10]}")
 
 
 def _take_reviews(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed) -> None:
-    latest = {
-        review.by: review for review in github.reviews(pull.number) if review.state in _VERDICTS
-    }
+    latest = {each.by: each for each in github.reviews(pull.number) if each.state in _VERDICTS}
     fresh = [
         review
         for review in latest.values()
@@ -196,17 +162,10 @@ def _take_reviews(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed)
     objecting = [review for review in fresh if review.state == "CHANGES_REQUESTED"]
     if not objecting and facts.answer and facts.answer.answer != "accept":
         return  # one approval does not overrule a request for changes, or a block
-    deciding = objecting or fresh
     note = "\n".join(line for review in objecting for line in _said(github, pull, review))
-    by = ", ".join(review.by for review in deciding)
-    reply = Reply(
-        "human-review",
-        "retry" if objecting else "accept",
-        by,
-        note,
-        facts.receipt,
-        reviews=tuple(r.id for r in fresh),
-    )
+    by = ", ".join(review.by for review in objecting or fresh)
+    answer: ev.Answer = "retry" if objecting else "accept"
+    reply = Reply("human-review", answer, by, note, facts.receipt, 0, tuple(r.id for r in fresh))
     record_reply(turn.project, facts.node, reply)
     turn.say("human-review", f"{one_line(by)} {'asked for changes' if objecting else 'approved'}")
 

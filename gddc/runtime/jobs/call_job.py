@@ -19,14 +19,9 @@ from gddc.state.ledger.events import CallStarted, Head
 
 def set_up(site: Site, order: CallOrder) -> Callable[[], Exit]:
     """Fills the checkout and the call's folder. What it gives makes the call."""
-    started, packet, root, start = (
-        order.started,
-        order.packet,
-        site.layout.root,
-        order.started.start,
-    )
+    started, packet, start = order.started, order.packet, order.started.start
     place, folder = site.for_an_agent(builds=started.builds), CallFolder(site.folder(started.job))
-    seconds = site.terms.limits.agent_timeout_s
+    root, seconds = site.layout.root, site.terms.limits.agent_timeout_s
     agent = local.LocalAgent(started.executor, order.executor, packet, folder, seconds)
     if started.builds:  # if the work broke `setup`, the Builder must mend that, so it goes ahead
         workspace.prepare(site, place, start.tree, start.commit, start.base, "agent")

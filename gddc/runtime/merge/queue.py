@@ -154,6 +154,4 @@ def settle(turn: Turn, facts: Facts) -> None:
 def _result(intent: ev.Landing | ev.Reverting, reached: bool) -> ev.Event:
     if not reached:
         return ev.Abandoned()
-    return (
-        ev.Landed(intent.commit) if isinstance(intent, ev.Landing) else ev.Reverted(intent.commit)
-    )
+    return (ev.Landed if isinstance(intent, ev.Landing) else ev.Reverted)(intent.commit)

@@ -22,11 +22,8 @@ def open_on_main(turn: Turn) -> list[Progress]:
     closed, project, found = turn.ledger.closed(), turn.project, []
     for key in reversed(newest_first):
         node = None if key in closed else turn.plan.nodes.get(key)
-        if (
-            node
-            and (work := project.find_work_repo(node.graph))
-            and work.subject == turn.work.subject
-        ):
+        work = node and project.find_work_repo(node.graph)
+        if node and work and work.subject == turn.work.subject:
             found.append(progress_of(project, node))
     return [each for each in found if each.history.main.landings or each.history.main.moving]
 

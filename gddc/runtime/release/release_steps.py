@@ -27,9 +27,8 @@ class Steps:
 
     def __init__(self, turn: Turn, commit: str, tree: str, version: str = "") -> None:
         self._turn, self._commit, self._tree = turn, commit, tree
-        terms = replace(
-            turn.site.terms, fence=Fence.of(turn.rules.sandbox, turn.rules.sandbox.release)
-        )
+        sandbox = turn.rules.sandbox
+        terms = replace(turn.site.terms, fence=Fence.of(sandbox, sandbox.release))
         self._site = replace(turn.site, terms=terms, subject=subject_of_releases(turn.work))
         self._variables = {"GDDC_COMMIT": commit, "GDDC_VERSION": version}
         self._key = digest([getattr(turn.rules.release, name) for name in PRE_STEPS], tree)
@@ -90,11 +89,7 @@ def settle(turn: Turn) -> ev.StepEnded:
     else:
         ended = ev.StepEnded(name, "unstarted", output)
     rows: list[tuple[str, ev.Event]] = [(turn.work.subject, ended)]
-    release = (
-        log.release
-        if log.release and (name not in PRE_STEPS or "promote" not in log.passed)
-        else None
-    )
+    release = None if name in PRE_STEPS and "promote" in log.passed else log.release
     gate: Gate = "release" if release else "pre"
     if ended.outcome == "unknown" or (ended.outcome == "failed" and name != "observe"):
         reason = f"the release step `{name}` failed"
@@ -103,10 +98,8 @@ def settle(turn: Turn) -> ev.StepEnded:
                 f"it is not known whether the release step `{name}` ran to its end. A launch "
                 "runs it again"
             )
-        rows += [
-            (key, ev.Parked(gate, reason, output))
-            for key in (release.nodes if release else [started.node])
-        ]
+        keys = release.nodes if release else [started.node]
+        rows += [(key, ev.Parked(gate, reason, output)) for key in keys]
         if release and ended.outcome == "failed" and name != "rollback":
             rows.append((turn.work.subject, ev.ReleaseEnded()))
     turn.ledger.append_all(rows)

@@ -135,9 +135,8 @@ class DaskRunner:
 
     def _stops(self) -> bool:
         turn = self._turn
-        return turn.run.jobs.stop.is_set() or bool(
-            history_of(turn.project, turn.node.subject).attempt.parked
-        )
+        is_parked = history_of(turn.project, turn.node.subject).attempt.parked is not None
+        return is_parked or turn.run.jobs.stop.is_set()
 
     def _name(self, *what: object) -> str:
         return f"gddc-{digest(self._project, self._turn.node.subject, what)}"
@@ -156,10 +155,7 @@ class DaskRunner:
         repo, hidden = self._site.repo, self._site.terms.hidden
 
         base = repo.scaffold(trees.without(repo, head.base, hidden))
-        tree, landing = (
-            trees.without(repo, each, "" if secret else hidden)
-            for each in (head.tree, head.landing)
-        )
-        return replace(
-            head, base=base, commit=repo.scaffold(tree, base), tree=tree, landing=landing
-        )
+        left_out = "" if secret else hidden
+        tree, landing = (trees.without(repo, each, left_out) for each in (head.tree, head.landing))
+        commit = repo.scaffold(tree, base)
+        return replace(head, base=base, commit=commit, tree=tree, landing=landing)

@@ -16,11 +16,8 @@ def work_below(
 ) -> tuple[tuple[str, Head], ...]:
     """The work of every open node upstream, dependencies first. Empty if it must wait for them."""
     nodes, graphs = facts.plan.nodes, facts.plan.graphs
-    if (
-        facts.node.kind == "Spike"
-        or "merge" not in facts.gates
-        or not builder_of(facts).builds_ahead
-    ):
+    lands_code = facts.node.kind != "Spike" and "merge" in facts.gates
+    if not (lands_code and builder_of(facts).builds_ahead):
         return ()
     level = set(facts.open_dependencies)
     for _ in range(facts.rules.review.build_ahead):  # this also bounds the recursion below
@@ -30,9 +27,8 @@ def work_below(
     below: dict[str, Head] = {}
     for key in facts.open_dependencies:
         needed = progress_of(nodes[key])
-        if graphs[needed.node.graph].repo != graphs[facts.node.graph].repo or not _is_finished(
-            needed
-        ):
+        is_same_repo = graphs[needed.node.graph].repo == graphs[facts.node.graph].repo
+        if not (is_same_repo and _is_finished(needed)):
             return ()
         below |= {**dict(needed.facts.ahead_of), key: needed.facts.head}
     return tuple(below.items())

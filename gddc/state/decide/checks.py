@@ -43,7 +43,6 @@ def judge(facts: Facts, result: Checked) -> Decision:
     if result.ok:
         return None
     if result.timed_out:
-        return Record(
-            Parked(result.gate, f"the check `{result.name}` ran out of time", result.output)
-        )
+        reason = f"the check `{result.name}` ran out of time"
+        return Record(Parked(result.gate, reason, result.output))
     return repair(facts, evidence_of(result), result.output)

@@ -53,9 +53,8 @@ class Facts(Frozen, gc=True):
             return ("build", "g2")
         if history.issue.merged_outside:
             return ("human-review",)
-        if self.node.status == "provisional" and not (
-            history.answers.retries or history.calls.submission
-        ):
+        is_built_anew = history.answers.retries or history.calls.submission
+        if self.node.status == "provisional" and not is_built_anew:
             return self.recipe.gates
         if history.calls.submission and not history.work.head:
             return ("build", "human-review")  # a person's node that needed no repo

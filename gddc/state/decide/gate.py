@@ -55,9 +55,8 @@ class Definition(Frozen):
 
 @cache
 def definition(gate: Gate) -> Definition:
-    found: Definition = importlib.import_module(
-        f"gddc.state.decide.gates.{gate.replace('-', '_')}"
-    ).GATE
+    name = gate.replace("-", "_")
+    found: Definition = importlib.import_module(f"{__package__}.gates.{name}").GATE
     return found
 
 

@@ -30,9 +30,8 @@ def call(
 
 
 def evidence_of(check: Checked) -> Evidence:
-    return Evidence(
-        check.gate, check.name, check.command, _HIDDEN if check.secret else check.output
-    )
+    output = _HIDDEN if check.secret else check.output
+    return Evidence(check.gate, check.name, check.command, output)
 
 
 def rounds_allowed(facts: Facts) -> int:

@@ -10,11 +10,8 @@ from gddc.state.decide.stops import Remedy, Stop
 
 def upkeep(facts: Facts, gate: Gate) -> Decision:
     history = facts.history
-    if (
-        not history.work.head
-        or not (facts.node.features or history.work.has_persons_commit)
-        or facts.node.kind == "Spike"
-    ):
+    may_have_some = facts.node.features or history.work.has_persons_commit
+    if not (history.work.head and may_have_some) or facts.node.kind == "Spike":
         return None
     if not history.work.inspected or history.work.inspected.key != inspection_key(facts):
         return Inspect(gate, inspection_key(facts))

@@ -18,14 +18,16 @@ def _latest(ledger: Ledger, service: str) -> Outage | None:
     return latest if isinstance(latest, Outage) else None
 
 
-def back_off(ledger: Ledger, service: str, reason: str, seconds: float | None = None) -> None:
-    """Calls that were under way together count as one refusal."""
+def back_off(
+    ledger: Ledger, service: str, why: str, seconds: float | None, least: float = 0
+) -> None:
+    """Rests it for `seconds`, or else for longer each time. Refusals at one time count as one."""
     last, now = _latest(ledger, service), time.time()
-    if last and last.until > now + (seconds or 0):
-        return
     grown = min(last.seconds * _GROWTH, _MOST_SECONDS) if last else _FIRST_SECONDS
-    pause = grown if seconds is None else seconds
-    ledger.append(_subject(service), Outage(reason, pause, now + pause))
+    pause = max(grown, least) if seconds is None else seconds
+    is_known = last and last.until > now + (seconds or least * (last.seconds < least))
+    if not is_known:
+        ledger.append(_subject(service), Outage(why, pause, now + pause))
 
 
 def recover(ledger: Ledger, service: str) -> None:

@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -41,6 +42,11 @@ class Ledger:
     def events(self, subject: str) -> list[Event]:
         rows = self._query("SELECT kind, data FROM events WHERE subject = ? ORDER BY id", subject)
         return [self._decode(kind, data) for kind, data in rows]
+
+    def timed_events(self, subject: str) -> list[tuple[float, Event]]:
+        query = "SELECT at, kind, data FROM events WHERE subject = ? ORDER BY id"
+        rows = self._query(query, subject)
+        return [(datetime.fromisoformat(at).timestamp(), self._decode(*row)) for at, *row in rows]
 
     def of_kind(
         self, kind: type[E], subject: str | None = None, since: str = ""
@@ -87,9 +93,8 @@ class Ledger:
 
     def append(self, subject: str, *events: Event, after: int | None = None) -> None:
         """With `after`, only if the subject still has just that many rows."""
-        self.append_all(
-            [(subject, event) for event in events], {} if after is None else {subject: after}
-        )
+        counts = {} if after is None else {subject: after}
+        self.append_all([(subject, event) for event in events], counts)
 
     def append_all(
         self, rows: Sequence[tuple[str, Event]], after: dict[str, int] | None = None
@@ -99,9 +104,8 @@ class Ledger:
         with self._open() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             for subject, count in (after or {}).items():
-                if self._query("SELECT count(*) FROM events WHERE subject = ?", subject) != [
-                    (count,)
-                ]:
+                [(now,)] = self._query("SELECT count(*) FROM events WHERE subject = ?", subject)
+                if now != count:
                     raise OvertakenError(subject)
             connection.executemany(
                 "INSERT INTO events (subject, kind, data) VALUES (?, ?, ?)", values
@@ -111,10 +115,8 @@ class Ledger:
         """What no write by gddc changes. Others must change it before they can touch a row."""
         with self._open():
             [(page,)] = self._query("PRAGMA page_size")
-            shape = (
-                self._query("SELECT sql FROM sqlite_master"),
-                self._query("PRAGMA schema_version"),
-            )
+            asked = ("SELECT sql FROM sqlite_master", "PRAGMA schema_version")
+            shape = list(map(self._query, asked))
             file = self._path.stat() if self._path.exists() else None
             return digest(shape, file and (file.st_ino, file.st_size > 0, file.st_size % page))
 

@@ -5,7 +5,6 @@ folders add the check that runs now, and what the ledger never has, such as a `s
 """
 
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -50,7 +49,7 @@ def jobs_of(project: Project, node: PlannedNode) -> list[Job]:
 def _own_jobs(project: Project, node: PlannedNode) -> list[Job]:
     home = project.layout.folder(node.subject) / "jobs"
     labels = {path.name: label for path in home.glob("*") if (label := label_of(path))}
-    rows = _timed_rows(project, node.subject)
+    rows = project.ledger.timed_events(node.subject)
     ends = {row.job: row for _, row in rows if isinstance(row, ev.CallEnded)}
     urls = {row.job: row.url for _, row in rows if isinstance(row, ev.Asked)}
     jobs = []
@@ -88,7 +87,7 @@ def _release_steps(project: Project, node: PlannedNode) -> Iterator[Job]:
         return
     subject, aboard = subject_of_releases(work), False
     steps: list[tuple[Job, str] | None] = []
-    for at, row in _timed_rows(project, work.subject):
+    for at, row in project.ledger.timed_events(work.subject):
         match row:
             case ev.ReleaseStarted() | ev.ReleaseEnded():
                 aboard = isinstance(row, ev.ReleaseStarted) and node.key in row.nodes
@@ -127,12 +126,3 @@ def _with_exit(job: Job, may_run: bool) -> Job:
     ended = exit_of(job.folder) if job.folder.exists() else Exit("lost")
     has_no_record = ended.how in ("lost", "unstarted")
     return job if has_no_record and (may_run or job.result) else replace(job, exit=ended)
-
-
-def _timed_rows(project: Project, subject: str) -> list[tuple[float, ev.Event]]:
-    rows = project.ledger.events(subject)
-    times = project.ledger.select("SELECT at FROM events WHERE subject = ? ORDER BY id", [subject])
-    return [
-        (datetime.fromisoformat(at).timestamp(), row)
-        for (at,), row in zip(times, rows, strict=False)
-    ]

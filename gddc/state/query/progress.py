@@ -48,8 +48,7 @@ class ProgressReader:
         if not node.variant and self.is_closed(node):
             return Progress(Facts(self._plan, node, _NOTHING), CLOSED)
         has_rows = self._only or node.subject in self._with_rows
-        events = self._project.ledger.events(node.subject) if has_rows else []
-        history = History.of(events)
+        history = history_of(self._project, node.subject) if has_rows else History()
         node = self._names.named(node, history)
         facts = Facts(
             self._plan,
@@ -57,7 +56,7 @@ class ProgressReader:
             history,
             self._tip(node),
             self.open_dependencies(node),
-            self.zones_answer(self._plan.recipe(node).zones),
+            self._zone_answers.get(zones) if (zones := self._plan.recipe(node).zones) else None,
             tuple(map(self.of, node.each_variant())),
             departure=self._departure(node, history),
         )
@@ -65,19 +64,17 @@ class ProgressReader:
             below = ahead.work_below(facts, self.open_dependencies, self.of)
             facts = replace(facts, ahead_of=below)
         progress = next_step(facts)
-        if isinstance(progress.step, Stop) and not progress.unrecorded:
+        step = progress.step
+        if progress.stop and not progress.unrecorded:
             return progress
         if self._objection_to_sources:  # nothing that follows from them may be assumed either
             return Progress(facts, not_ready(self._objection_to_sources))
-        if not isinstance(progress.step, Stop) and (
-            missing := self.readiness.missing_for_step(progress.facts, progress.step)
-        ):
+        if isinstance(step, Stop):
+            return progress
+        if missing := self.readiness.missing_for_step(progress.facts, step):
             return replace(progress, step=not_ready(missing))
-        if isinstance(step := progress.step, Call) and (
-            why := self._outage(facts.recipe.staff.of(step.role).executor)
-        ):
-            return replace(progress, step=Stop("its-turn", step.gate, why, RUN_AGAIN))
-        return progress
+        why = isinstance(step, Call) and self._outage(facts.recipe.staff.of(step.role).executor)
+        return replace(progress, step=Stop("its-turn", step.gate, why, RUN_AGAIN) if why else step)
 
     def of_graphs(self, graphs: Collection[str] = ()) -> list[Progress]:
         """Of the nodes of these graphs, or of all. In plan order."""
@@ -91,9 +88,6 @@ class ProgressReader:
         if key not in self._closed:
             self._closed[key] = node.status == "complete" or self._has_closed(node)
         return self._closed[key]
-
-    def zones_answer(self, zones: str) -> ev.Answered | None:
-        return self._zone_answers.get(zones) if zones else None
 
     def _has_closed(self, node: PlannedNode) -> bool:
         ledger = self._project.ledger
@@ -114,9 +108,8 @@ class ProgressReader:
         kinds = (ev.Proposing, ev.Landing, ev.Landed, ev.Reverted, ev.Abandoned, ev.LeftMain)
         if isinstance(own := ledger.latest(key, *kinds), ev.Abandoned):
             tried = {landing.commit for _, landing in ledger.of_kind(ev.Landing, key)}
-            return not history_of(self._project, key).main.has_landed and tried.isdisjoint(
-                log.landings[key]
-            )
+            is_its_own = not tried.isdisjoint(log.landings[key])
+            return not (is_its_own or history_of(self._project, key).main.has_landed)
         return own is None
 
     def _departure(self, node: PlannedNode, history: History) -> Departure | None:
@@ -165,9 +158,7 @@ class ProgressReader:
 
     @cached_property
     def _zone_answers(self) -> dict[str, ev.Answered]:
-        return {
-            answer.key: answer for _, answer in self._project.ledger.of_kind(ev.Answered, ev.ROOT)
-        }
+        return {row.key: row for _, row in self._project.ledger.of_kind(ev.Answered, ev.ROOT)}
 
 
 _NOTHING = History()

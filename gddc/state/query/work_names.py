@@ -25,11 +25,8 @@ class WorkNames:
 
     def named(self, node: PlannedNode, history: History) -> PlannedNode:
         if history.opened.contract or node.variant or node.type != "capability":
-            return (
-                replace(node, work_name=history.opened.work_name)
-                if history.opened.work_name
-                else node
-            )
+            name = history.opened.work_name
+            return replace(node, work_name=name) if name else node
         work = self._project.find_work_repo(node.graph)
         if work is None:
             return node

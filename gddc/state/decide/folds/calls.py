@@ -30,16 +30,14 @@ class Calls(Frozen):
     def after(self, event: Events, before: object) -> "Calls":
         if isinstance(event, ev.CallStarted):
             return replace(self, running=event)
-        now = replace(
-            self, artifacts={**self.artifacts, **dict.fromkeys(event.artifacts, event.job)}
-        )
+        given = dict.fromkeys(event.artifacts, event.job)
+        now = replace(self, artifacts={**self.artifacts, **given})
         match event:
             case ev.CallEnded(result=result):
                 is_claim = event.how == "exited" and is_builder(event.role) and result.summary
                 ended = self.ended if event.how == "unstarted" else (*self.ended, event)
-                return replace(
-                    now, running=None, ended=ended, claim=result if is_claim else self.claim
-                )
+                claim = result if is_claim else self.claim
+                return replace(now, running=None, ended=ended, claim=claim)
             case ev.Submitted():
                 return replace(now, submission=event, claim=Result(event.note))
             case ev.Delivered():

@@ -64,20 +64,15 @@ class Landings(Frozen):
                 return replace(self, unpushed=False)
             case ev.Released():
                 return replace(self, unpushed=self.unpushed or bool(event.version))
-            case ev.Round() | ev.Moved():
-                return (
-                    replace(self, landed_work="", revert="", lost=()) if event.took_main else self
-                )
+            case ev.Round(took_main=True) | ev.Moved(took_main=True):
+                return replace(self, landed_work="", revert="", lost=())
+            case ev.Answered() if event.is_retry and before.issue.merged_outside:
+                head = before.work.head  # main has that work already
+                return replace(self, final=False, landed_work=head.commit if head else "")
             case ev.Answered(gate="human-review"):
-                work = before.work
-                if event.is_retry and before.issue.merged_outside:  # main has that work already
-                    return replace(
-                        self, final=False, landed_work=work.head.commit if work.head else ""
-                    )
-                return replace(
-                    self, final=event.answer == "accept" and self.landed_round == work.rounds
-                )
-            case ev.Answered():
+                has_landed = self.landed_round == before.work.rounds
+                return replace(self, final=has_landed and event.answer == "accept")
+            case ev.Round() | ev.Moved() | ev.Answered():
                 return self
         assert_never(event)
 

@@ -28,12 +28,8 @@ def _decide(facts: Facts) -> Decision:
 
 def current_review(facts: Facts) -> CallEnded | None:
     review = facts.history.attempt.review
-    return (
-        review
-        if review
-        and (review.contract, review.round) == (facts.node.contract, facts.history.work.rounds)
-        else None
-    )
+    now = (facts.node.contract, facts.history.work.rounds)
+    return review if review and (review.contract, review.round) == now else None
 
 
 GATE = Definition(lambda case: case.risk.reviewer, _decide)

@@ -18,9 +18,8 @@ def _decide(facts: Facts) -> Decision:
         return None
     else:
         answer = None
-    return unless_approved(
-        "g1", answer, f"the scenarios on {facts.node.branch}", Remedy("gate", facts.node.key, "G1")
-    )
+    remedy = Remedy("gate", facts.node.key, "G1")
+    return unless_approved("g1", answer, f"the scenarios on {facts.node.branch}", remedy)
 
 
 def _page(documents: Documents, facts: Facts) -> str:

@@ -19,9 +19,8 @@ def _decide(facts: Facts) -> Decision:
 
 def _scope_key(facts: Facts) -> str:
     wanted = (facts.node.kind, facts.node.repo_artifacts, facts.node.receipt_artifacts)
-    return digest(
-        facts.head, facts.plan.scope(facts.node), wanted, sorted(facts.history.calls.artifacts)
-    )
+    given = sorted(facts.history.calls.artifacts)
+    return digest(facts.head, facts.plan.scope(facts.node), wanted, given)
 
 
 GATE = Definition(

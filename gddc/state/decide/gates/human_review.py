@@ -18,9 +18,8 @@ def _decide(facts: Facts) -> Decision:
     if facts.history.answers.last_receipt != receipt:
         return Record(ReceiptIssued(receipt))
     variant = builder_of(facts).offered_variant(facts)
-    remedy = Remedy(
-        "review", facts.node.key, "accept", variant, receipt * replaced_unanswered(facts)
-    )
+    named = receipt if replaced_unanswered(facts) else ""
+    remedy = Remedy("review", facts.node.key, "accept", variant, named)
     stop = Stop("receipt", "human-review", "its receipt needs your answer", remedy)
     return route.present(facts, stop)
 

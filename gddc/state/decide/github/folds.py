@@ -29,6 +29,11 @@ class Proposal(Frozen):
     """It stands until the next round, through a move onto main."""
 
     @property
+    def offered(self) -> tuple[ev.Proposed, ev.Proposing]:
+        assert self.pull and self.intent, "only a node with a pull request out is asked for it"
+        return self.pull, self.intent
+
+    @property
     def queued(self) -> ev.Enqueuing | None:
         """Set while it may be in GitHub's merge queue. A push takes it out."""
         entry = self.enqueuing
