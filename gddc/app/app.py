@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class App:
-    """Close it when you are done. The compiler and the runtime are loaded only when needed."""
+    """A front end's hold on a root, to be closed. It loads the compiler and the runtime late."""
 
     def __init__(self, start: Path, *, writes: bool = True) -> None:
         """`start` is the root, or a folder in it. Unless it `writes`, a compile leaves no file."""
@@ -35,7 +35,7 @@ class App:
 
     @cached_property
     def project(self) -> Project:
-        """With the plan of the sources as they were at first use, compiled if need be."""
+        """The project with its sources as they were at first use, compiled if need be."""
         try:
             return Project(self.layout, plan_store.load(self.layout).plan)
         except StalePlanError:
@@ -84,7 +84,7 @@ class App:
             self.project.ledger.append(node.key, note)
 
     def park(self, node: PlannedNode, reason: str) -> None:
-        """It also ends the node's running jobs."""
+        """Holds the node until it is launched, and ends its running jobs."""
         from gddc.host.jobs import Jobs
 
         with self._changing(node):

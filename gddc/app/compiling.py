@@ -28,7 +28,7 @@ def require_plan(
 
 
 def compile_and_write(layout: Layout, *, needs_dodo: bool) -> tuple[Compilation, Sources]:
-    """With errors, it writes nothing."""
+    """Compiles the sources and stores the plan. With errors, it writes nothing."""
     sources, read = read_sources(layout.root), node_cache.load(layout)
     compilation = compile_sources(sources, read)
     if plan := compilation.plan:

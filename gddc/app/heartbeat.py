@@ -89,7 +89,7 @@ def tick(app: App, graphs: Sequence[str], *, pulls: bool) -> bool:
 
 
 def _dispatch(app: App, graphs: Sequence[str]) -> tuple[Run, list[Progress]]:
-    """While an earlier tick is building, this one only looks and tells."""
+    """Runs what is ready. While an earlier tick is building, it only takes in the news."""
     if lock := app.layout.locks.take(LockKind.HEARTBEAT, digest(sorted(graphs))):
         with lock:
             return app.run(graphs, unattended=True)

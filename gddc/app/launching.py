@@ -94,7 +94,7 @@ def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
 def run_through_doit(
     project: Project, names: Sequence[str], *, unattended: bool
 ) -> tuple[Run, list[Progress]]:
-    """If the run `has_new_sources`, the caller must compile them, and run again."""
+    """One run of doit. If it `has_new_sources`, the caller must compile them, and run again."""
     if unattended:
         require_committed(project)
     argv = ["run", *names]

@@ -30,7 +30,7 @@ def save(layout: Layout, read: ReadNodes, digests: dict[str, str]) -> None:
 
 
 def _seal(layout: Layout, body: bytes) -> bytes:
-    """It breaks if the file is damaged, if other code wrote it, or if it came with a checkout."""
+    """A checksum. It breaks if the file is damaged, or came from other code or with a checkout."""
     package = Path(gddc.__file__).parent
     code = sorted([*package.glob("compiler/*.py"), *package.glob("model/*.py")])
     reader = (yaml.__version__, [digest_bytes(path.read_bytes()) for path in code])

@@ -71,12 +71,12 @@ def notify_of_tick(layout: Layout, graphs: Sequence[str], commands: set[str], ca
 
 
 def _kind(cause: str) -> str:
-    """A time, a port or a commit may differ at each tick, and is no news."""
+    """The cause without its times, ports and commits, which differ at each tick and are no news."""
     return re.sub(r"\w*\d\w*", "", cause.partition("\n")[0])
 
 
 def _run(layout: Layout, command: str, message: str) -> None:
-    """It is the owner's own command, so it is not confined. The text is never part of it."""
+    """Runs the owner's own command, unconfined. The message is never part of the command."""
     env = os.environ | {"GDDC_MESSAGE": message[:30_000]}
     try:
         done = subprocess.run(

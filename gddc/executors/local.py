@@ -124,7 +124,7 @@ def ending_of(executor: str, is_program: bool, folder: CallFolder, ended: Exit) 
 
 
 def _reset_time(error: str, folder: CallFolder) -> float | None:
-    """A wait counts from the call's end, which a later run may be the first to see."""
+    """When a limit ends. A wait counts from the call's end, not from when a run sees it."""
     return reset_time(error, (folder.job / "exit.json").stat().st_mtime)
 
 

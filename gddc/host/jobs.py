@@ -109,7 +109,7 @@ class Jobs:
         seconds: float,
         held: Sequence[locks.Lock],
     ) -> Exit:
-        """`held` are locks that must last as long as the job, should this process be killed."""
+        """Runs a job to its end. It keeps the locks `held`, should this process be killed."""
         job.mkdir(parents=True, exist_ok=True)
         with self._alone(subject) as busy, locks.wait_for([job / "alive"], self.stop) as alive:
             write_atomically(
@@ -172,7 +172,7 @@ class Jobs:
         return self._layout.state / os.fsdecode(name) if name else None
 
     def _end_strays(self, job: Path) -> None:
-        """If the supervisor itself was killed, the command's processes may live on.
+        """Kills the command's processes, which live on if the supervisor itself was killed.
 
         They inherited the `alive` lock, which shows that the recorded group is still theirs.
         """

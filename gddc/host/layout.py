@@ -70,7 +70,7 @@ class Layout:
         )
 
     def make_folder(self, path: str) -> None:
-        """A stranger's pull request can hold links here, to send gddc's writes anywhere."""
+        """Makes it, unless a link, as in a stranger's pull request, sends the writes elsewhere."""
         folder = self.root / path
         if folder.resolve() != folder:
             raise GddcError(f"{folder} leads through a link. Delete the link.")

@@ -47,7 +47,7 @@ def _target(link: Path) -> str | None:
 
 
 def _take_locks(here: Path, there: Path) -> None:
-    """A lock that a job holds is still held under its new name."""
+    """Moves the locks. One that a job holds is still held under its new name."""
     if here.is_dir() and not here.is_symlink():
         for lock in here.glob("*/*"):
             target = there / lock.relative_to(here)

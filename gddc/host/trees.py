@@ -11,7 +11,7 @@ FILE, FOLDER, SYMLINK, SUBMODULE = "100644", "040000", "120000", "160000"
 
 
 class Change(Frozen):
-    """A renamed file is two changes, so that both of its names are judged."""
+    """One path's change. A renamed file is two, so that both of its names are judged."""
 
     path: str
     old: Entry | None
@@ -76,7 +76,7 @@ def with_entry(repo: Repo, tree: str | None, path: str, new: Entry | None) -> st
 
 
 def without(repo: Repo, tree: str, path: str) -> str:
-    """An empty path takes nothing out."""
+    """The tree without that path. An empty path takes nothing out."""
     return with_entry(repo, tree, path, None) if path else repo.tree_of(tree)
 
 

@@ -195,7 +195,7 @@ class Plan(Frozen):
         return self.graphs[node.graph].rules
 
     def nodes_of(self, graphs: Collection[str]) -> list[PlannedNode]:
-        """With no graph named, all."""
+        """The nodes of these graphs, or all of them if none is named."""
         return [node for node in self.nodes.values() if not graphs or node.graph in graphs]
 
     def scope(self, node: PlannedNode) -> Scope:

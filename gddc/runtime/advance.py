@@ -28,7 +28,7 @@ _KEEPS_QUEUE = (steps.Publish, steps.Inspect, steps.CheckScope, steps.RunCheck, 
 
 
 def advance(run: Run, node: PlannedNode, gate: Gate) -> Progress | None:
-    """Earlier gates come first, whatever doit was told. With None, `run.troubles` says why."""
+    """Gives where the node then stands, or None if `run.troubles` says what went wrong."""
     try:
         with take_turn(run, node) as turn:
             if turn is None:
@@ -84,7 +84,7 @@ def _record_consequences(turn: Turn, progress: Progress) -> None:
 
 
 def _took_a_lock(turn: Turn, step: steps.Effect) -> bool:
-    """Taking one can take long, and the step may no longer be the next one by then."""
+    """Takes a lock that the step needs. That can take long, so the step is then asked for anew."""
     if not isinstance(step, _KEEPS_QUEUE):
         turn.leave_queue()
     if not turn.slots:

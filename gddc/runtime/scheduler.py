@@ -30,7 +30,7 @@ class Watcher(Protocol):
     """Is told of each gate, from the thread that moves its node."""
 
     def begin(self, node: PlannedNode, gate: Gate) -> bool:
-        """False if the gate is known to have passed."""
+        """Says that the gate is next. It gives False if that is known to have passed."""
 
     def end(self, node: PlannedNode, gate: Gate) -> None:
         """The gate has passed."""
@@ -54,7 +54,7 @@ class Scheduler:
         self._is_ending = False
 
     def run(self, movable: Iterable[PlannedNode], since: int) -> None:
-        """`movable` could move when the ledger's last row had the id `since`."""
+        """Runs to the end. `movable` could move when the ledger's last row had the id `since`."""
         for node in movable:
             self._queue(node)
         with ThreadPoolExecutor(self._size) as pool:

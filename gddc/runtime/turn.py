@@ -105,7 +105,7 @@ class Turn:
 
 @contextmanager
 def take_turn(run: Run, node: PlannedNode) -> Iterator[Turn | None]:
-    """None if another process has the node."""
+    """Locks the node for this thread. It gives None if another process has it."""
     lock = run.project.layout.locks.take(LockKind.NODE, node.subject)
     if lock is None:
         yield None

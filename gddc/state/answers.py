@@ -13,7 +13,7 @@ from gddc.state.query.project import Project
 
 
 def record_reply(project: Project, node: PlannedNode | None, reply: Reply) -> None:
-    """Only a reply about the red zones may come with no node."""
+    """Records a person's reply. Only one about the red zones may come with no node."""
     if reply.gate == "zones":
         project.ledger.append_all(zones_rows(project.plan, node, reply))
     elif node is None:

@@ -17,7 +17,7 @@ from gddc.state.ledger.schema import timestamp
 
 
 def priced(result: Result, rules: Rules, *models: str) -> Result:
-    """`models` are the names under which the rules may list a price."""
+    """The result with a cost, if the rules have a price for one of these names of its model."""
     price = next((rules.prices[name] for name in models if name in rules.prices), None)
     tokens = result.tokens
     if result.cost_usd is not None or price is None or tokens is None:
@@ -38,7 +38,7 @@ def room(turn: Turn, history: History) -> float | None:
 
 @contextmanager
 def room_for_a_call(turn: Turn) -> Iterator[None]:
-    """Record the call inside, so that the next node to ask counts it."""
+    """Enforces the day's budget. Record the call inside, so that the next node to ask counts it."""
     day_usd = turn.rules.limits.day_usd
     with turn.wait_for(LockKind.BUDGET):
         if day_usd and (spent := _spent_today(turn)) >= day_usd - 1e-9:

@@ -45,7 +45,7 @@ def round_from(
 
 
 def _resolved(turn: Turn, started: ev.CallStarted, tree: str) -> bool:
-    """A conflict with no markers, as in a binary file, is not resolved by leaving it alone."""
+    """Whether each conflict was edited and has no markers. A binary file never had any."""
     edits = {each.path: each.new for each in trees.changes(turn.repo, started.start.tree, tree)}
     return all(
         path in edits and not _CONFLICT_MARKER.search(trees.read(turn.repo, edits[path]))

@@ -15,7 +15,7 @@ from gddc.state.query.project import Project
 
 
 def secure(project: Project, node: PlannedNode, events: Iterable[ev.Event]) -> None:
-    """Call it before the rows are written."""
+    """Keeps all that these rows name. Call it before they are written."""
     objects: list[str] = []
     for event in events:
         objects += _objects_of(event)
@@ -41,14 +41,14 @@ def hold(project: Project, node: PlannedNode, objects: Iterable[str]) -> None:
 
 
 def let_go(project: Project, node: PlannedNode) -> None:
-    """Of a node that has closed. Main and its branch have what is still needed."""
+    """Drops the refs of a node that has closed. Main and its branch have what is still needed."""
     if work := project.find_work_repo(node.graph):
         folders = (_folder(project, each) for each in node.units)
         work.repo.update_refs(dict.fromkeys(work.repo.refs(*folders)))
 
 
 def _folder(project: Project, node: PlannedNode) -> str:
-    """Several roots may work on one repo."""
+    """Where the node's refs are. Several roots may work on one repo."""
     owner = digest(project.work_repo(node.graph).subject, node.subject)
     return f"refs/gddc/{node.id}-{owner[:10]}/"
 

@@ -18,7 +18,7 @@ from gddc.state.query.round_commits import RoundCommit, as_round, is_move, is_st
 
 
 def recovered(turn: Turn, facts: Facts) -> bool:
-    """False if there is nothing to read back."""
+    """Records the rounds that only the branch knows of. False if there are none."""
     known = facts.history.work.head
     if not facts.tip or (
         known and (known.commit == facts.tip or not turn.repo.is_ancestor(known.commit, facts.tip))

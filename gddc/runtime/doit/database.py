@@ -16,7 +16,7 @@ PASSED = "passed"
 
 
 def file_digest(path: str) -> str:
-    """Empty if the file is gone, as after a compile that dropped its node."""
+    """A digest of its content. Empty if it is gone, as after a compile that dropped its node."""
     try:
         return blake2b(Path(path).read_bytes(), digest_size=16).hexdigest()
     except FileNotFoundError:

@@ -13,7 +13,7 @@ _LOADED = re.compile(
 
 
 def objection(repo: Repo, change: trees.Change, prefix: str | None) -> str | None:
-    """`prefix` is the root's path in the repo, if it lies there."""
+    """Why doit forbids this change. `prefix` is the root's path in the repo, if it lies there."""
     if prefix is None or not change.path.startswith(prefix) or change.new is None:
         return None
     name = change.path.removeprefix(prefix)

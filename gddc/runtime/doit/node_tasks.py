@@ -80,7 +80,7 @@ class NodeTasks:
         )
 
     def write_stamps(self, task: Task, progress: Progress) -> None:
-        """For a task that has passed: its target, and those of its inputs that have gone."""
+        """Writes the target of a task that has passed, and those of its inputs that have gone."""
         is_ahead = progress.facts.open_dependencies  # and so it does without their stamps
         task.file_dep.difference_update(*map(self._last_stamp, is_ahead))
         for path in task.file_dep:

@@ -22,7 +22,7 @@ class Reporter(ZeroReporter):  # type: ignore[misc]
 
     @contextmanager
     def telling_of(self, run: Run, width: int) -> Iterator[None]:
-        """`width` is that of the longest task that can move, or 0 if none can."""
+        """Prints what the run says. `width` is that of its tasks' names, or 0 if none can move."""
         self._width, run.say = width, self._say
         for task, text in run.unsaid:
             self._say(task, text)

@@ -27,7 +27,7 @@ class GateRunner(Runner):  # type: ignore[misc]
 
     @classmethod
     def install(cls, tasks: "Tasks") -> None:
-        """doit has no setting for this, which is one reason why its version is pinned."""
+        """Replaces doit's runners. It has no setting for that, so its version is pinned."""
         runner = type(cls.__name__, (cls,), {"tasks": tasks, "available": lambda: True})
         cmd_run.Runner = cmd_run.MRunner = cmd_run.MThreadRunner = runner
 

@@ -81,7 +81,7 @@ class Tasks:
         return tasks
 
     def _create(self) -> Iterator[Task]:
-        """A run gets tasks for what it names. The runner makes the others as their nodes move."""
+        """Makes the tasks. A run gets those that it names, and the others as their nodes move."""
         command, named = self._request.command, self._request.nodes
         _refuse_to_write(command)
         if isinstance(backend := Globals.dep_manager.backend, LedgerView):
@@ -163,12 +163,12 @@ class Tasks:
 
     @property
     def name_width(self) -> int:
-        """Of the column in which the run names its tasks."""
+        """The width of the column in which the run names its tasks."""
         names = (len(key) + len(":human-review") for key in self.goals if self.movable)
         return min(max(names, default=0), _WIDEST_NAME)
 
     def leave_if_outdated(self) -> None:
-        """If a remote has changed the sources, another run must take over from this one."""
+        """Hands over to another run, if a remote has changed the sources."""
         if self.run.has_new_sources and not self.run.jobs.stop.is_set():
             if self._is_dodo:
                 from gddc.runtime.doit.restart import compile_and_run_again
@@ -183,7 +183,7 @@ class Tasks:
         return ""
 
     def _interrupt(self, number: int, _frame: object) -> None:
-        """Worker threads are daemons, so an exception here would end them mid-step."""
+        """Has each node stop after its step, where an exception would end it in the middle."""
         signal.signal(number, signal.SIG_DFL)
         self.run.jobs.interrupt()
 

@@ -18,7 +18,7 @@ _MOST_EXPLAINED = 5
 
 
 class Verdict(Frozen):
-    """With neither field set, nothing stands in the way of a merge."""
+    """What the checks mean for a merge. With neither field set, nothing stands in its way."""
 
     red: ev.CheckedOnGitHub | None = None
     """What the work is to blame for."""

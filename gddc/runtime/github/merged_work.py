@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def merged_work(repo: Repo, pull: "PullRequest") -> Head:
-    """Main must have been fetched. Without the pull request's head, only one commit is known."""
+    """Reads it from a fetched main. Without the pull request's head, only one commit is known."""
     merged = pull.merged_as
     if not repo.commit_of(merged):
         raise NotYetError(f"{pull.url} is merged as {merged[:10]}, which main does not have yet")

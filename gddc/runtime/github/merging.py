@@ -114,7 +114,7 @@ def leaves_the_move_to_the_queue(turn: Turn, facts: Facts) -> bool:
 
 
 def _record_red(turn: Turn, facts: Facts, red: ev.CheckedOnGitHub, *before: ev.Event) -> None:
-    """No Builder mends a revert."""
+    """Sends the work back to its Builder, or parks a revert, which no Builder mends."""
     proposal, reason = facts.history.proposal.intent, f"red on GitHub in {some(red.names)}"
     parked = ev.Parked("merge", f"its revert is {reason}", red.output)
     turn.ledger.append(facts.node.key, *before, parked if proposal and proposal.reverts else red)
@@ -123,7 +123,7 @@ def _record_red(turn: Turn, facts: Facts, red: ev.CheckedOnGitHub, *before: ev.E
 
 @contextmanager
 def _refusals(pull: ev.Proposed) -> Iterator[None]:
-    """A protection or a person's push is nobody's failure."""
+    """Turns a refusal for a protection or a person's push into a wait, since nobody has failed."""
     from gddc.host.github.api import GitHubError, RejectedQueryError
 
     try:

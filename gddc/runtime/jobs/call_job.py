@@ -56,7 +56,7 @@ def collect(site: Site, started: CallStarted) -> CallOutcome:
 
 
 def _collect_strays(site: Site, place: Checkout, start: Head, folder: CallFolder) -> None:
-    """Receipt artifacts go to the receipt, even if the Builder wrote them beside its work."""
+    """Moves receipt artifacts to the receipt, if the Builder wrote them beside its work."""
     for name in site.terms.node.receipt_artifacts:
         if is_plain_file(place.path / name) and not trees.entry(site.repo, start.tree, name):
             remove(folder.out / name)

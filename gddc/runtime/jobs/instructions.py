@@ -41,7 +41,7 @@ def as_on_main(repo: Repo, tree: str, main: str, program: Program | None) -> str
 
 
 def _matcher(expressions: Iterable[str]) -> re.Pattern[str]:
-    """It also matches all that lies in a folder of such a name."""
+    """Matches a path of such a name, and all that lies in a folder of such a name."""
     return re.compile(f"(?:{'|'.join(expressions)})(?:/|$)", re.IGNORECASE)
 
 

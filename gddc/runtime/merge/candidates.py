@@ -23,7 +23,7 @@ class Candidate(Frozen):
 
 
 def candidate_for(turn: Turn, facts: Facts, base: str) -> Candidate | None:
-    """None if the node has been parked instead."""
+    """What would land on `base`. None if the node has been parked instead."""
     turn.require_fresh_plan()
     node, source, subject = facts.node, facts, one_line(facts.node.title)
     if node.kind == "Spike":
@@ -44,7 +44,7 @@ def candidate_for(turn: Turn, facts: Facts, base: str) -> Candidate | None:
 
 
 def _decision_only(turn: Turn, facts: Facts, chosen: Facts, base: str) -> ev.Head | None:
-    """A Spike's code stays on its branch."""
+    """`base` with a Spike's decision records. Its code stays on its branch."""
     repo, tree = turn.repo, turn.repo.tree_of(base)
     for record in decision_records(repo, chosen.head):
         if trees.entry(repo, base, record.path):

@@ -9,7 +9,7 @@ from gddc.state.query.work_repo import WorkRepo
 
 
 def catch_up(run: Run, *, moves_main: bool = True) -> None:
-    """A remote that cannot be asked holds no Builder. Nothing lands without it."""
+    """Fetches each main. A remote that cannot be asked holds no Builder, only the landings."""
     project = run.project
     graphs = (name for name, graph in project.plan.graphs.items() if graph.rules.uses_a_remote)
     repos = {project.find_work_repo(name): name for name in graphs}

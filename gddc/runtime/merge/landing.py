@@ -9,7 +9,7 @@ from gddc.state.decide.facts import Facts
 
 
 def merge(turn: Turn, facts: Facts) -> None:
-    """On an older main the node only moves. Its checks are then the next steps, in the queue."""
+    """Lands the work, or moves it onto a newer main. Its checks then run again, in the queue."""
     route = route_of(turn)
     if (main := route.base_for(facts)) is None:
         return

@@ -22,7 +22,7 @@ def push(turn: Turn, facts: Facts, gate: Gate) -> None:
 
 
 def require_green(turn: Turn, facts: Facts, tip: str) -> None:
-    """Of the tip of a push that is not a node's checked work."""
+    """Checks the tip of a push that is not a node's checked work, and refuses a red one."""
     work, tree = turn.work, turn.repo.tree_of(tip)
     head = ev.Head(tip, turn.repo.ref(work.remote_main) or tip, tree, tree)
     if red := first_red(turn, facts, head):
@@ -33,7 +33,7 @@ def require_green(turn: Turn, facts: Facts, tip: str) -> None:
 
 
 def _main_is_pushed(turn: Turn, facts: Facts, gate: Gate) -> bool:
-    """False if main has moved, so that the next step must be asked for anew."""
+    """Pushes main if need be. False if it has moved, so that the step must be asked for anew."""
     work = turn.work
     if _is_on_the_remote(turn, facts):
         return True

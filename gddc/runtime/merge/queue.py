@@ -23,7 +23,7 @@ _MOST_MOVES = 3
 
 
 def count_a_move(turn: Turn) -> None:
-    """Main is no longer where the node was checked."""
+    """Notes that main is no longer where the node was checked, and gives up if that goes on."""
     if turn.moves >= _MOST_MOVES:
         raise NotYetError(
             f"{turn.work.main} moved {turn.moves} times while the node was checked. "
@@ -38,7 +38,7 @@ def enter(turn: Turn) -> None:
 
 
 def clear_up(ledger: Ledger, subject: str, repo: Repo) -> None:
-    """Whoever enters first after a kill clears up the move that it cut short."""
+    """Undoes a move of main that a kill cut short. Whoever next enters the queue does it."""
     cut_short = ledger.latest(subject, ev.MainMoving, ev.MainMoved)
     if isinstance(cut_short, ev.MainMoving):
         branches.undo_half_move(repo, cut_short.branch, cut_short.old, cut_short.new, cut_short.at)
@@ -48,7 +48,7 @@ def clear_up(ledger: Ledger, subject: str, repo: Repo) -> None:
 def move_main(
     turn: Turn, node: PlannedNode, intent: ev.Landing | ev.Reverting, old: str, after: int
 ) -> bool:
-    """False if main is no longer at `old`. `after` is the node's row count when judged."""
+    """Moves main, unless it has left `old`. `after` is the node's row count when it was judged."""
     keeping.secure(turn.project, node, [intent])
     if turn.work.pushes:
         return _move_both(turn, node.key, intent, old, after)
@@ -86,7 +86,7 @@ def _move_both(
 
 
 def push_main(turn: Turn, commit: str) -> bool:
-    """False if someone else has pushed first."""
+    """Pushes the commit as main. False if someone else has pushed first."""
     work, repo = turn.work, turn.repo
     try:
         remotes.push(turn.run, work, commit, f"refs/heads/{work.main}")

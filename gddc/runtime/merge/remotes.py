@@ -21,7 +21,7 @@ def fetch(run: Run, work: WorkRepo, *refspecs: str) -> None:
 
 
 def fetch_main(run: Run, work: WorkRepo) -> None:
-    """With `push_main`, the remote may have no main before the first push."""
+    """Fetches main, which with `push_main` the remote may lack before the first push."""
     try:
         fetch(run, work, f"+refs/heads/{work.main}:{work.remote_main}")
     except GitError as error:
@@ -43,7 +43,7 @@ def push(run: Run, work: WorkRepo, source: str, ref: str, *options: str) -> None
 
 @contextmanager
 def _remote(run: Run, work: WorkRepo, use: LockKind) -> Iterator[Remote]:
-    """Once it has stalled, the other nodes need not each wait out the limit."""
+    """The remote, for one use. Once it has stalled, other nodes do not each wait out the limit."""
     with run.project.layout.locks.wait_for(use, work.lock_name, stop=run.jobs.stop):
         since, why = run.stalls.get(work.subject, (0, ""))
         if why and time.monotonic() < since + _REST_SECONDS:

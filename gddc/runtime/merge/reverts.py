@@ -29,7 +29,7 @@ def open_on_main(turn: Turn) -> list[Progress]:
 
 
 def revert(turn: Turn) -> None:
-    """A failed release takes back several nodes. The newest goes first, so that none conflicts."""
+    """Reverts all that is due, as after a failed release. Newest first, so none conflicts."""
     if queue.take_in_pushes(turn):
         return
     for progress in reversed(open_on_main(turn)):

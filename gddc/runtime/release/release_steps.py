@@ -34,7 +34,7 @@ class Steps:
         self._key = digest([getattr(turn.rules.release, name) for name in PRE_STEPS], tree)
 
     def pre(self) -> bool:
-        """`promote` may need what `build` left, so pre holds only while its checkout does."""
+        """Brings the tree to pre. That lasts as long as its checkout, which `promote` needs."""
         log = read_log(self._turn)
         kept = log.in_pre and log.in_pre.key == self._key and self._place().holds(self._tree)
         return all(self.run(name) for name in PRE_STEPS if not (kept and name in log.passed))

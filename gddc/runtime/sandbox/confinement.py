@@ -60,7 +60,7 @@ def run_confined(
     seconds: float,
     title: str = "",
 ) -> Exit:
-    """`launch.env` is added to the usual variables, and `own` to the usual paths.
+    """Runs a job in its fence, with `launch.env` beside the usual variables and `own` paths shown.
 
     `title` names the job for those who watch it, where the name of its folder would not do.
     """

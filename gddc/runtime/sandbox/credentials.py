@@ -35,7 +35,7 @@ def usual_secrets(checkouts: set[Path]) -> list[Path]:
 
 
 def _holds_a_secret(path: Path) -> bool:
-    """An .npmrc often only names a registry, which `setup` then needs."""
+    """Whether to hide it. An .npmrc often only names a registry, which `setup` then needs."""
     if path.name == ".npmrc" and path.is_file():
         return bool(re.search(rb"(?i)auth|password|key|//[^/\s]*@", path.read_bytes()))
     return os.path.exists(path)

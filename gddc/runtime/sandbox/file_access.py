@@ -12,7 +12,7 @@ from gddc.runtime.sandbox.credentials import usual_secrets
 
 
 def policy_for(site: Site, own: dict[Path, Access]) -> Policy:
-    """Later lines win over earlier ones, so the rules cannot open what gddc must guard."""
+    """The job's files. Later lines win, so that the rules cannot open what gddc must guard."""
     root, repo = site.layout.root, site.repo
     access: dict[Path, Access] = {root: "read", repo.top: "read"}
     access |= dict.fromkeys(usual_secrets({root, repo.top}), "hide")

@@ -66,13 +66,13 @@ class Cluster:
             self._freed.notify_all()
 
     def has(self, name: str) -> bool:
-        """It may be the job of an earlier run."""
+        """Whether the job is out, perhaps from an earlier run."""
         if name not in self._jobs and (found := self._client.get_dataset(name, None)):
             self._jobs[name] = found
         return name in self._jobs
 
     def submit(self, name: str, parcel: Parcel) -> None:
-        """Checks go first, since the merge queue may be waiting for them."""
+        """Sends a job out. Checks go first, since the merge queue may be waiting for them."""
         key = f"gddc-{uuid.uuid4().hex}"
         given = (self._version, key, msgspec.json.encode(parcel))
         future = self._client.submit(
@@ -131,7 +131,7 @@ class Cluster:
 
 
 def _share_out(dask_scheduler: distributed.Scheduler) -> None:
-    """A worker is free, and a job may be queued at a busy one. Dask looks only once a second."""
+    """Moves jobs that are queued at a busy worker to a free one. Dask looks only once a second."""
     dask_scheduler.extensions["stealing"].balance()
 
 

@@ -38,7 +38,7 @@ class Parcel(Frozen):
 
 
 class Report(Frozen):
-    """With no outcome, no checks and no error, nothing was started."""
+    """What a worker sends back. With no outcome, no checks and no error, nothing was started."""
 
     outcome: CallOutcome | None = None
     ran: tuple[CheckOutcome, ...] = ()

@@ -62,7 +62,7 @@ class DaskRunner:
             self._cluster.release(name)
 
     def _submit(self, name: str, job: Job, cargo: Cargo) -> None:
-        """A worker on this machine must guard the owner's own paths as well."""
+        """Sends the job, with the owner's paths, which a worker on this machine must guard too."""
         guards = ((str(path), level) for path, level in guards_of(self._site).access.items())
         job = with_files(replace(job, head=cargo.head), guards)
         if order := job.call:
@@ -92,14 +92,14 @@ class DaskRunner:
             raise InterruptedRunError
 
     def checks_due(self, orders: list[CheckOrder], head: Head, wanted: int) -> list[CheckOrder]:
-        """A worker's checkout is always new, so what has passed runs again before what has not."""
+        """All up to the last with no result, since a worker lacks what the passed ones built."""
         known = history_of(self._turn.project, self._site.subject).checks.results
         last = max([wanted, *(at for at, order in enumerate(orders) if order.key not in known)])
         keys = [order.key for order in orders[: last + 1]]
         return [orders[keys.index(key)] for key in dict.fromkeys(keys)]
 
     def run_checks(self, job: Job) -> Iterator[Sequence[CheckOutcome]]:
-        """As one job, since a check may use what an earlier one built."""
+        """Runs them as one job, since a check may use what an earlier one built."""
         name, secret = self._name(job.checks), any(order.is_secret for order in job.checks)
         with self._talking():
             if not self._cluster.has(name):

@@ -7,7 +7,7 @@ from gddc.state.decide.stops import Remedy, Stop
 
 
 def taken_back(facts: Facts) -> Decision:
-    """A blocked or rolled-back node leaves main, and then stays as it is until a retry."""
+    """Takes a blocked or rolled-back node off main, and then holds it until a retry."""
     history = facts.history
     if rolled_back := history.release.rolled_back:
         stop = Stop("failed-release", "release", rolled_back.reason, _next_answer(facts.node))

@@ -13,7 +13,7 @@ from gddc.state.ledger import events as ev
 
 
 def next_step(facts: Facts) -> Progress:
-    """Rows that need no work, such as a receipt or a park, are assumed on the way to the step."""
+    """The node's next step, after the rows that need no work, such as a receipt or a park."""
     unrecorded: list[ev.Event] = []
     while isinstance(step := _decide(facts), Record):
         unrecorded.append(step.event)

@@ -30,7 +30,7 @@ class Reply(Frozen):
 
 
 def zones_rows(plan: Plan, node: PlannedNode | None, reply: Reply) -> Rows:
-    """With no node, the reply covers the red zones of every graph."""
+    """The rows of a reply about the red zones: a node's, or with no node those of every graph."""
     recipes = [plan.recipe(node)] if node else plan.recipes
     if not (keys := sorted({recipe.zones for recipe in recipes if recipe.zones})):
         raise GddcError("no red zone waits for approval: the rules have none that apply")
@@ -100,7 +100,7 @@ def _review(progress: Progress, reply: Reply) -> Rows:
 
 
 def _require_receipt(progress: Progress, reply: Reply) -> None:
-    """An answer is about the receipt of the text and the commit that are there now."""
+    """Refuses an answer, unless it is about the receipt of the text and the commit there now."""
     facts, history, key, stop = progress.facts, progress.history, progress.node.key, progress.stop
     if history.main.final:
         raise GddcError(f"{key} is already on main")

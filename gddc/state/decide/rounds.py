@@ -39,7 +39,7 @@ def rounds_allowed(facts: Facts) -> int:
 
 
 def repair_round(facts: Facts, evidence: Evidence, detail: str) -> Call | Record:
-    """`detail` is the evidence as a person may see it."""
+    """A round to mend the evidence, or the park. `detail` is what a person may see of it."""
     gate = evidence.gate
     if gate == "g2":
         return _repair_g2(facts, evidence, detail)

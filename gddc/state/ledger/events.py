@@ -145,7 +145,7 @@ class Moved(Frozen):
 
 
 class Stacked(Frozen):
-    """`base` is main with the work of open dependencies, each named with its commit."""
+    """A base was made of main and the work of open dependencies, each named with its commit."""
 
     base: str
     on: tuple[tuple[str, str], ...]
@@ -292,7 +292,7 @@ class Asked(Frozen):
 
 
 class Delivered(Frozen):
-    """That agent's pull request, as last taken. Its number is 0 once it has been closed."""
+    """An issue agent's pull request, as last taken. Its number is 0 once it has been closed."""
 
     number: int
     commit: str
@@ -302,7 +302,7 @@ class Delivered(Frozen):
 
 
 class MergedOutside(Frozen):
-    """A person merged that agent's pull request, past the gates."""
+    """A person merged an issue agent's pull request, past the gates."""
 
     by: str
     url: str
@@ -387,7 +387,7 @@ class Stamped(Frozen):
 
 
 class Probed(Frozen):
-    """Of a graph: a command could start on main."""
+    """A graph's command could start on main."""
 
     key: str
     name: str
@@ -395,7 +395,7 @@ class Probed(Frozen):
 
 
 class Outage(Frozen):
-    """Of an executor, or of GitHub."""
+    """An executor, or GitHub, has refused to serve."""
 
     reason: str
     seconds: float
@@ -407,14 +407,14 @@ class Recovered(Frozen):
 
 
 class Notified(Frozen):
-    """Of the root: the owner has been told of this need."""
+    """The owner has been told of this need. Its subject is the root."""
 
     node: str
     need: str
 
 
 class MainMoving(Frozen):
-    """Of a repo, as are the rest."""
+    """Main is about to move. Its subject is a repo, as is that of the rows below."""
 
     branch: str
     old: str

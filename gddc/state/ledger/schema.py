@@ -8,7 +8,7 @@ def _json(*paths: str) -> str:
 
 
 def _tokens(field: str, column: str) -> str:
-    """A count of 0 is left out of its row. With no counts at all, they are unknown."""
+    """The SQL for a count of tokens. A row leaves out a 0; with no counts at all, it is unknown."""
     count = f"coalesce(json_extract(data, '$.result.tokens.{field}'), 0)"
     return (
         f"CASE WHEN json_type(data, '$.result.tokens') NOTNULL THEN {count} END AS tokens_{column}"

@@ -92,14 +92,14 @@ class Ledger:
         return [(subject, _KINDS.get(kind)) for subject, kind in rows]
 
     def append(self, subject: str, *events: Event, after: int | None = None) -> None:
-        """With `after`, only if the subject still has just that many rows."""
+        """Adds rows. With `after`, only if the subject still has just that many."""
         counts = {} if after is None else {subject: after}
         self.append_all([(subject, event) for event in events], counts)
 
     def append_all(
         self, rows: Sequence[tuple[str, Event]], after: dict[str, int] | None = None
     ) -> None:
-        """All or nothing."""
+        """Adds the rows of several subjects, all or none."""
         values = [(name, type(e).__name__, msgspec.json.encode(e).decode()) for name, e in rows]
         with self._open() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
@@ -128,7 +128,7 @@ class Ledger:
             atexit.unregister(self.close)
 
     def select(self, sql: str, values: Sequence[object] | dict[str, str]) -> list[Any]:
-        """No rows, if there is no ledger yet."""
+        """Runs a query. It gives no rows if there is no ledger yet."""
         if self._connection is None and not os.path.exists(self._path):
             return []
         with self._open() as connection:

@@ -21,7 +21,7 @@ def plainly_stands(log: MainLog, key: str, landed: list[str]) -> bool:
 
 
 def departure_of(work: WorkRepo, node: PlannedNode, history: History) -> Departure | None:
-    """Main is read after the history: it has a landing before the ledger says so."""
+    """How its work has left main, if it has. Read the history first: main has a landing sooner."""
     if (log := work.log()) is None:
         return None
     if not history.main.landings:
@@ -56,7 +56,7 @@ def work_in(repo: Repo, node: PlannedNode, landing: Landing) -> tuple[str, str] 
 
 
 def _has_the_work(repo: Repo, tip: str, node: PlannedNode, landing: Landing) -> bool:
-    """As after a squash that dropped the trailer, or once a person has put the work back."""
+    """Whether main has it anyway, as after a squash, or once a person has put the work back."""
     change = work_in(repo, node, landing)
     return change is not None and _is_in(repo, *change, tip)
 

@@ -41,7 +41,7 @@ class Job(Frozen):
 
 
 def jobs_of(project: Project, node: PlannedNode) -> list[Job]:
-    """With those of its variants, oldest first."""
+    """The node's jobs and those of its variants, oldest first."""
     jobs = [job for unit in node.units for job in _own_jobs(project, unit)]
     return sorted([*jobs, *_release_steps(project, node)], key=lambda job: job.at)
 
@@ -117,7 +117,7 @@ def _labelled(job: Job, label: Label | None) -> Job:
 
 
 def _with_exit(job: Job, may_run: bool) -> Job:
-    """`may_run` must be learnt before this reads the exit, or a job that just ended seems lost."""
+    """Adds how it ended. Learn `may_run` first, or a job that has just ended seems lost."""
     call = job.call
     if job.folder is None or (call and (call.on_a_worker or call.via == "issue")):
         return job

@@ -26,7 +26,7 @@ def edited_since_closing(project: Project, closed: Iterable[PlannedNode]) -> set
 
 
 def unowned_work(project: Project) -> list[Unowned]:
-    """It is named for as long as its branch exists."""
+    """Paid work whose node has left the graph, for as long as its branch exists."""
     ledger, plan = project.ledger, project.plan
     left = [key for key in ledger.subjects(ev.CallStarted) if _parts(key)[0] not in plan.nodes]
     if not left or project.objection_to_sources():  # another branch may lack the node

@@ -40,7 +40,7 @@ class MainLog(msgspec.Struct, frozen=True, dict=True):
 
 
 def read_log(repo: Repo, tip: str, earlier: MainLog | None = None) -> MainLog:
-    """Only what is new since `earlier` is read, unless main has been rewritten."""
+    """Reads main's commits: only those since `earlier`, unless main has been rewritten."""
     if not (earlier and repo.is_ancestor(earlier.tip, tip)):
         earlier = None
     landings = dict(earlier.landings) if earlier else {}

@@ -77,7 +77,7 @@ class ProgressReader:
         return replace(progress, step=Stop("its-turn", step.gate, why, RUN_AGAIN) if why else step)
 
     def of_graphs(self, graphs: Collection[str] = ()) -> list[Progress]:
-        """Of the nodes of these graphs, or of all. In plan order."""
+        """The progress of each node of these graphs, or of all. In plan order."""
         return [self.of(node) for node in self._plan.nodes_of(graphs)]
 
     def of_open_nodes(self, graphs: Collection[str] = ()) -> list[Progress]:

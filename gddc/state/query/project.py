@@ -46,7 +46,7 @@ class Project:
 
     @cached_property
     def root_repo(self) -> RootRepo | None:
-        """None if the root is in no repo, or in one that has no main yet."""
+        """The repo that holds the root. None if there is none, or if it has no main yet."""
         root = self.layout.root
         near = (
             n for n, g in self.plan.graphs.items() if root.is_relative_to((root / g.repo).resolve())

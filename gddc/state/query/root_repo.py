@@ -45,7 +45,7 @@ class RootRepo:
         )
 
     def require_committed(self, sources: Iterable[str]) -> None:
-        """Nobody watches a heartbeat, so a half-written node or brief must not run."""
+        """Refuses a half-written node or brief, for a run that nobody watches."""
         self._require_committed([*sources, *self._templates()], *self._places)
 
     def require_committed_briefs(self) -> None:

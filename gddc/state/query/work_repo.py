@@ -63,7 +63,7 @@ class WorkRepo:
         return tip
 
     def log(self) -> MainLog | None:
-        """Of main as it is now."""
+        """What main's commits say now. None if there is no main."""
         if (tip := self.find_main_tip()) is None:
             return None
         log = self._log or self._saved_log()

@@ -34,7 +34,7 @@ class Builder:
         return first_round(facts, "build", None, attempt.tries("g2"), rounds_allowed(facts))
 
     def mend(self, facts: Facts, setback: Setback, by_an_agent: Call | Record) -> Decision:
-        """`by_an_agent` is the round that the rules allow, or the park if they allow none."""
+        """Has it mended. `by_an_agent` is the round that the rules allow, or else the park."""
         return by_an_agent
 
     def offered_variant(self, facts: Facts) -> int:

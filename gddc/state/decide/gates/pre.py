@@ -7,7 +7,7 @@ from gddc.state.decide.steps import Decision, DeployPre
 
 
 def _decide(facts: Facts) -> Decision:
-    """A clean move onto a newer main does not repeat it: `release` does, for main's tip."""
+    """Deploys each round once. A clean move onto main does not repeat it, since `release` does."""
     done = facts.history.release.pre
     if done and (done.steps, done.round) == (pre_steps(facts), facts.history.work.rounds):
         return None
