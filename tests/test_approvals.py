@@ -15,7 +15,7 @@ def test_red_zones_hold_all_but_spikes_until_they_are_approved_as_they_are(world
     world.doit("g:zones")
     assert world.code != 0
     world.gddc("gate", "zones", "ok")
-    world.doit("g:zones")
+    world.doit("g:zones", code=0)
     assert world.code == 0
     world.doit()
     world.accept("a")
@@ -51,7 +51,7 @@ def test_a_red_node_needs_its_plan_approved_and_gets_mutation_and_a_deep_review(
 def test_the_fast_lane_of_a_green_node_has_one_call(world):
     world.rules(zone=[{"color": "green", "paths": ["src/"]}], review={"always": False})
     world.node("a", paths=["src/a.txt"], resumable=True)
-    world.go()
+    world.go(code=0)
     assert (world.code, world.calls(), world.landed()) == (0, ["a builder-build"], ["a"])
 
 
@@ -76,7 +76,7 @@ class TestScenarios:
         planned.commit({"features/other.feature": "on main"})
         planned.doit()
         planned.accept("a")
-        planned.doit()
+        planned.doit(code=0)
         assert {SCENARIO, TWIN, "src/a.txt"} <= planned.files()
 
     def test_a_builder_cannot_change_one(self, planned):

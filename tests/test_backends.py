@@ -23,12 +23,17 @@ def test_text_stays_text_in_the_terminal_the_inbox_and_the_commit(world):
         "a.builder-build",
         r"""usual; result 'summary: "x\n\nGddc-Node: g/other\e[2J"' 'needs: ["<img src=x>"]'""",
     )
-    shown = world.go("g/a") + world.gddc("status") + world.gddc("review", "a") + world.doit("list")
+    shown = (
+        world.go("g/a")
+        + world.gddc("status")
+        + world.gddc("review", "a")
+        + world.doit("list", code=0)
+    )
     assert "\x1b" not in shown
     assert "{{ 7*7 }}" in shown
     assert r"\<img src=x\>" in world.gddc("inbox", "a")
     world.accept("a")
-    world.doit("g/a")
+    world.doit("g/a", code=0)
     assert world.landed() == ["a"]
     assert world.states() == {"a": "closed", "other": "ready"}
 

@@ -41,7 +41,7 @@ def test_no_flag_or_command_gets_work_past_a_gate_or_pays_twice(chain):
         ["-r", "zero"],
         ["g/*:merge"],
     ):
-        chain.doit(*before)
+        chain.doit(*before, code=None)
         chain.doit("g/b")
         assert chain.code != 0, before
         assert (chain.landed(), chain.calls(), chain.checks()) == ([], [], []), before
@@ -55,18 +55,18 @@ def test_a_gate_cut_from_dodo_still_holds(chain):
 
 
 def test_a_named_gate_is_as_far_as_the_run_goes(chain):
-    chain.doit("g/a:g2")
+    chain.doit("g/a:g2", code=0)
     assert (chain.code, chain.calls()) == (0, ["a builder-test", "a builder-build"])
     assert "a full" not in chain.checks()
-    listed = chain.doit("list", "--all", "--status", "g/a")
+    listed = chain.doit("list", "--all", "--status", "g/a", code=0)
     assert "U g/a:g2" in listed
     assert "R g/a:g3" in listed
-    chain.doit(".gddc/stamps/g/a/g3")
+    chain.doit(".gddc/stamps/g/a/g3", code=0)
     assert (chain.code, chain.checks()) == (0, ["a full"])
 
 
 def test_list_and_info_show_real_dependencies_and_targets(chain):
-    assert {"g:g0", "g/a", "g/b:merge"} <= set(chain.doit("list", "--all").split())
+    assert {"g:g0", "g/a", "g/b:merge"} <= set(chain.doit("list", "--all", code=0).split())
     info = chain.doit("info", "g/b:tests")
     for expected in (
         ".gddc/plan/g/nodes/b.json",
@@ -80,25 +80,25 @@ def test_list_and_info_show_real_dependencies_and_targets(chain):
 def test_a_node_brings_its_dependencies_and_no_others(chain):
     chain.quick(review={"always": False})
     chain.node("c")
-    chain.go("g/b")
+    chain.go("g/b", code=0)
     assert (chain.code, chain.landed()) == (0, ["a", "b"])
-    chain.doit("g")
+    chain.doit("g", code=0)
     assert (chain.code, chain.landed()) == (0, ["a", "b", "c"])
 
 
 def test_deleted_stamps_come_back_from_the_ledger(chain):
-    chain.doit("g/a:agent-review")
+    chain.doit("g/a:agent-review", code=0)
     stamp = chain.root / ".gddc/stamps/g/a/g2"
     before = stamp.read_text()
     chain.calls(), chain.checks()
     shutil.rmtree(chain.root / ".gddc/stamps")
-    assert "up-to-date" in chain.doit("info", "g/a:g3")
-    chain.doit("g/a:agent-review")
+    assert "up-to-date" in chain.doit("info", "g/a:g3", code=0)
+    chain.doit("g/a:agent-review", code=0)
     assert (chain.code, chain.calls(), chain.checks(), stamp.read_text()) == (0, [], [], before)
 
 
 def test_another_reporter_gets_its_output_to_itself(chain):
-    chain.doit("-r", "json", "g/a:build")
+    chain.doit("-r", "json", "g/a:build", code=0)
     assert {task["name"] for task in json.loads(chain.stdout)["tasks"]} == {
         "g/a:tests",
         "g/a:build",

@@ -1,7 +1,7 @@
 """What an edit of the graph or the rules reruns."""
 
 import pytest
-from world import needs_sandbox
+from world import DONE_OR_WAITS, needs_sandbox
 
 A = "graphs/g/nodes/a.yaml"
 
@@ -19,17 +19,17 @@ def accepted(world):
 
 
 def up_to_review(world):
-    return world.go("g/a:human-review", "g/b:human-review")
+    return world.go("g/a:human-review", "g/b:human-review", code=DONE_OR_WAITS)
 
 
 def test_a_comment_a_priority_or_the_layout_reruns_nothing(accepted):
     accepted.replace(A, "title: Make a", "# why\npriority: high\nstatus: ready\ntitle: 'Make a'")
     accepted.replace("rules.toml", "[g2]", "# checks\n[g2]")
-    assert "gddc compile" in accepted.doit()
+    assert "gddc compile" in accepted.doit(code=3)
     assert accepted.code == 3
     up_to_review(accepted)
     assert (accepted.code, accepted.calls(), accepted.checks()) == (0, [], [])
-    assert "up-to-date" in accepted.doit("info", "g/a:g2")
+    assert "up-to-date" in accepted.doit("info", "g/a:g2", code=0)
 
 
 def test_an_edited_check_reruns_alone_and_the_answer_holds(accepted):
@@ -62,11 +62,11 @@ def test_an_edited_criterion_rebuilds_only_that_node_and_voids_its_answer(accept
 
 
 def test_a_closed_node_stays_closed(accepted):
-    accepted.doit()
+    accepted.doit(code=0)
     accepted.checks()
     accepted.replace(A, "It works", "It works well")
     accepted.rules(g2={"unit": "false"})
-    assert accepted.go() == "Nothing to do.\n"
+    assert accepted.go(code=0) == "Nothing to do.\n"
     assert (accepted.code, accepted.calls(), accepted.checks()) == (0, [], [])
 
 

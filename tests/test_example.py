@@ -50,7 +50,7 @@ def test_the_example_runs_to_its_end(shell):
         shell.gddc("review", words[0], "accept", *words[1:])
     shell.doit()
     shell.gddc("review", "v1", "accept")
-    shell.doit()
+    shell.doit(code=0)
     assert shell.code == 0
     notes = shell.root / "examples/notes"
     assert "3 scenarios passed" in shell.run("python3", "-m", "behave", cwd=notes)

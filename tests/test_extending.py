@@ -41,7 +41,7 @@ def test_a_gate_with_a_check(world, extend):
     assert "no-trailing-space" in world.gddc("review", "a")
     world.accept("a")
     world.commit({"other.txt": "main has moved\n"})
-    assert re.search("g/a:whitespace +no-trailing-space passed", world.doit())
+    assert re.search("g/a:whitespace +no-trailing-space passed", world.doit(code=0))
     assert world.landed() == ["a"]
 
 

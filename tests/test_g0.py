@@ -47,7 +47,7 @@ def test_a_lack_holds_only_the_nodes_that_need_it(world):
 def test_a_check_that_is_merely_red_on_main_is_noted(world):
     world.quick(g2={"unit": "test -e src/a.txt"})
     world.node("a")
-    world.go("g:g0")
+    world.go("g:g0", code=0)
     assert world.code == 0
     world.doit()
     assert "already red on main" in world.brief("a")

@@ -90,7 +90,7 @@ def test_with_the_ledger_gone_rounds_are_read_back_and_not_paid_for_again(world)
     assert world.states() == {"a": "closed", "b": "human-review", "c": "human-review"}
     assert world.calls() == []
     world.accept("b", "c")
-    world.doit()
+    world.doit(code=0)
     assert world.git("diff", "--name-only", "main^", "main").split() == [
         "src/c.txt",
         "tests/test_c.txt",
@@ -102,7 +102,7 @@ def test_with_the_ledger_gone_a_builders_trespass_is_still_its_own(world, old_co
     world.rules(limits={"builder_retries": 1, "replans": 0}, review={"always": False})
     world.node("a")
     world.script("builder-build", "usual; put tests/test_a.txt weakened")
-    world.go("g/a:tests")
+    world.go("g/a:tests", code=0)
     backup = shutil.copy(world.root / ".gddc/ledger.sqlite", world.folder / "backup")
     world.doit()
     if old_copy:
@@ -121,7 +121,7 @@ def test_gc_takes_nothing_from_an_open_node_and_a_closed_one_leaves_no_ref(world
     world.accept("a")
     world.git("branch", "-qD", "change/a")
     world.collect_garbage()
-    world.doit()
+    world.doit(code=0)
     assert (world.landed(), world.calls()) == (["a"], ["a builder-build"])
     assert world.git("for-each-ref", "refs/gddc") == ""
 

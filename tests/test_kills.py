@@ -4,7 +4,7 @@ import shutil
 import signal
 
 import pytest
-from world import LONG, wait_until
+from world import DONE_OR_WAITS, LONG, wait_until
 
 from gddc.host import locks
 
@@ -67,7 +67,7 @@ def test_a_killed_run_ends_as_an_undisturbed_one(world, tmp_path_factory, phase,
         shutil.copytree(saved, world.folder, symlinks=True)
         world.killed_at(number)
         assert world.code == -signal.SIGKILL
-        output = world.doit()
+        output = world.doit(code=DONE_OR_WAITS)
         if changed := {k: v for k, v in end_state(world).items() if v != wanted[k]}:
             differing[f"{number}: {steps[number - 1]}"] = (changed, output)
         assert not any(map(locks.is_held, world.root.glob(".gddc/locks/*/*")))
@@ -95,6 +95,6 @@ def test_a_move_that_a_reboot_cut_short_in_the_checkout_is_finished(world):
     wait_until(lambda: run.poll() == -signal.SIGKILL)
     (world.tools / "git").unlink()
     world.offer("git")
-    world.doit()
+    world.doit(code=0)
     assert (world.landed(), (world.root / "src/new.txt").read_text()) == (["a"], "complete\n")
     assert world.git("status", "--porcelain", "-uno") == "M README.md"

@@ -207,7 +207,7 @@ def test_variants_are_told_apart(one):
 
 def test_release_steps_are_shown(one):
     one.rules(review={"always": False}, release={"build": "echo built", "promote": "echo live"})
-    one.go()
+    one.go(code=0)
     shown = steady(one.gddc("logs", "a"))
     assert headings(shown)[-2:] == ["release step build", "release step promote"]
     assert "echo live\n    live\n-- passed\n" in shown

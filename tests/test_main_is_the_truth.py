@@ -24,7 +24,7 @@ def accepted(chain):
 @pytest.fixture
 def landed(accepted):
     accepted.commit({"other.txt": "before the landing\n"})
-    accepted.doit("g/a")
+    accepted.doit("g/a", code=0)
     assert accepted.states() == {"a": "closed", "b": "ready"}
     return accepted
 
@@ -42,7 +42,7 @@ class TestWhoseRules:
         assert "git switch main" in accepted.gddc("launch", "a", code=1)
         assert (accepted.landed(), accepted.states()["a"]) == ([], "g0")
         accepted.git("switch", "-q", "main")
-        accepted.go("g/a")
+        accepted.go("g/a", code=0)
         assert (accepted.landed(), accepted.calls()) == (["a"], [])
 
     def test_a_branch_with_mains_sources_and_uncommitted_edits_runs(self, accepted):
@@ -146,7 +146,7 @@ class TestClosed:
         landed.doit()
         assert (landed.states()["a"], "src/a.txt" in landed.files()) == ("human-review", False)
         landed.do_as_told("a")
-        landed.doit("g/a")
+        landed.doit("g/a", code=0)
         assert (landed.states()["a"], landed.calls()) == ("closed", [])
         assert landed.git("show", "main:src/a.txt") == "work 1"
 
@@ -217,18 +217,18 @@ class TestMergedByHand:
         accepted.commit({"other.txt": ""})
         accepted.run("sh", "-c", BY_HAND[how])
         tip = accepted.git("rev-parse", "main")
-        accepted.doit("g/a")
+        accepted.doit("g/a", code=0)
         assert (accepted.code, accepted.calls(), accepted.git("rev-parse", "main")) == (0, [], tip)
 
     @pytest.mark.parametrize("event", [reset, revert])
     def test_it_can_leave_main_too(self, accepted, event):
         accepted.run("sh", "-c", BY_HAND["a merge"])
-        accepted.doit("g/a")
+        accepted.doit("g/a", code=0)
         event(accepted)
         assert accepted.states()["a"] == "rolled-back"
         for _ in ("retry", "run", "accept"):
             accepted.do_as_told("a")
-        accepted.doit("g/a")
+        accepted.doit("g/a", code=0)
         assert (accepted.landed(), accepted.calls()) == (["a"], [])
 
     def test_a_parked_node_still_needs_its_answer(self, chain):
@@ -263,7 +263,7 @@ class TestIds:
         for graph in ("g", "h"):
             world.write(f"graphs/{graph}/nodes/a.yaml", f"title: A\npaths: [src/{graph}.txt]\n")
         world.script("builder-build", "put src/$GDDC_GRAPH.txt work")
-        world.go()
+        world.go(code=0)
         assert (world.code, len(world.calls())) == (0, 2)
         assert "src/g.txt" in world.files("change/a")
         assert "src/h.txt" in world.files("change/h_a")

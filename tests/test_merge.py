@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from world import needs_sandbox
+from world import DONE_OR_WAITS, needs_sandbox
 
 
 @pytest.fixture
@@ -15,9 +15,9 @@ def pair(world):
 def land_a_then_b(world):
     world.go()
     world.accept("a", "b")
-    world.doit("g/a")
+    world.doit("g/a", code=0)
     world.calls(), world.checks()
-    return world.doit()
+    return world.doit(code=DONE_OR_WAITS)
 
 
 def test_a_clean_move_is_checked_again_and_keeps_its_answer(pair):
@@ -38,7 +38,7 @@ def test_a_conflict_gets_a_round_and_a_new_answer(pair):
     assert pair.packet("b")["evidence"]["output"] == "src/same"
     assert pair.landed() == ["a"]
     pair.accept("b")
-    pair.doit()
+    pair.doit(code=0)
     assert pair.git("show", "main:src/same") == "both"
 
 
@@ -64,7 +64,7 @@ def test_a_persons_own_file_is_never_overwritten(world, name):
     assert f"your own copy of {name}" in world.doit()
     assert ((world.root / name).read_text(), world.states()) == ("mine", {"a": "merge"})
     (world.root / name).unlink()
-    world.doit()
+    world.doit(code=0)
     assert world.landed() == ["a"]
 
 
@@ -118,7 +118,7 @@ def test_a_refused_push_is_not_done_and_is_tried_again(pair):
     assert "refused the push" in pair.go("g/a")
     assert (pair.code != 0, pair.states()["a"]) == (True, "merge")
     pair.git("init", "-q", "--bare", remote)
-    pair.doit("g/a")
+    pair.doit("g/a", code=0)
     assert (pair.code, pair.landed()) == (0, ["a"])
     assert pair.git("-C", remote, "rev-parse", "main") == pair.git("rev-parse", "main")
 

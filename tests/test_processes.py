@@ -176,6 +176,6 @@ def test_an_unusable_ledger_is_a_clear_stop_and_is_not_overwritten(one, damage, 
     if damage == "garbage":
         path.write_bytes(b"not a database" * 100)
     before = path.read_bytes()
-    assert message in one.doit()
+    assert message in one.doit(code=3)
     assert message in one.gddc("status", code=1)
     assert path.read_bytes() == before

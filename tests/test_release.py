@@ -2,6 +2,7 @@ import os
 import signal
 
 import pytest
+from world import DONE_OR_WAITS
 
 PRE = ["build", "deploy_pre", "tests_pre", "demo"]
 
@@ -37,7 +38,7 @@ def test_pre_comes_before_review_and_the_release_after_the_merge(released):
     assert (released.steps(), released.live()) == (PRE, [])
     assert "See it at the pre address" in released.gddc("review", "a")
     released.accept("a")
-    assert "Released v0.1.0" in released.doit()
+    assert "Released v0.1.0" in released.doit(code=0)
     assert (released.code, released.steps(), released.live()) == (
         0,
         ["promote", "observe"],
@@ -49,7 +50,7 @@ def test_pre_comes_before_review_and_the_release_after_the_merge(released):
     )
     released.node("b", kind="Hotfix")
     released.rules(review={"always": False})
-    assert "Released v0.1.1" in released.go()
+    assert "Released v0.1.1" in released.go(code=0)
 
 
 def test_the_changelog_line_is_in_the_tree_that_is_checked_and_never_conflicts(released):
@@ -62,7 +63,7 @@ def test_the_changelog_line_is_in_the_tree_that_is_checked_and_never_conflicts(r
     released.node("b")
     released.go()
     released.accept("a", "b")
-    released.doit()
+    released.doit(code=0)
     assert (released.landed(), released.checks()[1:]) == (["a", "b"], ["a 1", "b 1", "b 2"])
     assert "CHANGELOG.md" not in released.files("change/a")
 
@@ -106,7 +107,7 @@ def test_a_release_waits_for_unanswered_work_and_then_covers_it_all(released):
     assert "holds work that is not accepted: g/b" in released.doit()
     released.accept("b")
     released.steps()
-    released.doit()
+    released.doit(code=0)
     assert (released.code, released.steps().count("promote"), released.live()) == (
         0,
         1,
@@ -148,7 +149,7 @@ def test_after_a_kill_a_step_is_adopted_or_else_parks_in_doubt(released, supervi
         [started] = released.root.glob(".gddc/nodes/_releases/*/*-promote/started")
         os.kill(int(started.read_text().split()[0]), signal.SIGKILL)
     released.unpause()
-    output = released.doit()
+    output = released.doit(code=DONE_OR_WAITS)
     assert released.steps().count("promote") == 1
     assert released.states() == {"a": "closed" if supervisor == "lives" else "parked"}
     assert ("it is not known whether" in output) == (supervisor == "dies")
@@ -166,7 +167,7 @@ def test_simulated_steps_say_so_and_tags_are_pushed_with_main(world):
         push_main=True,
     )
     world.node("a")
-    assert "promote was simulated" in world.go()
+    assert "promote was simulated" in world.go(code=0)
     assert world.git("-C", remote, "rev-parse", "v1.10.0") == world.git("rev-parse", "main")
 
 

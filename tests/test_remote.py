@@ -83,7 +83,7 @@ def test_unpushed_commits_are_built_on_and_diverged_ones_stop_all(team):
 
 
 def test_a_landing_that_someone_reset_on_the_remote_is_not_pushed_again(team):
-    team.go()
+    team.go(code=0)
     team.git("-C", team.remote, "update-ref", "refs/heads/main", "main^")
     team.node("b")
     assert "have diverged" in team.go()
@@ -102,7 +102,7 @@ def test_a_merge_by_hand_is_pushed_only_as_a_tip_that_is_green(team):
     assert "`unit` is red on main" in team.doit()
     assert "src/a.txt" not in on_remote(team)
     team.commit({"src/mine.txt": "mended"})
-    team.doit()
+    team.doit(code=0)
     assert (team.code, team.calls(), "src/a.txt" in on_remote(team)) == (
         0,
         ["a builder-build"],
@@ -118,7 +118,7 @@ def test_a_spikes_decision_is_pushed_only_on_a_tip_that_is_green(team):
     assert "`unit` is red on main" in team.doit()
     assert "src/mine.txt" not in on_remote(team)
     team.commit({"src/mine.txt": "mended"})
-    team.doit()
+    team.doit(code=0)
     assert (team.code, "docs/adr/a.md" in on_remote(team)) == (0, True)
 
 
@@ -143,7 +143,7 @@ def test_a_landing_that_the_checkout_cannot_take_yet_is_not_made_twice(team):
     team.write("src/a.txt", "mine")
     assert "your own copy of src/a.txt" in team.go()
     (team.root / "src/a.txt").unlink()
-    team.doit()
+    team.doit(code=0)
     assert (team.code, team.landed()) == (0, ["a"])
 
 
@@ -180,7 +180,7 @@ def test_an_interrupt_ends_a_stalled_transfer_and_the_next_run_goes_on(stalling,
     wait_until(lambda: has_ended(stalling))
     stalling.git("remote", "remove", "origin")
     stalling.git("remote", "add", "origin", stalling.remote)
-    stalling.doit()
+    stalling.doit(code=0)
     assert (stalling.landed(), stalling.calls()) == (["a"], ["a builder-build"])
 
 
@@ -189,7 +189,7 @@ def test_lfs_objects_reach_the_remote(team):
     team.offer("git-lfs")
     team.git("lfs", "install")
     team.commit({".gitattributes": "src/*.txt filter=lfs -text\n"})
-    team.go()
+    team.go(code=0)
     assert team.git("show", "main:src/a.txt").startswith("version ")
     team.git("clone", "-q", f"file://{team.remote}", team.folder / "fresh")
     assert (team.folder / "fresh/src/a.txt").read_text() == "work 1\n"

@@ -138,5 +138,5 @@ def test_an_id_that_ends_like_the_output_of_git_describe_gets_its_own_branch(wor
     world.quick(review={"always": False})
     name = f"fix-g{world.git('rev-parse', '--short', 'main')}"
     world.node(name)
-    world.go()
+    world.go(code=0)
     assert world.landed() == [name]

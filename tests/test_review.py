@@ -38,7 +38,7 @@ def test_accept_lands_one_commit_and_builds_the_dependents(chain):
         {"node": "g/a", "title": "Make a", "summary": "built a", "resolution": "Use src/a.txt"}
     ]
     chain.accept("b")
-    chain.doit()
+    chain.doit(code=0)
     assert (chain.code, chain.landed()) == (0, ["a", "b"])
     assert not list(chain.folder.glob("project.worktrees/[!.]*"))
     assert "is closed" in chain.gddc("review", "a", "retry", code=1)
@@ -78,7 +78,7 @@ def test_a_persons_commit_after_accept_needs_a_new_answer(chain):
     chain.doit()
     assert (chain.calls(), chain.landed()) == (["a reviewer"], [])
     chain.accept("a")
-    chain.doit("g/a")
+    chain.doit("g/a", code=0)
     assert chain.git("show", "main:src/a.txt") == "by hand"
 
 
@@ -137,7 +137,7 @@ def test_a_provisional_node_is_only_reviewed_unless_it_is_retried(world):
     world.doit()
     assert world.calls() == FIRST_RUN
     world.accept("a")
-    world.doit()
+    world.doit(code=0)
     assert (world.code, world.landed()) == (0, ["a"])
 
 

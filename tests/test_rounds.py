@@ -19,7 +19,7 @@ def test_only_what_setup_made_and_the_builder_left_alone_stays_out(wide):
     setup = "mkdir data; echo 1 > data/kept; echo 1 > data/edited; echo 1 > again; git init -q dep"
     wide.rules(worktree={"setup": setup})
     wide.script("builder-build", "put data/new 1; put data/edited 2; rm again; put again 1")
-    wide.go()
+    wide.go(code=0)
     assert wide.files() - {".gitignore", "README.md"} == {"data/new", "data/edited"}
 
 
@@ -99,7 +99,7 @@ def test_what_is_ignored_or_only_touched_is_no_fault(wide):
     with_submodule(wide)
     wide.rules(worktree={"setup": "touch lib/built"}, g2={"unit": "mkfifo src/.gitattributes || :"})
     wide.script("builder-build", "usual; mkfifo x.ignored; touch lib/README.md lib/x.ignored")
-    wide.go()
+    wide.go(code=0)
     assert wide.landed() == ["a"]
 
 
@@ -107,7 +107,7 @@ def test_a_check_finds_the_works_base_under_each_name_of_main(wide):
     wide.git("config", "branch.main.remote", "upstream")
     names = ("main", "origin/main", "origin/HEAD", "upstream/main")
     wide.rules(g3={name: f"git diff --name-only {name}...HEAD | grep a.txt" for name in names})
-    wide.go()
+    wide.go(code=0)
     assert (wide.landed(), wide.calls()) == (["a"], ["a builder-build"])
 
 
@@ -117,13 +117,13 @@ def test_a_check_finds_what_earlier_ones_built_whatever_became_of_the_checkout(w
         g2={"unit": wide.logged("unit", "touch out.ignored")},
         g3={"full": wide.logged("full", "test -e out.ignored")},
     )
-    wide.go("g/a:g2")
+    wide.go("g/a:g2", code=0)
     wide.checks()
     if event == "deleted":
         shutil.rmtree(wide.worktrees)
     if event == "new setup":
         wide.rules(worktree={"setup": "rm -f out.ignored"})
-    wide.go()
+    wide.go(code=0)
     assert wide.checks() == ["a unit"] * (event != "nothing") + ["a full"]
     assert (wide.landed(), wide.calls()) == (["a"], ["a builder-build"])
 
@@ -138,5 +138,5 @@ def test_a_check_after_one_with_hidden_examples_finds_it_too(wide):
             "acceptance-again": "test -e out.ignored -a -e seen.ignored",
         },
     )
-    wide.go()
+    wide.go(code=0)
     assert (wide.landed(), wide.calls()) == (["a"], ["a builder-build"])

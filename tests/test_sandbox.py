@@ -163,7 +163,7 @@ def test_a_builder_cannot_read_hidden_examples_by_any_path(confined):
     assert "kept from agents" in confined.brief("a")
     assert any(SECRET in log.read_text() for log in root.glob(".gddc/nodes/g/a/jobs/check-*/log"))
     confined.accept("a")
-    confined.doit()
+    confined.doit(code=0)
     assert confined.git("show", f"main:{TWIN}") == SECRET
 
 
@@ -188,7 +188,7 @@ def test_only_release_steps_get_the_release_grants(confined):
         g3={"full": 'test -z "$DEPLOY_KEY"'},
         release={"promote": f'test -n "$DEPLOY_KEY" && ! touch {confined.root}/x'},
     )
-    confined.go()
+    confined.go(code=0)
     assert confined.code == 0
 
 
@@ -246,7 +246,7 @@ def test_with_the_sandbox_off_a_neighbours_merge_is_explained_and_an_agent_is_no
         "a.builder-build",
         f"until test -e {world.root}/src/b.txt; do sleep 0.05; done; {answer}; usual",
     )
-    world.go()
+    world.go(code=0)
     assert world.landed() == ["b", "a"]
     assert "only a person" in (world.log / "refused").read_text()
 

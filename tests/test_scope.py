@@ -132,6 +132,6 @@ def test_nothing_that_an_agent_leaves_in_git_settings_ever_runs(one):
     one.go()
     one.run("git", "status", cwd=one.folder / "project.worktrees/a")
     one.accept("a")
-    one.doit()
+    one.doit(code=0)
     assert one.landed() == ["a"]
     assert not (one.folder / "escaped").exists()

@@ -198,7 +198,7 @@ def a_missing_remote(w):
 
 def a_revert_by_hand(w):
     w.rules(review={"always": False})
-    w.go()
+    w.go(code=0)
     w.git("revert", "--no-edit", "HEAD")
 
 

@@ -21,7 +21,7 @@ def test_a_note_or_an_artifact_goes_straight_to_review(person):
     kept = person.json("review", "a", "--json")["artifacts"]["decision.md"]
     assert (person.root / kept).read_text() == "We chose blue."
     person.accept("a")
-    person.doit()
+    person.doit(code=0)
     assert (person.code, person.calls(), person.landed()) == (0, [], [])
 
 
@@ -35,7 +35,7 @@ def test_a_commit_passes_the_same_gates_and_a_red_one_waits_for_the_person(perso
     person.doit()
     assert person.calls() == ["a reviewer"]
     person.accept("a")
-    person.doit()
+    person.doit(code=0)
     assert person.git("show", "main:src/a.txt") == "good"
 
 

@@ -45,7 +45,7 @@ def test_nodes_at_every_stage_go_on(world, as_released, compiles):
     with as_released():
         world.go("g/closed", "g/ahead", "g/blocked", "g/parked")
         world.accept("closed")
-        world.doit("g/closed")
+        world.doit("g/closed", code=0)
         world.accept("accepted", "ahead")
         world.gddc("review", "blocked", "block")
         world.gddc("park", "parked", "Not now", code=1)
@@ -85,6 +85,6 @@ def test_a_landing_whose_push_was_refused_is_checked_with_the_teammates_commit(w
     assert "`full` is red on main" in world.doit()
     world.git("rm", "-q", "theirs")
     world.git("commit", "-qm", "Mend main")
-    world.doit()
+    world.doit(code=0)
     assert (world.code, world.calls()) == (0, ["a builder-build"])
     assert world.git("-C", world.remote, "rev-parse", "main") == world.git("rev-parse", "main")

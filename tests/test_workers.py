@@ -41,7 +41,7 @@ def test_nodes_are_built_and_checked_on_workers_and_land_here(world, cluster):
         "a.builder-build",
         'usual; [ $N != 1 ] || put src/a.txt BAD; echo why > "$GDDC_OUT/decision.md"',
     )
-    output = world.go()
+    output = world.go(code=0)
     assert (world.code, sorted(world.landed())) == (0, ["a", "b", "c"]), output
     assert (len(world.calls()), set(where(world)) <= {"one", "two"}) == (10, True)
     assert "decision.md" in world.gddc("review", "a")

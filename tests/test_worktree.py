@@ -12,7 +12,7 @@ from world import require
 def land(world):
     world.go()
     world.accept("a")
-    world.doit()
+    world.doit(code=0)
     assert world.landed() == ["a"]
 
 

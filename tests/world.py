@@ -19,6 +19,8 @@ CHECKOUT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 LONG = bool(os.environ.get("LONG"))
 """`make test-long` runs the kill, model and crowd tests at full size."""
+WAITS, DONE_OR_WAITS = (1, 2), (0, 1, 2)
+"""The exit codes of a `doit` that leaves something waiting, which most runs in tests do."""
 SANDBOXES = {"bubblewrap": bubblewrap.works(), "landlock": landlock.works()}
 HAS_SANDBOX = any(SANDBOXES.values()) or seatbelt.works()
 TOOLS = (
@@ -106,7 +108,7 @@ class Shell:
                 (self.tools / name).symlink_to(found)
 
     def run(self, *argv, code=0, cwd=None):
-        """The command's output. `code` is the exit code to insist on, or None for any."""
+        """The command's output. `code` is the exit code or codes to insist on, or None for any."""
         done = subprocess.run(
             list(map(str, argv)),
             cwd=cwd or self.root,
@@ -121,7 +123,8 @@ class Shell:
         output = done.stdout + done.stderr
         assert "Traceback (most recent call last)" not in output, output
         assert "[Errno" not in output, output
-        assert code in (None, done.returncode), f"{argv} exited with {done.returncode}:\n{output}"
+        allowed = code if isinstance(code, tuple) else (code,)
+        assert code is None or self.code in allowed, f"{argv} exited with {self.code}:\n{output}"
         return output
 
     def start(self, *argv):
@@ -152,12 +155,12 @@ class Shell:
         self.gddc(*args, code=code)
         return json.loads(self.stdout)
 
-    def doit(self, *args):
-        return self.run("doit", *args, code=None)
+    def doit(self, *args, code=WAITS):
+        return self.run("doit", *args, code=code)
 
-    def go(self, *args):
+    def go(self, *args, code=WAITS):
         self.gddc("compile")
-        return self.doit(*args)
+        return self.doit(*args, code=code)
 
     def git(self, *args):
         return self.run("git", *args).strip()
