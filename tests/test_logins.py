@@ -5,6 +5,8 @@ import json
 import pytest
 from world import needs_sandbox, wait_until
 
+from gddc.host import locks
+
 pytestmark = [needs_sandbox, pytest.mark.slow]
 
 FAR = 2**42
@@ -66,13 +68,14 @@ def test_a_renewal_reaches_the_owner_and_other_calls_at_once_though_the_run_is_d
     ids=["lost a race", "logged in anew", "logged out"],
 )
 def test_what_the_owner_did_meanwhile(claude, owner_did, left):
-    claude.script(
-        "builder-build",
-        f"pause; grep -q other $CLAUDE_CONFIG_DIR/.c* || {writes(login('new'))}; usual",
-    )
+    claude.script("builder-build", f"pause; {writes(login('new'))}; touch $LOG/renewed; usual")
     run = claude.paused_run()
-    claude.write(claude.own, json.dumps(owner_did))
-    claude.unpause()
+    wait_until(lambda: any(claude.folder.glob("tmp/*/login-file-*")))
+    # gddc must see both changes at once.
+    with locks.wait_for(list(claude.folder.glob("tmp/*/login-file-*"))):
+        claude.write(claude.own, json.dumps(owner_did))
+        claude.unpause()
+        wait_until((claude.log / "renewed").exists)
     run.communicate()
     assert stored(claude) == left
 

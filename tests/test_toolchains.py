@@ -101,6 +101,7 @@ def installs_with(world, manager, **manifest):
     scripts = {"greet": "node -p \"require('greet')\""}
     manifest |= {"name": "app", "dependencies": {"greet": "1.0.0"}, "scripts": scripts}
     world.commit({"package.json": json.dumps(manifest), ".yarnrc.yml": YARN_SETTINGS})
+    world.commit({".gitignore": "dodo.py\n.pnpm-workspace-state*\n"})  # `pnpm run` may redate it
     builds_and_checks(world, f"{manager} run greet", setup=f"{manager} install")
 
 
