@@ -1,19 +1,17 @@
 """What gddc must know of an agent program in order to drive it. Each has a module of its name."""
 
 import importlib
-import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from gddc.executors.packet import CallFolder, Packet
+from gddc.host.job_output import EventReader
 from gddc.model.base import Frozen
 from gddc.model.plan import is_builder
 from gddc.model.result import Tokens
 
 Events = Iterator[dict[str, Any]]
-
-_LONGEST_LINE = 20_000_000
 
 
 class Order(Frozen):
@@ -81,16 +79,7 @@ def program_named(name: str) -> Program:
 
 def events_in(path: Path) -> Events:
     """The JSON objects among the lines of a program's output."""
-    if not path.exists():
-        return
-    with path.open("rb") as file:
-        while line := file.readline(_LONGEST_LINE):
-            try:
-                event = json.loads(line.decode(errors="replace"))
-            except (ValueError, RecursionError):
-                continue
-            if isinstance(event, dict):
-                yield event
+    return (each for each in EventReader(path).new_events(is_over=True) if isinstance(each, dict))
 
 
 def at(value: object, *keys: str) -> Any:

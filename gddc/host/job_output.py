@@ -59,9 +59,8 @@ def _stretches(job: Path, is_over: bool) -> list[tuple[int, bytes]]:
         gap = _GAP.match(rest) if len(rest) > LOG_HALF else None
         dropped = int(gap[1].replace(b",", b"")) if gap else 0
         return [(0, head), (LOG_HALF + dropped, rest[-LOG_HALF:])]
-    numbers = sorted(
-        int(path.suffix[1:]) for path in job.glob("log.*") if path.suffix[1:].isdigit()
-    )
+    suffixes = (path.suffix[1:] for path in job.glob("log.*"))
+    numbers = sorted(int(suffix) for suffix in suffixes if suffix.isdigit())
     parts = [(n * LOG_HALF, read_if_there(job / f"log.{n}")) for n in numbers]
     return [(0, head), *((start, data) for start, data in parts if data)]
 
@@ -69,8 +68,8 @@ def _stretches(job: Path, is_over: bool) -> list[tuple[int, bytes]]:
 class EventReader:
     """The JSON values of a program's transcript, one to a line. Any other line is passed over."""
 
-    def __init__(self, job: Path) -> None:
-        self.path, self._position = job / "transcript.jsonl", 0
+    def __init__(self, path: Path) -> None:
+        self.path, self._position = path, 0
 
     def skip_to_last(self, size: int) -> None:
         """Leaves only that many bytes to read."""

@@ -18,7 +18,7 @@ _RETRY = re.compile(r"Attempt \d+ failed.{0,300}?(?=\W+Retrying)")
 class ActionReader:
     def __init__(self, job: Path, executor: str, cwd: str) -> None:
         """Paths in `cwd` are shown from there."""
-        self.events, self._log = EventReader(job), LogReader(job)
+        self.events, self._log = EventReader(job / "transcript.jsonl"), LogReader(job)
         self._cwd = cwd
         self._from_program, self._session = _actions_of(executor), acp.Session()
         self._pieces: list[str] = []
