@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, get_args
 
+from msgspec.structs import replace
+
 from gddc.model.base import Frozen
 
 Section = Literal["guards", "commands", "voided", "runnable", "nodes", "risk", "contracts", "rules"]
@@ -27,10 +29,7 @@ def grouped(changes: Iterable[tuple[str, Change]]) -> list[Change]:
     subjects: dict[Change, list[str]] = defaultdict(list)
     for subject, change in changes:
         subjects[change].append(subject)
-    merged = [
-        Change(c.section, c.kind, c.wording, c.values, tuple(names), c.rank)
-        for c, names in subjects.items()
-    ]
+    merged = [replace(change, subjects=tuple(names)) for change, names in subjects.items()]
     return sorted(merged, key=lambda change: (SECTIONS.index(change.section), change.rank))
 
 
@@ -42,23 +41,14 @@ def commands(
     what: str, old: dict[str, str], new: dict[str, str], *, guard: bool
 ) -> Iterable[Change]:
     """`guard`: these judge the work, so to drop or to rewrite one can weaken it."""
+    section: Section = "guards" if guard else "commands"
     for name in old | new:
         before, after = old.get(name, ""), new.get(name, "")
         if before and not after:
-            yield Change(
-                "guards" if guard else "commands",
-                "command-removed",
-                f"{what} {{}} is removed: {{}}",
-                (name, before),
-                rank=1,
-            )
+            wording = f"{what} {{}} is removed: {{}}"
+            yield Change(section, "command-removed", wording, (name, before), rank=1)
         elif before and before != after:
-            yield Change(
-                "guards" if guard else "commands",
-                "command-changed",
-                f"{what} {{}} changes from {{}} to {{}}",
-                (name, before, after),
-                rank=7,
-            )
+            wording = f"{what} {{}} changes from {{}} to {{}}"
+            yield Change(section, "command-changed", wording, (name, before, after), rank=7)
         elif before != after:
             yield Change("commands", "command-added", f"{what} {{}} is added: {{}}", (name, after))

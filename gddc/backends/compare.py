@@ -11,7 +11,7 @@ from gddc.backends.compare_rules import compare_rules
 from gddc.model.base import Frozen
 from gddc.model.node import COLORS, Contract
 from gddc.model.patterns import contains, overlaps
-from gddc.model.plan import Plan, PlannedNode
+from gddc.model.plan import Plan, PlannedNode, Recipe
 
 
 class Revision(Frozen):
@@ -31,13 +31,9 @@ class Revision(Frozen):
 
     def is_runnable(self, key: str) -> bool:
         node = self.plan.nodes.get(key)
-        is_open = (
-            node
-            and node.type == "capability"
-            and node.status == "pending"
-            and key not in self.closed
-        )
-        return bool(node and is_open and all(map(self.is_closed, node.depends_on)))
+        if not node or node.type != "capability" or node.status != "pending":
+            return False
+        return key not in self.closed and all(map(self.is_closed, node.depends_on))
 
 
 def compare(
@@ -54,11 +50,10 @@ def compare(
         before = old.plan.graphs.get(name) or replace(graph, rules=old.plan.root_rules)
         found += [(name, change) for change in compare_rules(before, graph)]
     for key, node in new.plan.nodes.items():
-        changes = (
-            _edited(old, new, old.plan.nodes[was[key]], node, was)
-            if key in was
-            else _added(new, node)
-        )
+        if key in was:
+            changes = _edited(old, new, old.plan.nodes[was[key]], node, was)
+        else:
+            changes = _added(new, node)
         found += [(key, change) for change in changes]
         if new.is_runnable(key) and not (was.get(key) == key and old.is_runnable(key)):
             found.append((key, Change("runnable", "runnable", "can start")))
@@ -67,26 +62,13 @@ def compare(
         if key not in renamed:
             found.append((key, Change("nodes", "node-removed", "is removed: {}", (node.title,))))
         is_kept = key in new.plan.nodes and new.plan.nodes[key].contract == node.contract
-        if (
-            not is_kept
-            and not old.is_closed(key)
-            and not new.is_closed(key)
-            and (work := invested(key))
-        ):
+        is_voided = not (is_kept or old.is_closed(key) or new.is_closed(key))
+        if is_voided and (work := invested(key)):
             fate = "is rebuilt, on top of" if key in new.plan.nodes else "leaves behind"
             found.append((key, Change("voided", "work-voided", f"{fate} {{}}", (work,))))
         elif renamed.get(key, key) != key and key in old.closed and not new.is_closed(renamed[key]):
-            found.append(
-                (
-                    key,
-                    Change(
-                        "voided",
-                        "work-voided",
-                        "is closed, and would be built again as {}",
-                        (renamed[key],),
-                    ),
-                )
-            )
+            wording = "is closed, and would be built again as {}"
+            found.append((key, Change("voided", "work-voided", wording, (renamed[key],))))
     return grouped(found)
 
 
@@ -107,18 +89,21 @@ def _added(new: Revision, node: PlannedNode) -> Iterator[Change]:
     color = new.plan.recipe(node).risk.color if node.type == "capability" else node.type
     state = "" if node.status == "pending" else f", {node.status}"
     scope = ", ".join(node.patterns) or "anything that is neither red nor protected"
+    wording = f"is added ({color}{state}): {{}}"
     if node.type == "capability":
-        yield Change(
-            "nodes", "node-added", f"is added ({color}{state}): {{}}, in {{}}", (node.title, scope)
-        )
+        yield Change("nodes", "node-added", wording + ", in {}", (node.title, scope))
     else:
-        yield Change("nodes", "node-added", f"is added ({color}{state}): {{}}", (node.title,))
-    yield from (
-        Change("nodes", "edge-added", "now waits for {}", (key,), rank=6) for key in node.depends_on
-    )
-    yield from commands(
-        "the check", {}, {check.name: check.command for check in node.checks}, guard=True
-    )
+        yield Change("nodes", "node-added", wording, (node.title,))
+    yield from map(_edge_added, node.depends_on)
+    yield from commands("the check", {}, _check_commands(node), guard=True)
+
+
+def _edge_added(needed: str) -> Change:
+    return Change("nodes", "edge-added", "now waits for {}", (needed,), rank=6)
+
+
+def _check_commands(node: PlannedNode) -> dict[str, str]:
+    return {check.name: check.command for check in node.checks}
 
 
 def _edited(
@@ -127,39 +112,28 @@ def _edited(
     if before.key != node.key:
         yield Change("nodes", "node-renamed", "is renamed from {}", (before.key,))
     if before.status != node.status:
-        skips = (
-            node.status in ("complete", "provisional")
-            and before.status != "complete"
-            and node.key not in new.closed
-        )
         wording = f"its status goes from {before.status} to {node.status}"
-        yield (
-            weakens("status-changed", f"{wording}, past its gates", rank=2)
-            if skips
-            else Change("nodes", "status-changed", wording)
-        )
+        was_done = before.status == "complete" or node.key in new.closed
+        if node.status in ("complete", "provisional") and not was_done:
+            yield weakens("status-changed", f"{wording}, past its gates", rank=2)
+        else:
+            yield Change("nodes", "status-changed", wording)
     if not (old.is_closed(before.key) and new.is_closed(node.key)):
         yield from _risk(old, new, before, node)
     if before.checks != node.checks:
-        yield from commands(
-            "the check",
-            *({c.name: c.command for c in each.checks} for each in (before, node)),
-            guard=True,
-        )
+        yield from commands("the check", _check_commands(before), _check_commands(node), guard=True)
     if before.patterns != node.patterns or before.unbounded != node.unbounded:
         yield from _scope(old, new, before, node)
     if before.contract != node.contract:
         edges = {was.get(key, key): key for key in node.depends_on}
         yield from (
-            Change("nodes", "edge-added", "now waits for {}", (key,), rank=6)
-            for then, key in edges.items()
-            if then not in before.depends_on
+            _edge_added(key) for then, key in edges.items() if then not in before.depends_on
         )
         for key in before.depends_on:
             if key not in edges:
                 section: Section = "nodes" if old.is_closed(key) else "guards"
                 yield Change(section, "edge-removed", "no longer waits for {}", (key,), rank=6)
-        yield from _words(old.contract(before.key), new.contract(node.key))
+        yield from _contract_changes(old.contract(before.key), new.contract(node.key))
 
 
 def _risk(old: Revision, new: Revision, before: PlannedNode, node: PlannedNode) -> Iterator[Change]:
@@ -168,63 +142,42 @@ def _risk(old: Revision, new: Revision, before: PlannedNode, node: PlannedNode) 
         return
     if then.risk.color != now.risk.color and node.type == "capability":
         is_lower = COLORS.index(now.risk.color) < COLORS.index(then.risk.color)
-        yield Change(
-            "guards" if is_lower else "risk",
-            "color-changed",
-            f"goes from {then.risk.color} to {now.risk.color}",
-            rank=3,
-        )
-    had, has = (
-        [
-            *r.gates,
-            *["mutation checks"] * r.risk.mutation,
-            *["the deep review"] * (r.risk.review == "deep"),
-        ]
-        for r in (then, now)
-    )
+        wording = f"goes from {then.risk.color} to {now.risk.color}"
+        yield Change("guards" if is_lower else "risk", "color-changed", wording, rank=3)
+    had, has = _safeguards(then), _safeguards(now)
     if lost := [gate for gate in had if gate not in has]:
         yield weakens("gates-lost", f"loses {', '.join(lost)}", rank=3)
     if gained := [gate for gate in has if gate not in had]:
         yield Change("risk", "gates-gained", f"gains {', '.join(gained)}")
-    if then.staff.builder.executor != now.staff.builder.executor:
-        yield Change(
-            "risk", "builder-changed", "is built by {}", (now.staff.builder.executor or "no one",)
-        )
+    if (builder := now.staff.builder.executor) != then.staff.builder.executor:
+        yield Change("risk", "builder-changed", "is built by {}", (builder or "no one",))
+
+
+def _safeguards(recipe: Recipe) -> list[str]:
+    further = {
+        "mutation checks": recipe.risk.mutation,
+        "the deep review": recipe.risk.review == "deep",
+    }
+    return [*recipe.gates, *(name for name, applies in further.items() if applies)]
 
 
 def _scope(
     old: Revision, new: Revision, before: PlannedNode, node: PlannedNode
 ) -> Iterator[Change]:
-    red = [
-        p
-        for side, each in ((old, before), (new, node))
-        for z in side.plan.rules(each).red_zones
-        for p in z.paths
-    ]
+    zones = (*old.plan.rules(before).red_zones, *new.plan.rules(node).red_zones)
+    is_red = new.plan.recipe(node).risk.color == "red"
+    red = [path for zone in zones for path in zone.paths] if is_red else []
     if node.unbounded and not before.unbounded:
-        yield weakens(
-            "scope-widened",
-            "loses its `paths`, and may change all that is neither red nor protected",
-            rank=1,
-        )
+        wording = "loses its `paths`, and may change all that is neither red nor protected"
+        yield weakens("scope-widened", wording, rank=1)
     for text in node.patterns:
-        is_red = new.plan.recipe(node).risk.color == "red"
-        zone = next(
-            (
-                z
-                for z in red
-                if is_red
-                and (contains([z], text) or (overlaps(z, text) and not z.startswith("**")))
-            ),
-            None,
-        )
+        zone = next((path for path in red if _reaches(text, path)), None)
         if contains(before.patterns, text) or (before.unbounded and not zone):
             if text not in before.patterns:
                 yield Change("contracts", "scope-narrowed", "its scope now names {}", (text,))
         elif zone:
-            yield weakens(
-                "scope-widened", "its scope widens to {}, into the red zone {}", text, zone, rank=0
-            )
+            wording = "its scope widens to {}, into the red zone {}"
+            yield weakens("scope-widened", wording, text, zone, rank=0)
         else:
             yield weakens("scope-widened", "its scope widens to {}", text, rank=4)
     for text in before.patterns:
@@ -232,34 +185,31 @@ def _scope(
             yield Change("contracts", "scope-narrowed", "its scope loses {}", (text,))
 
 
-def _words(old: Contract, new: Contract) -> Iterator[Change]:
-    for noun, then, now in (
-        ("criterion", [c.text for c in old.criteria], [c.text for c in new.criteria]),
-        (
-            "constraint",
-            [*old.constraints, *old.inherited_constraints],
-            [*new.constraints, *new.inherited_constraints],
-        ),
-        ("artifact", list(old.required_artifacts), list(new.required_artifacts)),
-    ):
-        gone, come = (
-            [text for text in mine if text not in theirs]
-            for mine, theirs in ((then, set(now)), (now, set(then)))
-        )
-        for was, is_now in zip(gone, come, strict=False):
-            yield Change(
-                "contracts", f"{noun}-changed", f"the {noun} {{}} becomes {{}}", (was, is_now)
-            )
-        yield from (
-            weakens(f"{noun}-removed", f"loses the {noun} {{}}", text) for text in gone[len(come) :]
-        )
-        yield from (
-            Change("contracts", f"{noun}-added", f"gains the {noun} {{}}", (text,))
-            for text in come[len(gone) :]
-        )
+def _reaches(text: str, zone: str) -> bool:
+    """Whether a pattern takes a zone's colour. It must lie inside one that starts with `**`."""
+    return contains([zone], text) or (overlaps(zone, text) and not zone.startswith("**"))
+
+
+def _demands(contract: Contract) -> dict[str, list[str]]:
+    return {
+        "criterion": [criterion.text for criterion in contract.criteria],
+        "constraint": [*contract.constraints, *contract.inherited_constraints],
+        "artifact": list(contract.required_artifacts),
+    }
+
+
+def _contract_changes(old: Contract, new: Contract) -> Iterator[Change]:
+    then, now = _demands(old), _demands(new)
+    for noun in then:
+        kept = set(then[noun]) & set(now[noun])
+        gone, come = ([text for text in side[noun] if text not in kept] for side in (then, now))
+        for pair in zip(gone, come, strict=False):
+            yield Change("contracts", f"{noun}-changed", f"the {noun} {{}} becomes {{}}", pair)
+        for text in gone[len(come) :]:
+            yield weakens(f"{noun}-removed", f"loses the {noun} {{}}", text)
+        for text in come[len(gone) :]:
+            yield Change("contracts", f"{noun}-added", f"gains the {noun} {{}}", (text,))
     for key in ("title", "type", "kind", "why", "goal", "context", "plan", "variants"):
         if (value := getattr(new, key)) != getattr(old, key):
-            shown = ", ".join(value) if isinstance(value, tuple) else value
-            yield Change(
-                "contracts", "text-changed", f"its {key} becomes {{}}", (shown or "empty",), rank=6
-            )
+            shown = (", ".join(value) if isinstance(value, tuple) else value) or "empty"
+            yield Change("contracts", "text-changed", f"its {key} becomes {{}}", (shown,), rank=6)

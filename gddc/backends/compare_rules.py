@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from gddc.backends.changes import Change, commands, weakens
+from gddc.backends.changes import Change, Section, commands, weakens
 from gddc.model.base import Frozen
 from gddc.model.patterns import contains
 from gddc.model.plan import PlannedGraph
@@ -72,32 +72,27 @@ def compare_rules(old: PlannedGraph, new: PlannedGraph) -> Iterator[Change]:
     for key in then | now:
         was, is_now = then.get(key), now.get(key)
         if was != is_now and key not in shown_above:
-            test = _WEAKER.get(key)
-            looser = (
-                test(was, is_now) if test else key.startswith("color.") and is_now in _LOOSER_CELL
-            )
+            section: Section = "guards" if _is_weaker(key, was, is_now) else "rules"
             values = (key, _shown(was), _shown(is_now))
-            yield Change(
-                "guards" if looser else "rules",
-                "setting-changed",
-                "{} changes from {} to {}",
-                values,
-                rank=2,
-            )
+            yield Change(section, "setting-changed", "{} changes from {} to {}", values, rank=2)
+
+
+def _is_weaker(key: str, old: object, new: object) -> bool:
+    if key in _WEAKER:
+        return _WEAKER[key](old, new)
+    return key.startswith("color.") and new in _LOOSER_CELL
+
+
+def _release_steps(rules: Rules, *names: str) -> dict[str, str]:
+    return {f"release.{name}": getattr(rules.release, name) for name in names}
 
 
 def _judging_steps(rules: Rules) -> dict[str, str]:
-    return {
-        f"release.{name}": getattr(rules.release, name)
-        for name in ("tests_pre", "observe", "rollback")
-    }
+    return _release_steps(rules, "tests_pre", "observe", "rollback")
 
 
 def _other_commands(rules: Rules) -> dict[str, str]:
-    found = {
-        f"release.{n}": getattr(rules.release, n)
-        for n in ("build", "deploy_pre", "demo", "promote")
-    }
+    found = _release_steps(rules, "build", "deploy_pre", "demo", "promote")
     found |= {
         f"executors.{name}.{key}": shlex.join(getattr(each, key) or ())
         for name, each in rules.executors.items()
@@ -112,18 +107,18 @@ def _zones(before: Rules, after: Rules) -> Iterator[Change]:
             [p for zone in r.zones if zone.color == color for p in zone.paths]
             for r in (before, after)
         )
-        for mine, theirs, verb, loosens in (
-            (old, new, "loses", color != "green"),
-            (new, old, "gains", color == "green"),
-        ):
-            for text in mine:
-                if not contains(theirs, text):
-                    wording = f"the {color} zone {verb} {{}}"
-                    yield (
-                        weakens("zone-changed", wording, text, rank=1)
-                        if loosens
-                        else Change("rules", "zone-changed", wording, (text,))
-                    )
+        for text in old:
+            if not contains(new, text):
+                yield _zone_change(f"the {color} zone loses {{}}", text, loosens=color != "green")
+        for text in new:
+            if not contains(old, text):
+                yield _zone_change(f"the {color} zone gains {{}}", text, loosens=color == "green")
+
+
+def _zone_change(wording: str, text: str, *, loosens: bool) -> Change:
+    if loosens:
+        return weakens("zone-changed", wording, text, rank=1)
+    return Change("rules", "zone-changed", wording, (text,))
 
 
 def _settings(table: Frozen, prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from gddc.backends.changes import SECTIONS, Change, Section
 from gddc.backends.mermaid import render_mermaid
-from gddc.backends.picture import Box, Picture, box_of
+from gddc.backends.picture import Picture, box_of
 from gddc.model.plan import Plan
 from gddc.model.text import one_line, plural, some
 
@@ -42,11 +42,8 @@ def as_text(changes: Sequence[Change]) -> str:
     lines = []
     for section in SECTIONS:
         if own := [change for change in changes if change.section == section]:
-            lines += [
-                _TITLES[section],
-                *(f"  {_line(change, lambda text: f'`{text}`')}" for change in own),
-                "",
-            ]
+            shown = [f"  {_line(change, '`{}`'.format)}" for change in own]
+            lines += [_TITLES[section], *shown, ""]
     return "\n".join(lines) or "The plan does not change."
 
 
@@ -78,16 +75,11 @@ def as_markdown(changes: Sequence[Change], old: Plan, new: Plan) -> str:
 def _line(change: Change, code: Callable[[str], str]) -> str:
     def shown(value: str) -> str:
         text = one_line(value.replace("\n", " ⏎ "))
-        cut = (
-            f" **and {len(text) - _LONGEST_VALUE:,} more characters**"
-            if len(text) > _LONGEST_VALUE
-            else ""
-        )
-        return code(text[:_LONGEST_VALUE]) + cut
+        cut = len(text) - _LONGEST_VALUE
+        more = f" **and {cut:,} more characters**" if cut > 0 else ""
+        return code(text[:_LONGEST_VALUE]) + more
 
-    subjects = some(
-        [code(name) for name in change.subjects[:8]] + [""] * len(change.subjects[8:]), 8
-    )
+    subjects = some([*map(code, change.subjects[:8]), *change.subjects[8:]], 8)
     return f"{subjects}: {change.wording.format(*map(shown, change.values))}"
 
 
@@ -109,16 +101,12 @@ def _picture(changes: Sequence[Change], old: Plan, new: Plan) -> Picture:
     nodes = old.nodes | new.nodes
     keys = dict.fromkeys(list(marks)[:_MOST_BOXES])
     near = [needed for key in keys for needed in nodes[key].depends_on]
-    near += [
-        key for key, node in new.nodes.items() if any(needed in keys for needed in node.depends_on)
-    ]
+    near += [key for key, node in new.nodes.items() if keys.keys() & node.depends_on]
     shown = [key for key in dict.fromkeys([*keys, *near]) if key in nodes][:_MOST_BOXES]
-    boxes: list[Box] = [
-        box_of(
-            new if key in new.nodes else old, nodes[key], marks.get(key, ""), stressed=key in marks
-        )
-        for key in shown
-    ]
+    boxes = tuple(
+        box_of(new if k in new.nodes else old, nodes[k], marks.get(k, ""), stressed=k in marks)
+        for k in shown
+    )
     edges = [(needed, key) for key in shown for needed in nodes[key].depends_on if needed in shown]
     gone = [
         (n, key)
@@ -127,6 +115,5 @@ def _picture(changes: Sequence[Change], old: Plan, new: Plan) -> Picture:
         for n in old.nodes[key].depends_on
         if n in shown and (key not in new.nodes or n not in nodes[key].depends_on)
     ]
-    return Picture(
-        tuple(boxes), tuple(edge for edge in edges if edge not in gone), removed_edges=tuple(gone)
-    )
+    kept = tuple(edge for edge in edges if edge not in gone)
+    return Picture(boxes, kept, removed_edges=tuple(gone))
