@@ -29,16 +29,13 @@ def render_dot(picture: Picture, *, links: bool = False) -> str:
         f"  label=<{_legend(picture)}>;",
     ]
     for name, boxes in reversed(picture.by_graph.items()):  # Graphviz stacks things upward
-        lines += [
-            f'  subgraph "cluster_{name}" {{',
-            f'    label="{name}"; labeljust=l; color="#cccccc";',
-        ]
+        lines.append(f'  subgraph "cluster_{name}" {{')
+        lines.append(f'    label="{name}"; labeljust=l; color="#cccccc";')
         lines += [f'    "{box.key}" [{_attributes(box, links)}];' for box in boxes[::-1]] + ["  }"]
     chain = picture.chain_edges
-    lines += [
-        f'  "{a}" -> "{b}"{f" [{_CHAIN}, weight=4]" if (a, b) in chain else ""};'
-        for a, b in picture.edges
-    ]
+    for a, b in picture.edges:
+        style = f" [{_CHAIN}, weight=4]" if (a, b) in chain else ""
+        lines.append(f'  "{a}" -> "{b}"{style};')
     return "\n".join([*lines, "}", ""])
 
 
@@ -76,21 +73,16 @@ def _attributes(box: Box, links: bool) -> str:
     title = "".join(f"{_text(line)}<br/>" for line in box.title)
     gates = "".join(f"<br/>{_GATE_SIGNS.get(state, '!')} {gate}" for gate, state in box.gates)
     facts = f'<font point-size="10" color="#444444">{box.facts}{gates}</font>'
-    label = f"<b>{box.id}</b><br/>{title}{facts}"
-    extras = (
-        [_CHAIN] * box.stressed
-        + [f'href="#{box.key}"'] * links
-        + ['fontcolor="#666666"'] * (box.fill == "closed")
-    )
-    return ", ".join(
-        [
-            f"label=<{label}>",
-            f'style="{_STYLES[box.type]}"',
-            f'fillcolor="{FILLS[box.fill]}"',
-            f'tooltip="{box.key}"',
-            *extras,
-        ]
-    )
+    attributes = [
+        f"label=<<b>{box.id}</b><br/>{title}{facts}>",
+        f'style="{_STYLES[box.type]}"',
+        f'fillcolor="{FILLS[box.fill]}"',
+        f'tooltip="{box.key}"',
+        _CHAIN if box.stressed else "",
+        f'href="#{box.key}"' if links else "",
+        'fontcolor="#666666"' if box.fill == "closed" else "",
+    ]
+    return ", ".join(filter(None, attributes))
 
 
 def _text(line: str) -> str:

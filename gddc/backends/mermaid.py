@@ -12,27 +12,19 @@ def render_mermaid(picture: Picture, *, legend: bool = False) -> str:
     names = {box.key: f"n{number}" for number, box in enumerate(picture.boxes)}
     lines = ["flowchart LR"]
     for number, (graph, boxes) in enumerate(picture.by_graph.items()):
-        lines += [
-            f'  subgraph g{number}["{_text(graph)}"]',
-            *(f"    {names[box.key]}{_shape(box)}" for box in boxes),
-            "  end",
-        ]
+        shapes = [f"    {names[box.key]}{_shape(box)}" for box in boxes]
+        lines += [f'  subgraph g{number}["{_text(graph)}"]', *shapes, "  end"]
     chain = picture.chain_edges
-    lines += [
-        f"  {names[a]} {'==>' if (a, b) in chain else '-->'} {names[b]}" for a, b in picture.edges
-    ]
+    for a, b in picture.edges:
+        lines.append(f"  {names[a]} {'==>' if (a, b) in chain else '-->'} {names[b]}")
     lines += [f"  {names[a]} -. removed .-> {names[b]}" for a, b in picture.removed_edges]
     if legend:
         signs = "Legend: ▶ can move · ● waits · ! parked · ✓ closed"
         lines.append(f'  legend["{signs}<br>bold: the longest open chain"]:::closed')
-    lines += [
-        f"  classDef {name} fill:{fill},stroke:#777,color:#111" for name, fill in FILLS.items()
-    ]
-    lines += [
-        f"  style {names[box.key]} stroke:#1f3a93,stroke-width:3px"
-        for box in picture.boxes
-        if box.stressed
-    ]
+    for name, fill in FILLS.items():
+        lines.append(f"  classDef {name} fill:{fill},stroke:#777,color:#111")
+    stressed = [names[box.key] for box in picture.boxes if box.stressed]
+    lines += [f"  style {name} stroke:#1f3a93,stroke-width:3px" for name in stressed]
     return "\n".join([*lines, ""])
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 
 from gddc.model.base import Frozen
@@ -63,24 +63,14 @@ def box_of(
     state: str,
     *,
     stressed: bool,
-    gates: Mapping[str, str] | None = None,
+    gates: Iterable[tuple[str, str]] = (),
 ) -> Box:
     color = plan.recipe(node).risk.color if node.type == "capability" else ""
     sign = SIGNS.get(state.partition(" ")[0], "")
     facts = " · ".join(filter(None, (color or node.type, f"{sign} {state}".strip())))
-    title = textwrap.wrap(one_line(node.title)[:200], 30, max_lines=3, placeholder="…")
+    title = tuple(textwrap.wrap(one_line(node.title)[:200], 30, max_lines=3, placeholder="…"))
     fill = "closed" if state == "closed" else color or "plain"
-    return Box(
-        node.key,
-        node.id,
-        node.graph,
-        node.type,
-        tuple(title),
-        facts,
-        fill,
-        stressed,
-        tuple((gates or {}).items()),
-    )
+    return Box(node.key, node.id, node.graph, node.type, title, facts, fill, stressed, tuple(gates))
 
 
 def neighbourhood(plan: Plan, key: str, depth: int) -> set[str]:
@@ -103,11 +93,8 @@ def picture_of(
     previous: dict[str, str | None] = {}
     for key, state in states.items():
         if state != "closed":
-            before = max(
-                (n for n in plan.nodes[key].depends_on if n in length),
-                key=length.__getitem__,
-                default=None,
-            )
+            open_needs = (needed for needed in plan.nodes[key].depends_on if needed in length)
+            before = max(open_needs, key=length.__getitem__, default=None)
             length[key], previous[key] = 1 + (length[before] if before else 0), before
     chain, last = [], max(length, key=length.__getitem__, default=None)
     while last:
@@ -115,7 +102,7 @@ def picture_of(
         last = previous[last]
     on_chain = set(chain) if len(chain) > 1 else set()
     boxes = (
-        box_of(plan, plan.nodes[k], state, stressed=k in on_chain, gates=gates.get(k))
+        box_of(plan, plan.nodes[k], state, stressed=k in on_chain, gates=gates.get(k, {}).items())
         for k, state in states.items()
     )
     edges = (
