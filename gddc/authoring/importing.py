@@ -38,17 +38,14 @@ def import_plan(layout: Layout, path: Path, graph: str) -> list[str]:
     if not (found.tasks or found.rules):
         raise GddcError(f"{path}:1: there is nothing to import")
     ids, edges = _ids(found), _edges(found)
-    files = (
-        {f"graphs/{graph}/rules.toml": tomli_w.dumps(found.rules).encode()} if found.rules else {}
-    )
+    files = {}
+    if found.rules:
+        files[f"graphs/{graph}/rules.toml"] = tomli_w.dumps(found.rules).encode()
     for task in found.tasks:
-        needs = {"depends_on": sorted(ids[name] for name in edges.predecessors(task.name))}
-        origin = (
-            f"# Imported from {one_line(path.name)}, where it is {one_line(task.name)}.\n".encode()
-        )
-        files[f"graphs/{graph}/nodes/{ids[task.name]}.yaml"] = origin + to_yaml(
-            {"title": ""} | needs | task.values
-        )
+        needs = sorted(ids[name] for name in edges.predecessors(task.name))
+        origin = f"# Imported from {one_line(path.name)}, where it is {one_line(task.name)}.\n"
+        text = to_yaml({"title": "", "depends_on": needs} | task.values)
+        files[f"graphs/{graph}/nodes/{ids[task.name]}.yaml"] = origin.encode() + text
     write_new(layout, files)
     closed = sum(task.values.get("status") == "complete" for task in found.tasks)
     said = (
@@ -57,12 +54,8 @@ def import_plan(layout: Layout, path: Path, graph: str) -> list[str]:
     )
     left = [f"  {one_line(what)} ({count:,})" for what, count in found.left.most_common() if count]
     seen = ", ".join(f"{what} {count:,}" for what, count in found.seen.items())
-    return [
-        f"Read {path.name}: {seen or 'settings'}.",
-        said,
-        *["Not carried over:"] * bool(left),
-        *left,
-    ]
+    lines = [f"Read {path.name}: {seen or 'settings'}.", said]
+    return [*lines, "Not carried over:", *left] if left else lines
 
 
 def _ids(found: Imported) -> dict[str, str]:
@@ -86,16 +79,13 @@ def _edges(found: Imported) -> "nx.DiGraph[str]":
             if needed in graph and needed != task.name:
                 graph.add_edge(needed, task.name, is_part=needed in task.parts)
             else:
-                found.left[
-                    f"the edge from {task.name} to {needed}, which is "
-                    f"{'itself' if needed in graph else 'not in the file'}"
-                ] += 1
+                fault = "itself" if needed in graph else "not in the file"
+                found.left[f"the edge from {task.name} to {needed}, which is {fault}"] += 1
     for members in [part for part in nx.strongly_connected_components(graph) if len(part) > 1]:
         knot = graph.subgraph(members)
         while not nx.is_directed_acyclic_graph(knot):
-            needed, name = min(nx.find_cycle(knot), key=lambda edge: graph.edges[edge]["is_part"])[
-                :2
-            ]
+            cycle = nx.find_cycle(knot)
+            needed, name = min(cycle, key=lambda edge: graph.edges[edge]["is_part"])[:2]
             graph.remove_edge(needed, name)
             found.left[f"the edge from {name} to {needed}, which closed a cycle"] += 1
     return graph

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from gddc.authoring.importers.source import (
     Imported,
@@ -10,7 +11,6 @@ from gddc.authoring.importers.source import (
     read_text,
     records,
     required,
-    sections,
     text_of,
 )
 from gddc.model.errors import GddcError
@@ -31,43 +31,15 @@ def read(path: Path) -> Imported:
         place, record = f"{path}:{number}", parse_json(line, path, number)
         if not isinstance(record, dict):
             raise GddcError(f"{place}: this line is not a JSON object")
-        status, kind = (text_of(record.get(key)).lower() for key in ("status", "issue_type"))
-        if (
-            status == "tombstone"
-            or record.get("_type", "issue") != "issue"
-            or not {"id", "title"} & record.keys()
-        ):
+        is_issue = record.get("_type", "issue") == "issue" and {"id", "title"} & record.keys()
+        if not is_issue or text_of(record.get("status")).lower() == "tombstone":
             found.left["tombstones and records that are not issues"] += 1
             continue
         found.seen["issues"] += 1
-        # Some exports have a backslash and an n where a line break was meant.
-        criteria = re.split(r"\n|\\n(?=[-*] )", text_of(record.get("acceptance_criteria")))
-        task = Task(
-            required(record, "id", place),
-            place,
-            {
-                "title": required(record, "title", place),
-                "type": "milestone" if kind == "epic" else None,
-                "kind": "Hotfix" if kind == "bug" else None,
-                "why": text_of(record.get("description")),
-                "context": sections(design=record.get("design"), notes=record.get("notes")),
-                "acceptance_criteria": [
-                    text
-                    for each in criteria
-                    if (text := re.sub(r"^\s*[-*] +(\[.\] )?", "", each).strip())
-                ],
-                "resolution": text_of(record.get("close_reason")),
-                "status": _STATUSES.get(status),
-                "priority": _PRIORITIES.get(
-                    text_of(record.get("priority")).upper().removeprefix("P")
-                ),
-            },
-        )
+        task = Task(required(record, "id", place), place, _node_keys(record, place))
         for link in records(record.get("dependencies"), f"{place}: `dependencies`"):
-            other, relation = (
-                required(link, "depends_on_id", place),
-                text_of(link.get("type") or "blocks").lower(),
-            )
+            other = required(link, "depends_on_id", place)
+            relation = text_of(link.get("type") or "blocks").lower()
             found.seen[f"`{relation}` links"] += 1
             if relation == "blocks":
                 task.after.append(other)
@@ -85,3 +57,22 @@ def read(path: Path) -> Imported:
             found.left["links to a parent that is not in the file"] += 1
     found.tasks = list(tasks.values())
     return found
+
+
+def _node_keys(record: dict[str, Any], place: str) -> dict[str, Any]:
+    kind = text_of(record.get("issue_type")).lower()
+    # Some exports have a backslash and an n where a line break was meant.
+    lines = re.split(r"\n|\\n(?=[-*] )", text_of(record.get("acceptance_criteria")))
+    criteria = (re.sub(r"^\s*[-*] +(\[.\] )?", "", line).strip() for line in lines)
+    sections = {name.capitalize(): text_of(record.get(name)) for name in ("design", "notes")}
+    return {
+        "title": required(record, "title", place),
+        "type": "milestone" if kind == "epic" else None,
+        "kind": "Hotfix" if kind == "bug" else None,
+        "why": text_of(record.get("description")),
+        "context": "\n\n".join(f"{name}: {text}" for name, text in sections.items() if text),
+        "acceptance_criteria": list(filter(None, criteria)),
+        "resolution": text_of(record.get("close_reason")),
+        "status": _STATUSES.get(text_of(record.get("status")).lower()),
+        "priority": _PRIORITIES.get(text_of(record.get("priority")).upper().removeprefix("P")),
+    }

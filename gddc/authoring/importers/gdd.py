@@ -24,6 +24,7 @@ _STATUSES = {
     **dict.fromkeys(("rejected", "rolled-back"), "deferred"),
 }
 _USED = ("id", "title", "type", "paths", "resumable", "min_color", "state", "variants", "changelog")
+_NEW_NAMES = {"integration": "executor", "cache": "cached"}
 
 
 def read(path: Path) -> Imported:
@@ -50,12 +51,7 @@ def read(path: Path) -> Imported:
 
 def _renamed(value: Any) -> Any:
     if isinstance(value, dict):
-        names = {"integration": "executor", "cache": "cached"}
-        return {
-            names.get(key, key): _renamed(each)
-            for key, each in value.items()
-            if each not in ("", {})
-        }
+        return {_NEW_NAMES.get(k, k): _renamed(v) for k, v in value.items() if v not in ("", {})}
     return re.sub(r"\bGDD_CHANGE\b", "GDDC_NODE", value) if isinstance(value, str) else value
 
 
@@ -79,30 +75,25 @@ def _change(file: Path, found: Imported) -> Task:
     if not isinstance(record, dict):
         raise GddcError(f"{file}:1: this is not a JSON object")
     found.leave_others(record, _USED)
-    options = [
-        text_of(each.get("option"))
-        for each in records(record.get("variants"), f"{file}: `variants`")
-    ]
-    beside = {
-        name: read_text(file.with_name(name))
-        for name in ("package.md", "plan.md")
-        if file.with_name(name).is_file()
-    }
-    changelog, kind = record.get("changelog"), text_of(record.get("type"))
-    return Task(
-        required(record, "id", place),
-        place,
-        {
-            "title": required(record, "title", place),
-            "kind": kind if kind != "Feature" else None,
-            "paths": text_of(record.get("paths")).splitlines(),
-            "context": text_of(beside.get("package.md")),
-            "plan": text_of(beside.get("plan.md")),
-            "min_color": record.get("min_color") if record.get("min_color") in COLORS else None,
-            "resumable": bool(record.get("resumable")),
-            "options": options if all(options) else None,
-            "variants": None if all(options) else len(options),
-            "changelog": text_of(changelog.get("line")) if isinstance(changelog, dict) else None,
-            "status": _STATUSES.get(text_of(record.get("state"))),
-        },
+    variants = records(record.get("variants"), f"{file}: `variants`")
+    options = [text_of(each.get("option")) for each in variants]
+    context, plan = (
+        text_of(read_text(beside)) if beside.is_file() else ""
+        for beside in (file.with_name("package.md"), file.with_name("plan.md"))
     )
+    changelog, kind = record.get("changelog"), text_of(record.get("type"))
+    name = required(record, "id", place)
+    values = {
+        "title": required(record, "title", place),
+        "kind": kind if kind != "Feature" else None,
+        "paths": text_of(record.get("paths")).splitlines(),
+        "context": context,
+        "plan": plan,
+        "min_color": record.get("min_color") if record.get("min_color") in COLORS else None,
+        "resumable": bool(record.get("resumable")),
+        "options": options if all(options) else None,
+        "variants": None if all(options) else len(options),
+        "changelog": text_of(changelog.get("line")) if isinstance(changelog, dict) else None,
+        "status": _STATUSES.get(text_of(record.get("state"))),
+    }
+    return Task(name, place, values)

@@ -34,9 +34,8 @@ class Imported:
     """What could not be carried over, and how often."""
 
     def leave_others(self, record: dict[str, Any], used: tuple[str, ...]) -> None:
-        self.left.update(
-            f"the field `{key}`" for key, value in record.items() if value and key not in used
-        )
+        others = (key for key, value in record.items() if value and key not in used)
+        self.left.update(f"the field `{key}`" for key in others)
 
 
 def read_text(path: Path) -> str:
@@ -55,9 +54,8 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         place = f"{path}:{first_line + error.lineno - 1}:{error.colno}"
         raise GddcError(f"{place}: this is not valid JSON: {error.msg}. Export it again.") from None
     except (RecursionError, ValueError):
-        raise GddcError(
-            f"{path}:{first_line}: this JSON is nested or sized past any limit"
-        ) from None
+        place = f"{path}:{first_line}"
+        raise GddcError(f"{place}: this JSON is nested or sized past any limit") from None
 
 
 def text_of(value: object) -> str:
@@ -78,11 +76,3 @@ def required(record: dict[str, Any], key: str, place: str) -> str:
     if not (text := text_of(record.get(key))):
         raise GddcError(f"{place}: this record has no `{key}`. Add one, or delete the record.")
     return text
-
-
-def sections(**named: object) -> str:
-    return "\n\n".join(
-        f"{name.replace('_', ' ').capitalize()}: {text_of(value)}"
-        for name, value in named.items()
-        if text_of(value)
-    )

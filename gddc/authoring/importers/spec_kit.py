@@ -1,6 +1,7 @@
 """Spec Kit's tasks.md. Tasks run in order, but for neighbours in a phase that are marked [P]."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from gddc.authoring.importers.source import Imported, Task, read_text, text_of
@@ -13,6 +14,7 @@ _TASK = re.compile(
     re.IGNORECASE,
 )
 _CHECKBOX = re.compile(r"\s*[-*+]\s+\[.?\]\s")
+_INDENTED = re.compile(r"[ \t]\s*\S")
 _TAGS = re.compile(r"(?:[*`]*\[[^\]]{1,20}\][*`]*\s*)*")
 _PHASE = re.compile(r"#{1,2}\s+(.*)|#+\s+(.*\bphase\b.*)", re.IGNORECASE)
 _WAITS = re.compile(r"depends on:? ((?:T\d+\w*(?:, | and |,)?)+)", re.IGNORECASE)
@@ -49,12 +51,8 @@ def read(path: Path) -> Imported:
                 waits_for, group = group or waits_for, []
             side_by_side, name = is_parallel, task[2].lower()
             unique = name if name not in names else f"{name}-line-{number}"
-            named = [
-                names[n]
-                for waits in _WAITS.findall(text)
-                for n in re.findall(r"t\d+\w*", waits.lower())
-                if n in names
-            ]
+            waits = " ".join(_WAITS.findall(text)).lower()
+            named = [names[each] for each in re.findall(r"t\d+\w*", waits) if each in names]
             values = {
                 "title": text,
                 "why": phase,
@@ -66,12 +64,7 @@ def read(path: Path) -> Imported:
             found.left["a scope, for tasks whose text names no path"] += not values["paths"]
             names[name] = unique
             group.append(unique)
-        elif (
-            line.startswith((" ", "\t"))
-            and line.strip()
-            and found.tasks
-            and lines[number - 2].strip()
-        ):
+        elif found.tasks and _INDENTED.match(line) and lines[number - 2].strip():
             found.tasks[-1].values["context"] += f"{text_of(line)}\n"
         elif _CHECKBOX.match(line):
             found.left["checklist items with no task id"] += 1
@@ -91,11 +84,7 @@ def _words(text: str) -> list[str]:
         for each in _PATH.finditer(text[:2_000])
         if not _ONLY_READ.search(text[max(each.start() - 20, 0) : each.start()])
     )
-    return [
-        word
-        for word in words
-        if _FILE.search(word) or word.endswith("/") or word.startswith(_FOLDERS)
-    ]
+    return [w for w in words if _FILE.search(w) or w.endswith("/") or w.startswith(_FOLDERS)]
 
 
 def _paths(text: str, known: dict[str, str]) -> list[str]:
@@ -104,9 +93,7 @@ def _paths(text: str, known: dict[str, str]) -> list[str]:
     # A bare name may lie anywhere, unless the list gives its folder elsewhere.
     paths = []
     for word in with_folder or [known.get(word, f"**/{word}") for word in words]:
-        try:
-            is_folder = "." not in word.rpartition("/")[2] and "*" not in word
+        is_folder = "." not in word.rpartition("/")[2] and "*" not in word
+        with suppress(PatternError):
             paths.append(normalize(f"{word}/" if is_folder else word))
-        except PatternError:
-            continue
     return [path for path in dict.fromkeys(paths) if not contains(own_files(""), path)]

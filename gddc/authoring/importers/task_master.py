@@ -30,18 +30,10 @@ _USED = (
 
 def read(path: Path) -> Imported:
     data = parse_json(read_text(path), path)
-    tags = (
-        {"master": data} if isinstance(data, dict) and isinstance(data.get("tasks"), list) else data
-    )
-    lists = (
-        {
-            tag: each["tasks"]
-            for tag, each in tags.items()
-            if isinstance(each, dict) and "tasks" in each
-        }
-        if isinstance(tags, dict)
-        else {}
-    )
+    tags = data if isinstance(data, dict) else {}
+    if isinstance(tags.get("tasks"), list):
+        tags = {"master": tags}
+    lists = {tag: v["tasks"] for tag, v in tags.items() if isinstance(v, dict) and "tasks" in v}
     if not lists:
         raise GddcError(f"{path}:1: there is no list of `tasks`, at the top or under a tag")
     found = Imported()
@@ -59,9 +51,8 @@ def _add(found: Imported, record: dict[str, Any], place: str, prefix: str) -> No
     found.seen.update({"tasks": 1, "their dependencies": len(parent.after)})
     for number, sub in enumerate(records(record.get("subtasks"), f"{place}.subtasks")):
         where = f"{place}.subtasks[{number}]"
-        task = _task(
-            found, sub, where, f"{parent.name}.{required(sub, 'id', where).removeprefix(f'{own}.')}"
-        )
+        name = required(sub, "id", where).removeprefix(f"{own}.")
+        task = _task(found, sub, where, f"{parent.name}.{name}")
         task.after = [
             prefix + each if "." in each else f"{parent.name}.{each}"
             for each in _dependencies(sub, where)
@@ -81,21 +72,16 @@ def _task(found: Imported, record: dict[str, Any], place: str, name: str) -> Tas
     status, priority = (text_of(record.get(key)).lower() for key in ("status", "priority"))
     found.left["the status `cancelled`, which is now `deferred`"] += status == "cancelled"
     found.leave_others(record, _USED)
-    found.tasks.append(
-        Task(
-            name,
-            place,
-            {
-                "title": required(record, "title", place),
-                "type": None,
-                "why": text_of(record.get("description")),
-                "context": text_of(record.get("details")),
-                "acceptance_criteria": list(filter(None, [text_of(record.get("testStrategy"))])),
-                "status": _STATUSES.get(status),
-                "priority": priority if priority in PRIORITIES else None,
-            },
-        )
-    )
+    values = {
+        "title": required(record, "title", place),
+        "type": None,
+        "why": text_of(record.get("description")),
+        "context": text_of(record.get("details")),
+        "acceptance_criteria": list(filter(None, [text_of(record.get("testStrategy"))])),
+        "status": _STATUSES.get(status),
+        "priority": priority if priority in PRIORITIES else None,
+    }
+    found.tasks.append(Task(name, place, values))
     return found.tasks[-1]
 
 
