@@ -39,17 +39,11 @@ def to_yaml(values: dict[str, object]) -> bytes:
     writer.width = 1_000
     writer.indent(sequence=4, offset=2)
     given = {
-        key: value
+        key: LiteralScalarString(value) if isinstance(value, str) and "\n" in value else value
         for key, value in values.items()
         if value is not False and value not in (None, "", [])
     }
-    writer.dump(
-        {
-            k: LiteralScalarString(v) if isinstance(v, str) and "\n" in v else v
-            for k, v in given.items()
-        },
-        buffer,
-    )
+    writer.dump(given, buffer)
     return buffer.getvalue()
 
 

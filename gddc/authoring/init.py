@@ -30,11 +30,8 @@ def init(start: Path) -> list[str]:
     except NoRepoError as error:
         raise GddcError(f"{error}. Run `git init` and commit first.") from None
     layout = Layout(repo.top)
-    said = (
-        [f"Kept {RULES} as it is."]
-        if (layout.root / RULES).exists()
-        else _write_rules(layout, repo)
-    )
+    has_rules = (layout.root / RULES).exists()
+    said = [f"Kept {RULES} as it is."] if has_rules else _write_rules(layout, repo)
     if not any((layout.root / "graphs").glob("*/")):
         project = f"graphs/{only_graph(layout)}/project.yaml"
         write_atomically(layout.root / project, b"# The nodes in nodes/ work on this repo.\n")
@@ -51,10 +48,7 @@ def _write_rules(layout: Layout, repo: Repo) -> list[str]:
     checks = {name: command for each in found for name, command in each.checks.items()}
     installed = [name for name in PROGRAMS if is_runnable(name)]
     agents = [name for name in installed if PROGRAMS[name]]  # only its owner can choose a model
-    branches, current = (
-        repo.branches("main", "master"),
-        repo.current_branch(),
-    )
+    branches, current = repo.branches("main", "master"), repo.current_branch()
     text = render(
         "rules.toml",
         checks=checks,
@@ -65,31 +59,27 @@ def _write_rules(layout: Layout, repo: Repo) -> list[str]:
         toml=quoted,
     )
     write_atomically(layout.root / RULES, text.encode())
-    said = [
-        f"Wrote {RULES}.",
-        *(f"  It checks with: {one_line(command)}" for command in checks.values()),
-    ]
-    said += [] if checks else ["  It found no test command. Put one under [g2]."]
+    said = [f"It checks with: {one_line(command)}" for command in checks.values()]
+    if not checks:
+        said.append("It found no test command. Put one under [g2].")
     if len(agents) > 1:
-        return [*said, f"  {agents[0]} builds, and {agents[1]} reviews."]
-    if agents:
-        return [
-            *said,
-            f"  {agents[0]} builds and reviews, so same_family_accepted is set. A Reviewer of "
-            "another family catches more.",
-        ]
-    other = f"{installed[0]} needs a model" if installed else "It found no agent program"
-    return [*said, f"  {other}. Fill in [builder] and [reviewer]."]
+        said.append(f"{agents[0]} builds, and {agents[1]} reviews.")
+    elif agents:
+        said.append(
+            f"{agents[0]} builds and reviews, so same_family_accepted is set. A Reviewer of "
+            "another family catches more."
+        )
+    else:
+        other = f"{installed[0]} needs a model" if installed else "It found no agent program"
+        said.append(f"{other}. Fill in [builder] and [reviewer].")
+    return [f"Wrote {RULES}.", *(f"  {line}" for line in said)]
 
 
 def _risky_folders(repo: Repo) -> dict[str, list[str]]:
     folders = {path.rpartition("/")[0] for path in repo.git.fields("ls-files", "-z")}
     zones: dict[str, list[str]] = {}
     for reason, names in _RISKY.items():
-        found = (
-            re.match(rf"(?:[\w.-]+/)*?(?:{names})(?=/|$)", folder, re.IGNORECASE)
-            for folder in folders
-        )
-        if paths := sorted({f"{each[0]}/**" for each in found if each}):
+        risky = re.compile(rf"(?:[\w.-]+/)*?(?:{names})(?=/|$)", re.IGNORECASE)
+        if paths := sorted({f"{found[0]}/**" for found in map(risky.match, folders) if found}):
             zones[reason] = paths[:10]
     return zones or {"Sign-in and secrets": ["src/auth/**"]}

@@ -1,7 +1,6 @@
 """Edits a YAML file in place, so that every other character stays as it was."""
 
 import json
-import re
 from collections.abc import Sequence
 
 from yaml import MappingNode, Node, SequenceNode
@@ -25,9 +24,7 @@ class LineEditor:
 
     def set(self, fields: Fields, key: str, word: str) -> None:
         """Gives a key a plain word, adding the key if the mapping has none of its own."""
-        own = [(k, v) for k, v in fields.mapping.value if k.value == key]
-        if own:
-            _, value = own[0]
+        if value := next((v for k, v in fields.mapping.value if k.value == key), None):
             self._edits.append((*self._span(value), word if value.value else f" {word}"))
         else:
             self._append(fields.mapping, [f"{key}: {word}"])
@@ -36,18 +33,13 @@ class LineEditor:
         """Each item to add is given as its lines."""
         if not (remove or add):
             return
-        kept = [
-            item
-            for item in (items.value if isinstance(items, SequenceNode) else [items])
-            if item not in remove and item.value != ""
-        ]
+        listed = items.value if isinstance(items, SequenceNode) else [items]
+        kept = [item for item in listed if item not in remove and item.value != ""]
         if isinstance(items, SequenceNode) and not items.flow_style and (kept or add):
             for item in remove:
                 self._edits.append((self._starts[item.start_mark.line], self._line_end(item), ""))
-            self._append(
-                items,
-                [f"{'  ' if n else '- '}{line}" for lines in add for n, line in enumerate(lines)],
-            )
+            new = [f"{'  ' if n else '- '}{line}" for lines in add for n, line in enumerate(lines)]
+            self._append(items, new)
             return
         start, end = self._span(items)
         if isinstance(items, SequenceNode) and not items.flow_style:
@@ -68,16 +60,11 @@ class LineEditor:
             at = self._span(collection)[1] - 1
             self._edits.append((at, at, f"{', ' * bool(collection.value)}{', '.join(lines)}"))
         elif lines:
-            at, first = (
-                self._line_end(collection),
-                self._text[self._starts[collection.start_mark.line] :],
-            )
-            column = (
-                collection.start_mark.column
-                if isinstance(collection, MappingNode)
-                else len(first) - len(first.lstrip(" "))
-            )
-            ended = re.search(r"[\r\n]\Z", self._text[at - 1 : at])
+            at, column = self._line_end(collection), collection.start_mark.column
+            if isinstance(collection, SequenceNode):
+                first = self._text[self._starts[collection.start_mark.line] :]
+                column = len(first) - len(first.lstrip(" "))
+            ended = self._text[at - 1 : at] in ("\r", "\n")
             added = "".join(f"{' ' * column}{line}{self._newline}" for line in lines)
             self._edits.append((at, at, added if ended else self._newline + added))
 

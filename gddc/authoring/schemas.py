@@ -25,6 +25,9 @@ _CRITERION = {
         "command": {"type": "string", "description": "A shell command that G2 runs."},
     },
 }
+_TEXTS = _list(_TEXT)
+_TYPE = {"enum": get_args(NodeType)}
+_VARIANTS = {"type": "integer", "minimum": 2, "maximum": 4}
 _CRITERIA = _list({"anyOf": [_TEXT, _CRITERION]})
 _LINES = _list({"anyOf": [_TEXT, {"type": "object"}]})
 _NODE_KEYS: dict[str, tuple[dict[str, Any], str]] = {
@@ -33,17 +36,14 @@ _NODE_KEYS: dict[str, tuple[dict[str, Any], str]] = {
     "why": (_TEXT, "Why it is wanted, for the brief."),
     "goal": (_TEXT, "What to reach, for the brief."),
     "context": (_LINES, "More for the brief, such as what to reuse."),
-    "depends_on": (_list(_TEXT), "Nodes that must close first, as ID or GRAPH/ID."),
-    "paths": (_list(_TEXT), "The scope. * and ? stay in a segment, and ** crosses."),
+    "depends_on": (_TEXTS, "Nodes that must close first, as ID or GRAPH/ID."),
+    "paths": (_TEXTS, "The scope. * and ? stay in a segment, and ** crosses."),
     "acceptance_criteria": (_CRITERIA, "What must be true of the work."),
     "acceptance": (_CRITERIA, "The same as acceptance_criteria."),
     "constraints": (_LINES, "What the Builder and the Reviewer are held to."),
     "resolution": (_TEXT, "For the briefs of its dependents."),
     "kind": ({"enum": KINDS}, "The kind of work."),
-    "type": (
-        {"enum": get_args(NodeType)},
-        "A milestone has only a review, and a constraint no work.",
-    ),
+    "type": (_TYPE, "A milestone has only a review, and a constraint no work."),
     "status": ({"enum": list(STATUSES)}, "The owner's word. Readiness is computed."),
     "priority": ({"enum": PRIORITIES}, "The order among ready nodes."),
     "min_color": ({"enum": COLORS}, "Raises its colour."),
@@ -51,31 +51,24 @@ _NODE_KEYS: dict[str, tuple[dict[str, Any], str]] = {
     "human_gate": (_FLAG, "A person always reviews it."),
     "plan": (_TEXT, "What, how, the risks and how to roll back. A red node needs it."),
     "changelog": (_TEXT, "Its changelog line. The default is the title."),
-    "options": (_list(_TEXT), "A Spike's 2 to 4 variants."),
-    "variants": (
-        {"type": "integer", "minimum": 2, "maximum": 4},
-        "Builds a Spike this many times.",
-    ),
-    "allowed_execution_modes": (_list(_TEXT), "The first that names a defined executor builds it."),
-    "required_artifacts": (
-        _list(_TEXT),
-        "Files for the receipt, or repo paths that it must change.",
-    ),
-    "unlocks": (_list(_TEXT), "For readers. Only depends_on orders work."),
+    "options": (_TEXTS, "A Spike's 2 to 4 variants."),
+    "variants": (_VARIANTS, "Builds a Spike this many times."),
+    "allowed_execution_modes": (_TEXTS, "The first that names a defined executor builds it."),
+    "required_artifacts": (_TEXTS, "Files for the receipt, or repo paths that it must change."),
+    "unlocks": (_TEXTS, "For readers. Only depends_on orders work."),
     "schema_version": (_TEXT, "1.0"),
     "schema_type": (_TEXT, "node"),
 }
 
 
 def node_schema() -> dict[str, Any]:
-    properties = {key: shape | {"description": text} for key, (shape, text) in _NODE_KEYS.items()}
-    shape = {
+    return _DRAFT | {
+        "title": "A gddc node",
         "type": "object",
-        "properties": properties,
+        "properties": {k: shape | {"description": text} for k, (shape, text) in _NODE_KEYS.items()},
         "required": ["title"],
         "additionalProperties": False,
     }
-    return _DRAFT | {"title": "A gddc node"} | shape
 
 
 def rules_schema() -> dict[str, Any]:

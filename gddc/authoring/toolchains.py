@@ -14,24 +14,28 @@ from gddc.model.errors import GddcError
 from gddc.model.text import decode
 
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
+_REQUIREMENTS = (
+    "requirements.txt",
+    "*test*requirements*.txt",
+    "requirements[-_/]*test*.txt",
+    "requirements/test*.txt",
+    "requirements[-_]dev.txt",
+)
+_CHECKS_BY_MARKER = {"Cargo.toml": {"rust": "cargo test"}, "go.mod": {"go": "go test ./..."}}
 
 
 class Toolchain(Frozen):
-    name: str
     setup: str
     checks: dict[str, str]
 
 
 def toolchains(top: Path) -> list[Toolchain]:
     found = list(filter(None, (_python(top), _node(top))))
-    for marker, name, command in (
-        ("Cargo.toml", "Rust", "cargo test"),
-        ("go.mod", "Go", "go test ./..."),
-    ):
+    for marker, checks in _CHECKS_BY_MARKER.items():
         if (top / marker).is_file():
-            found.append(Toolchain(name, "", {name.lower(): command}))
+            found.append(Toolchain("", checks))
     if not found and re.search(r"^test *:", _text(top / "Makefile"), re.MULTILINE):
-        found.append(Toolchain("make", "", {"tests": "make test"}))
+        found.append(Toolchain("", {"tests": "make test"}))
     return found
 
 
@@ -39,52 +43,34 @@ def _python(top: Path) -> Toolchain | None:
     is_package = (top / "setup.py").is_file()
     project = _parsed(top / "pyproject.toml")
     is_package |= bool({"project", "build-system"} & project.keys())
-    patterns = (
-        "requirements.txt",
-        "*test*requirements*.txt",
-        "requirements[-_/]*test*.txt",
-        "requirements/test*.txt",
-        "requirements[-_]dev.txt",
-    )
-    requirements = sorted(
-        {str(path.relative_to(top)) for pattern in patterns for path in top.glob(pattern)}
-    )
+    requirements = {str(p.relative_to(top)) for each in _REQUIREMENTS for p in top.glob(each)}
     if not (is_package or requirements or any(top.glob("test*/test_*.py"))):
         return None
     if (top / "uv.lock").is_file() and shutil.which("uv"):
-        return Toolchain(
-            "Python",
-            "uv sync --frozen --all-extras",
-            {"pytest": "uv run --frozen --with pytest pytest -q"},
-        )
+        setup = "uv sync --frozen --all-extras"
+        return Toolchain(setup, {"pytest": "uv run --frozen --with pytest pytest -q"})
     extras = project.get("project", {}).get("optional-dependencies", {})
     extra = next((f"[{name}]" for name in _TEST_GROUPS if name in extras), "")
     groups = project.get("dependency-groups", {})
     group: list[object] = next((groups[name] for name in _TEST_GROUPS if name in groups), [])
-    wanted = ["-e", f".{extra}"] * is_package + [
-        word for path in requirements for word in ("-r", path)
-    ]
+    wanted = ["-e", f".{extra}"] if is_package else []
+    wanted += [word for path in sorted(requirements) for word in ("-r", path)]
     wanted += [each for each in group if isinstance(each, str) and each != "pytest"]
     setup = f"python3 -m venv .venv && .venv/bin/pip install -q {shlex.join([*wanted, 'pytest'])}"
-    return Toolchain("Python", setup, {"pytest": ".venv/bin/python -m pytest -q"})
+    return Toolchain(setup, {"pytest": ".venv/bin/python -m pytest -q"})
 
 
 def _node(top: Path) -> Toolchain | None:
     scripts = _parsed(top / "package.json").get("scripts") or {}
     if "no test specified" in scripts.get("test", "no test specified"):
         return None
-    tool, setup = (
-        "npm",
-        "npm ci" if (top / "package-lock.json").is_file() else "npm install --no-package-lock",
-    )
+    is_locked = (top / "package-lock.json").is_file()
+    tool, setup = "npm", "npm ci" if is_locked else "npm install --no-package-lock"
     for lock, other in (("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn")):
         if (top / lock).is_file() and shutil.which(other):
             tool, setup = other, f"{other} install --frozen-lockfile"
-    return Toolchain(
-        "Node",
-        setup,
-        {name: f"{tool} run {name}" for name in ("typecheck", "test") if name in scripts},
-    )
+    checks = {name: f"{tool} run {name}" for name in ("typecheck", "test") if name in scripts}
+    return Toolchain(setup, checks)
 
 
 def _text(path: Path) -> str:
@@ -92,14 +78,10 @@ def _text(path: Path) -> str:
 
 
 def _parsed(path: Path) -> dict[str, Any]:
+    loads = tomllib.loads if path.suffix == ".toml" else json.loads
     try:
-        values = (
-            (tomllib.loads if path.suffix == ".toml" else json.loads)(_text(path))
-            if path.is_file()
-            else {}
-        )
+        values = loads(_text(path)) if path.is_file() else {}
     except ValueError as error:
-        raise GddcError(
-            f"{path} cannot be read: {error}. Mend it, then run `gddc init` again."
-        ) from None
+        message = f"{path} cannot be read: {error}. Mend it, then run `gddc init` again."
+        raise GddcError(message) from None
     return values if isinstance(values, dict) else {}
