@@ -7,7 +7,7 @@ from gddc.compiler.staffing import check_families, staff_for
 from gddc.compiler.zones import ZoneMap
 from gddc.model.base import Frozen, digest
 from gddc.model.diagnostics import Report
-from gddc.model.node import ADR_PATTERN, COLORS, Check, Color, Kind, Node, NodeType
+from gddc.model.node import ADR_PATTERN, COLORS, Check, Color, Kind, NodeType
 from gddc.model.patterns import contains, overlaps
 from gddc.model.plan import Gate, Recipe
 from gddc.state.decide.gate import Case
@@ -66,7 +66,7 @@ class Classifier:
             self._recipes[traits] = self._recipe(traits)
         recipe = self._recipes[traits]
         if node.has_work:
-            self._validate(source, node, recipe)
+            self._validate(source, recipe)
         return Classification(tuple(sorted(patterns)), tuple(sorted(features)), recipe)
 
     def _features(self, patterns: set[str]) -> set[str]:
@@ -116,19 +116,15 @@ class Classifier:
             cut=self._zones.cut(traits.color),
         )
 
-    def _validate(self, source: NodeSource, node: Node, recipe: Recipe) -> None:
+    def _validate(self, source: NodeSource, recipe: Recipe) -> None:
         for located in source.patterns:
             if contains(self._settings.graph.protected, located.text):
-                self._report.error(
-                    "protected-path",
-                    located.span,
-                    f"`{located.text}` is protected, so no node may change it",
-                    "take it out of the node, and make that change yourself",
-                )
-        if "plan" in recipe.gates and not node.contract.plan:
-            self._report.warn(
-                "missing-plan",
-                source.span,
-                f"`{node.id}` is {recipe.risk.color} and has no `plan`, so it will wait",
-                "add `plan:` with what, how, the risks and how to roll back",
+                message = f"`{located.text}` is protected, so no node may change it"
+                remedy = "take it out of the node, and make that change yourself"
+                self._report.error("protected-path", located.span, message, remedy)
+        if "plan" in recipe.gates and not source.node.contract.plan:
+            message = (
+                f"`{source.node.id}` is {recipe.risk.color} and has no `plan`, so it will wait"
             )
+            remedy = "add `plan:` with what, how, the risks and how to roll back"
+            self._report.warn("missing-plan", source.span, message, remedy)

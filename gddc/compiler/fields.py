@@ -67,9 +67,8 @@ class Document:
             self.report.error("yaml-syntax", self.span(node), message, remedy)
         elif node.value and re.match(r" #[^\s#]", self._lines[end.line][end.column :]):
             message = "YAML reads the rest of this line, from `#`, as a comment"
-            self.report.warn(
-                "cut-text", Span(self.path, end.line + 1, end.column + 2), message, remedy
-            )
+            span = Span(self.path, end.line + 1, end.column + 2)
+            self.report.warn("cut-text", span, message, remedy)
 
 
 class Fields:
@@ -101,6 +100,9 @@ class Fields:
     def report_twice(self, message: str, first: Node, second: Node) -> None:
         span, note = self.document.span(second), Note(self.document.span(first), "first given here")
         self._report.error("duplicate-key", span, message, "keep one, or join their values", note)
+
+    def refuse(self, key: str, message: str, remedy: str) -> None:
+        self._report.error("bad-value", self.span(key), message, remedy)
 
     def nested(self, node: Node | None, what: str) -> "Fields | None":
         if isinstance(node, MappingNode):
@@ -162,7 +164,7 @@ class Fields:
         if text:
             guess = nearest(text, choices)
             remedy = f"did you mean `{guess}`?" if guess else f"use one of: {', '.join(choices)}"
-            self._report.error("bad-value", self.span(key), f"`{key}` cannot be `{text}`", remedy)
+            self.refuse(key, f"`{key}` cannot be `{text}`", remedy)
         return default
 
     def flag(self, key: str) -> bool:
@@ -173,8 +175,7 @@ class Fields:
         if re.fullmatch(r"[0-9]{1,9}", text) and int(text) >= least:
             return int(text)
         if text:
-            remedy = f"use a whole number from {least} up"
-            self._report.error("bad-value", self.span(key), f"`{key}` cannot be `{text}`", remedy)
+            self.refuse(key, f"`{key}` cannot be `{text}`", f"use a whole number from {least} up")
         return None
 
     def unknown_keys(self, known: Collection[str], synonyms: Mapping[str, str]) -> list[Located]:

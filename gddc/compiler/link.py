@@ -8,7 +8,7 @@ from itertools import pairwise
 from gddc.compiler.fields import Located
 from gddc.compiler.read_node import NodeSource
 from gddc.model.base import Frozen
-from gddc.model.diagnostics import Note, Report, Span
+from gddc.model.diagnostics import Note, Report
 from gddc.model.node import PRIORITIES
 from gddc.model.text import nearest, some
 
@@ -107,13 +107,7 @@ def _report_and_cut_cycles(needs: Edges, nodes: dict[str, NodeSource], report: R
         second = min(key for key in graph.predecessors(first) if key in knot)
         path = nx.shortest_path(graph, first, second)
         cycle = [first, *reversed(path)]
-        notes = [
-            Note(
-                _edge_span(nodes[key], needed),
-                f"`{nodes[key].node.id}` depends on `{nodes[needed].node.id}`",
-            )
-            for key, needed in pairwise(cycle[:_MOST_CYCLE_NOTES])
-        ]
+        notes = [_edge_note(nodes[a], nodes[b]) for a, b in pairwise(cycle[:_MOST_CYCLE_NOTES])]
         names = [nodes[key].node.id for key in cycle]
         shown = " -> ".join(names) if len(names) <= _MOST_CYCLE_NOTES else some(names[:-1])
         message = f"these nodes depend on each other in a cycle: {shown}"
@@ -122,5 +116,6 @@ def _report_and_cut_cycles(needs: Edges, nodes: dict[str, NodeSource], report: R
             del needs[key][needed]
 
 
-def _edge_span(source: NodeSource, needed: str) -> Span:
-    return next(edge.span for edge in source.depends_on if edge.text == needed)
+def _edge_note(source: NodeSource, needed: NodeSource) -> Note:
+    span = next(edge.span for edge in source.depends_on if edge.text == needed.node.key)
+    return Note(span, f"`{source.node.id}` depends on `{needed.node.id}`")

@@ -51,36 +51,22 @@ def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilat
     for keys in _landing_by_repo(dag, settings):
         warn_of_overlaps(dag, keys, report)
     upstream = _upstream_constraints(dag, report)
-    diagnostics = report.sorted()
     recipes: dict[Recipe, int] = {}
     planned, contracts = {}, {}
-    wording = {
-        key: _as_constraint(dag.sources[key].node.contract)
-        for key in set().union(*upstream.values())
-    }
+    constraints = set[str]().union(*upstream.values())
+    wording = {key: _as_constraint(dag.sources[key].node.contract) for key in constraints}
     for key, source in dag.sources.items():
-        contract = source.node.contract
+        contract, found = source.node.contract, classes[key]
         if upstream[key]:
-            contract = replace(
-                contract, inherited_constraints=tuple(wording[k] for k in upstream[key])
-            )
+            inherited = tuple(wording[each] for each in upstream[key])
+            contract = replace(contract, inherited_constraints=inherited)
         contracts[key] = msgspec.json.encode(contract)
-        recipe = recipes.setdefault(classes[key].recipe, len(recipes))
-        planned[key] = _planned(
-            source, contract, contracts[key], classes[key], recipe, upstream[key]
-        )
+        recipe = recipes.setdefault(found.recipe, len(recipes))
+        planned[key] = _planned(source, contract, contracts[key], found, recipe, upstream[key])
     graphs = {name: each.graph for name, each in settings.items()}
-    return Compilation(
-        diagnostics,
-        Plan(
-            graphs,
-            planned,
-            tuple(recipes),
-            digests,
-            joined([root] if root else [], ProjectFile()),
-        ),
-        contracts,
-    )
+    root_rules = joined([root] if root else [], ProjectFile())
+    plan = Plan(graphs, planned, tuple(recipes), digests, root_rules)
+    return Compilation(report.sorted(), plan, contracts)
 
 
 def _read_nodes(
@@ -96,9 +82,8 @@ def _read_nodes(
         graph = path.split("/")[1]
         if path.count("/") > 3:
             message = "gddc reads no node from a folder inside `nodes/`"
-            report.warn(
-                "unread-file", Span(path), message, "move it up, or end the folder's name in `.bak`"
-            )
+            remedy = "move it up, or end the folder's name in `.bak`"
+            report.warn("unread-file", Span(path), message, remedy)
         elif node := _read_once(graph, path, sources.files[path], digests[path], read, report):
             nodes.append(node)
         else:
@@ -133,10 +118,8 @@ def _upstream_constraints(dag: Dag, report: Report) -> dict[str, tuple[str, ...]
     for key, source in dag.sources.items():
         inherited = {passed_on[needed] for needed in dag.dependencies[key]}
         found = inherited.pop() if len(inherited) == 1 else tuple(sorted(set().union(*inherited)))
-        if len(found) > limits.UPSTREAM_CONSTRAINTS:
-            message = (
-                f"more constraint nodes than the limit of {limits.UPSTREAM_CONSTRAINTS} lead here"
-            )
+        if len(found) > (most := limits.UPSTREAM_CONSTRAINTS):
+            message = f"more constraint nodes than the limit of {most} lead here"
             report.error("limit", source.span, message, "join some of them into one")
             found = ()
         upstream[key] = found

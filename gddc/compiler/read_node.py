@@ -71,14 +71,15 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
     if fields is None:
         return None
     unknown = fields.unknown_keys(KEYS, _SYNONYMS)
-    _check_schema(fields, report)
+    version = fields.text("schema_version")
+    if version and version.partition(".")[0] != "1":
+        message = f"this gddc reads schema version 1, not `{version}`"
+        fields.refuse("schema_version", message, "upgrade gddc")
     node_id = fields.word("node_id") or id_from_path(path)
     span = fields.span("node_id" if "node_id" in fields.keys else "title")
     if not ID.fullmatch(node_id):
-        message = (
-            f"the id `{node_id}` is not up to {limits.ID_LENGTH} lowercase letters, digits and "
-            "hyphens"
-        )
+        allowed = f"up to {limits.ID_LENGTH} lowercase letters, digits and hyphens"
+        message = f"the id `{node_id}` is not {allowed}"
         report.error("bad-id", span, message, f"write `node_id: {slug(node_id) or 'my-node'}`")
     title = fields.word("title")
     if not title:
@@ -87,13 +88,11 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
     status = fields.choice("status", STATUSES, "pending")
     node_type = fields.choice("type", _TYPES, "capability")
     has_work = node_type == "capability" and status != "complete"
-    criteria, checks = _criteria(fields, unknown, report)
+    criteria, checks = _criteria(fields, unknown)
     paths = _patterns(fields.names("paths"), report)
     if "paths" in fields.keys and not fields.items("paths") and has_work:
         message = "`paths` is empty, which could mean no file or any file"
-        report.error(
-            "bad-value", fields.span("paths"), message, "list the paths, or delete the key"
-        )
+        fields.refuse("paths", message, "list the paths, or delete the key")
     # What a closed node once had to deliver is history, and need not be a path.
     artifacts = _patterns(fields.names("required_artifacts"), report) if has_work else []
     depends_on = _qualified(graph, fields.names("depends_on"))
@@ -137,13 +136,6 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
     )
 
 
-def _check_schema(fields: Fields, report: Report) -> None:
-    version = fields.text("schema_version")
-    if version and version.partition(".")[0] != "1":
-        message = f"this gddc reads schema version 1, not `{version}`"
-        report.error("bad-value", fields.span("schema_version"), message, "upgrade gddc")
-
-
 def _as_set(names: list[Located]) -> tuple[str, ...]:
     return tuple(sorted({name.text for name in names}))
 
@@ -163,7 +155,7 @@ def _patterns(names: list[Located], report: Report) -> list[Located]:
 
 
 def _criteria(
-    fields: Fields, unknown: list[Located], report: Report
+    fields: Fields, unknown: list[Located]
 ) -> tuple[tuple[Criterion, ...], tuple[Check, ...]]:
     if "acceptance" in fields.keys and "acceptance_criteria" in fields.keys:
         message = "`acceptance` and `acceptance_criteria` are the same key"
@@ -180,7 +172,7 @@ def _criteria(
         name, text, command = parts.word("id"), parts.word("criterion"), parts.text("command")
         if not text and not command:
             remedy = "add `criterion: ...`, or quote the line if it is plain text"
-            report.error("bad-value", parts.span("id"), "this criterion has no text", remedy)
+            parts.refuse("id", "this criterion has no text", remedy)
         if name and seen.setdefault(name, item) is not item:
             fields.report_twice(f"two criteria have the id `{name}`", seen[name], item)
         criteria.append(Criterion(name, text or "Its command passes."))

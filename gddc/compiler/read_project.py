@@ -32,11 +32,9 @@ def read_project(path: str, data: bytes, report: Report) -> ProjectFile:
         return ProjectFile()
     fields.unknown_keys(KEYS, {"repository": "repo"})
     if fields.text("nodes_dir").strip("./") not in ("", "nodes"):
-        message = "gddc reads nodes only from `nodes/`"
-        report.error("bad-value", fields.span("nodes_dir"), message, "move them there")
-    entries = [
-        Fields(fields.document, n) for n in fields.items("nodes") if isinstance(n, MappingNode)
-    ]
+        fields.refuse("nodes_dir", "gddc reads nodes only from `nodes/`", "move them there")
+    mappings = [item for item in fields.items("nodes") if isinstance(item, MappingNode)]
+    entries = [Fields(fields.document, mapping) for mapping in mappings]
     index = tuple(
         IndexEntry(e.word("id"), e.span("id"), e.text("status").lower(), e.text("type").lower())
         for e in entries

@@ -100,11 +100,9 @@ class _Reader:
             items = (self._value(arguments[0], item, (*at, i)) for i, item in enumerate(raw))
             return tuple(item for item in items if item is not _INVALID)
         if origin is dict or (isinstance(kind, type) and issubclass(kind, Frozen)):
-            return (
-                self._table(kind, raw, at)
-                if isinstance(raw, dict)
-                else self._refuse(at, "a table", raw)
-            )
+            if not isinstance(raw, dict):
+                return self._refuse(at, "a table", raw)
+            return self._table(kind, raw, at)
         if origin is Literal and isinstance(raw, str):
             raw = raw.strip().lower()
         try:
@@ -114,26 +112,21 @@ class _Reader:
             self._report.error(error.code, self._places.span(at), str(error), error.help)
             return _INVALID
         except msgspec.ValidationError:
-            return self._refuse(
-                at, _EXPECTED.get(kind) or " or ".join(f'"{a}"' for a in arguments), raw
-            )
+            expected = _EXPECTED.get(kind) or " or ".join(f'"{a}"' for a in arguments)
+            return self._refuse(at, expected, raw)
 
     def _table(self, kind: Any, raw: dict[str, Any], at: KeyPath) -> Any:
         if get_origin(kind) is dict:
-            named = {
-                key: self._value(get_args(kind)[1], item, (*at, key)) for key, item in raw.items()
-            }
+            item_kind = get_args(kind)[1]
+            named = {key: self._value(item_kind, item, (*at, key)) for key, item in raw.items()}
             return {key: item for key, item in named.items() if item is not _INVALID}
         values = self.fields(kind, raw, at)
-        missing = [
-            f.name for f in msgspec.structs.fields(kind) if f.required and f.name not in values
-        ]
+        required = [field.name for field in msgspec.structs.fields(kind) if field.required]
+        missing = [name for name in required if name not in values]
         for name in missing:
             if name not in raw:
-                message = f"`{dotted(at)}` has no `{name}`"
-                self._report.error(
-                    "missing-key", self._places.span(at), message, f"add `{name} = ...`"
-                )
+                message, remedy = f"`{dotted(at)}` has no `{name}`", f"add `{name} = ...`"
+                self._report.error("missing-key", self._places.span(at), message, remedy)
         return _INVALID if missing else kind(**values)
 
     def _refuse(self, at: KeyPath, expected: str, raw: Any) -> object:

@@ -1,6 +1,7 @@
 """Joins the root's rules, a graph's rules and its project.yaml into that graph's settings."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -11,6 +12,7 @@ from gddc.compiler.risk import RED_ROW
 from gddc.compiler.toml_places import KeyPath
 from gddc.model.base import Frozen
 from gddc.model.diagnostics import Report, Span
+from gddc.model.node import COLORS
 from gddc.model.patterns import pattern, with_folders
 from gddc.model.plan import PlannedGraph, own_files
 from gddc.model.rules import BUILT_IN_FAMILIES, EXECUTOR_KINDS, Agent, Colors, PathPattern, Rules
@@ -38,9 +40,9 @@ def read_settings(name: str, sources: Sources, root: RulesFile | None, report: R
     if rules_path in sources.files:
         files.append(read_rules(rules_path, sources.files[rules_path], report))
     present = [path for path in project_paths if path in sources.files]
-    project = (
-        read_project(present[0], sources.files[present[0]], report) if present else ProjectFile()
-    )
+    project = ProjectFile()
+    if present:
+        project = read_project(present[0], sources.files[present[0]], report)
     if len(present) > 1:
         message = f"`{name}` has both project.yaml and project.yml"
         report.error("duplicate-key", Span(present[1]), message, "keep one")
@@ -97,10 +99,9 @@ def _validate(settings: Settings, report: Report) -> None:
         if agent.executor and not rules.defines(agent.executor):
             guess = nearest(agent.executor, [*rules.executors, *BUILT_IN_FAMILIES])
             remedy = f'add [executors.{agent.executor}] with command = ["./agent.sh"]'
+            remedy = f"did you mean `{guess}`?" if guess else remedy
             message = f"no executor is called `{agent.executor}`"
-            report.error(
-                "unknown-executor", span, message, f"did you mean `{guess}`?" if guess else remedy
-            )
+            report.error("unknown-executor", span, message, remedy)
         elif agent.executor == "human" and keys[0] != "builder":
             message = f"`human` cannot be the {keys[0]}"
             report.error("bad-value", span, message, "name an agent; people answer at human-review")
@@ -120,9 +121,8 @@ def _validate(settings: Settings, report: Report) -> None:
         for cell, fixed in asdict(RED_ROW).items():
             if getattr(cells, cell) not in (None, fixed):
                 span = settings.span("color", "red", *lane, cell)
-                report.error(
-                    "red-is-fixed", span, f"red's `{cell}` cannot be changed", "delete the line"
-                )
+                message = f"red's `{cell}` cannot be changed"
+                report.error("red-is-fixed", span, message, "delete the line")
     for table, key in (("acceptance", "dir"), ("versions", "changelog")):
         path = getattr(getattr(rules, table), key)
         if path and not pattern(path).is_literal:
@@ -148,12 +148,9 @@ def _validate_executor(settings: Settings, name: str, report: Report) -> None:
         report.error("missing-key", span, message, remedy)
 
 
-def _agents(rules: Rules) -> list[tuple[KeyPath, Agent]]:
-    agents: list[tuple[KeyPath, Agent]] = [
-        (("reviewer",), rules.reviewer),
-        (("orchestrator",), rules.orchestrator),
-    ]
+def _agents(rules: Rules) -> Iterator[tuple[KeyPath, Agent]]:
+    yield ("reviewer",), rules.reviewer
+    yield ("orchestrator",), rules.orchestrator
     for name, builder in (("builder", rules.builder), ("builder_test", rules.builder_test)):
-        agents.append(((name,), builder))
-        agents += [((name, color), getattr(builder, color)) for color in ("green", "yellow", "red")]
-    return agents
+        yield (name,), builder
+        yield from (((name, color), getattr(builder, color)) for color in COLORS)

@@ -42,10 +42,8 @@ def _shared_branches(dag: Dag, report: Report) -> None:
         for slug in (node.id, *variants) if node.has_work else ():
             first = owners.setdefault((node.graph, slug), source)
             if first is not source:
-                message = (
-                    f"`{node.key}` and `{first.node.key}` would share the branch "
-                    f"`{branch_of(slug)}`"
-                )
+                branch = branch_of(slug)
+                message = f"`{node.key}` and `{first.node.key}` would share the branch `{branch}`"
                 note = Note(first.span, "the other one")
                 report.error("shared-branch", source.span, message, "rename one of them", note)
 
@@ -55,13 +53,10 @@ def _closed_dependents(dag: Dag, report: Report) -> None:
         if source.node.status == "complete" or source.node.contract.type == "constraint":
             continue
         after = [dag.sources[dependent].node for dependent in dag.dependents[key]]
-        if closed := [f"`{node.id}`" for node in after if node.status == "complete"]:
-            report.warn(
-                "closed-dependent",
-                source.span,
-                f"`{source.node.id}` is open, but what depends on it is complete: {some(closed)}",
-                "set `status: complete` here if it is done, or delete the edge",
-            )
+        if closed := some([f"`{node.id}`" for node in after if node.status == "complete"]):
+            message = f"`{source.node.id}` is open, but what depends on it is complete: {closed}"
+            remedy = "set `status: complete` here if it is done, or delete the edge"
+            report.warn("closed-dependent", source.span, message, remedy)
 
 
 def _unknown_keys(sources: list[NodeSource], report: Report) -> None:
@@ -79,12 +74,9 @@ def _without_paths(sources: list[NodeSource], faulty: set[str], report: Report) 
     loose = (s for s in sources if s.node.has_work and not s.node.contract.paths)
     if found := [source for source in loose if source.span.file not in faulty]:
         names = some([f"`{source.node.id}`" for source in found], 3)
-        report.warn(
-            "no-paths",
-            found[0].span,
-            f"with no `paths`, {names} may change any file that is neither red nor protected",
-            'add the scope, such as `paths: ["src/notes/**", "tests/**"]`',
-        )
+        message = f"with no `paths`, {names} may change any file that is neither red nor protected"
+        remedy = 'add the scope, such as `paths: ["src/notes/**", "tests/**"]`'
+        report.warn("no-paths", found[0].span, message, remedy)
 
 
 def _stale_unlocks(
@@ -97,9 +89,8 @@ def _stale_unlocks(
             if entry.text not in dependents and entry.text not in unread:
                 fault = "does not depend on it" if entry.text in dag.sources else "does not exist"
                 name = entry.text.removeprefix(f"{source.node.graph}/")
-                wrong.append(
-                    Note(entry.span, f"`{source.node.id}` unlocks `{name}`, which {fault}")
-                )
+                message = f"`{source.node.id}` unlocks `{name}`, which {fault}"
+                wrong.append(Note(entry.span, message))
     remedy = "only `depends_on` orders work: add the edge there, or delete this entry"
     _warn_once("stale-unlocks", wrong, remedy, report)
 

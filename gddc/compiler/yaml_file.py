@@ -10,6 +10,7 @@ from gddc.model.diagnostics import LINE_BREAK, Report, Span
 from gddc.model.text import quoted
 
 _TOO_DEEP = f"this is nested past the limit of {limits.NESTING} levels"
+_TOO_LARGE = f"aliases expand this file past the limit of {limits.FILE_BYTES:,} bytes"
 _FLATTEN = "write the values out as plain lists, and split a node this large"
 _ANCHOR = re.compile(r"(?<![^\s\[{,])&[\w-]")
 _VALUE = re.compile(r"(\s*(?:- +)*(?:[\w-]+: +)?)(\S.*)")
@@ -58,11 +59,7 @@ def span_of(path: str, node: yaml.Node) -> Span:
 
 def last_leaf(node: yaml.Node) -> yaml.Node:
     """A block's own end mark lies at whatever follows it. That of its last value does not."""
-    while (
-        not isinstance(node, yaml.ScalarNode)
-        and node.value
-        and not getattr(node, "flow_style", False)
-    ):
+    while isinstance(node, yaml.CollectionNode) and node.value and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
     return node
 
@@ -92,12 +89,7 @@ def _past_limits(path: str, text: str) -> tuple[Span, str] | None:
         if len(opened) > limits.NESTING or size > limits.FILE_BYTES:
             mark = event.start_mark
             span = Span(path, mark.line + 1, mark.column + 1) if mark else Span(path)
-            if size > limits.FILE_BYTES:
-                return (
-                    span,
-                    f"aliases expand this file past the limit of {limits.FILE_BYTES:,} bytes",
-                )
-            return span, _TOO_DEEP
+            return span, _TOO_LARGE if size > limits.FILE_BYTES else _TOO_DEEP
     return None
 
 
@@ -127,8 +119,5 @@ def _explain(path: str, lines: list[str], error: yaml.MarkedYAMLError) -> tuple[
             return span, f"this is not valid YAML: {problem}", remedy
     begun = error.context_mark
     where = f" of what starts on line {begun.line + 1}" if begun else ""
-    return (
-        span,
-        f"this is not valid YAML: {problem}",
-        f"check the indent, quotes and brackets{where}",
-    )
+    remedy = f"check the indent, quotes and brackets{where}"
+    return span, f"this is not valid YAML: {problem}", remedy
