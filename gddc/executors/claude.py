@@ -126,7 +126,7 @@ def _read(events: Events, code: int) -> Transcript:
             resets_at = count(cap, "resetsAt") if at(cap, "status") == "rejected" else None
     if result is None:
         return Transcript(worked=worked)
-    usage = result["modelUsage"] if isinstance(result.get("modelUsage"), dict) else {}
+    usage = table(result.get("modelUsage"))
     tokens = Tokens(
         sum(count(u, "inputTokens") + count(u, "cacheCreationInputTokens") for u in usage.values()),
         sum(count(u, "cacheReadInputTokens") for u in usage.values()),

@@ -71,16 +71,14 @@ def _invoke(order: Order) -> Invocation:
     schema.write_text(json.dumps(schema_for(packet.role)))
     # Its own sandbox does not nest in every other, and fails without saying so.
     own_sandbox = "workspace-write" if order.builds else "read-only"
+    url = os.environ.get("OPENAI_BASE_URL")
     arguments = [
         *("exec", "--json", "--ephemeral", "-c", 'approval_policy="never"'),
         *("-s", "danger-full-access" if order.confined else own_sandbox),
         *option("--add-dir", order.builds and not order.confined and order.folder.out),
         *option("-m", packet.model),
         *option("-c", packet.effort and f"model_reasoning_effort={json.dumps(packet.effort)}"),
-        *option(
-            "-c",
-            (url := os.environ.get("OPENAI_BASE_URL")) and f"openai_base_url={json.dumps(url)}",
-        ),
+        *option("-c", url and f"openai_base_url={json.dumps(url)}"),
         *option("--output-schema", not order.builds and schema),
         "-",
     ]

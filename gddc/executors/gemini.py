@@ -76,9 +76,8 @@ def _invoke(order: Order) -> Invocation:
         "context": {"fileName": names},
     }
     if packet.effort:
-        thinking = {
-            "generateContentConfig": {"thinkingConfig": {"thinkingLevel": packet.effort.upper()}}
-        }
+        level = {"thinkingLevel": packet.effort.upper()}
+        thinking = {"generateContentConfig": {"thinkingConfig": level}}
         override = {"match": {"model": packet.model or "chat-base"}, "modelConfig": thinking}
         settings["modelConfigs"] = {"customOverrides": [override]}
     (order.home / "settings.json").write_text(json.dumps(settings))
@@ -110,19 +109,18 @@ def _read(events: Events, code: int) -> Transcript:
             pieces, worked = [], True
         elif kind == "result":
             result = event
-    stats, models = at(result, "stats"), at(result, "stats", "models")
+    stats, models = at(result, "stats"), table(at(result, "stats", "models"))
     prompt, cached = count(stats, "input_tokens"), count(stats, "cached")
     # `output_tokens` leaves out the thoughts, which are billed as output.
     output = max(count(stats, "total_tokens") - prompt, count(stats, "output_tokens"))
     error = str(at(result, "error", "message")) if at(result, "status") == "error" else ""
-    names = models if isinstance(models, dict) else {}
     return Transcript(
         reply="".join(pieces),
         tokens=Tokens(max(prompt - cached, 0), cached, output) if stats else None,
-        model=max(names, key=lambda name: count(names[name], "total_tokens"), default=""),
+        model=max(models, key=lambda name: count(models[name], "total_tokens"), default=""),
         error=error,
-        unavailable="API Error" in error
-        and is_outage(code + 256, error),  # it exits with the status
+        # It exits with the status.
+        unavailable="API Error" in error and is_outage(code + 256, error),
         worked=worked or bool(pieces),
     )
 

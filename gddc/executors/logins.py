@@ -7,7 +7,6 @@ and nothing else is ever copied back.
 import base64
 import json
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -114,18 +113,14 @@ def _expiry(login: Login | None) -> float:
             return value / 1000
     for token in _values(login, _ACCESS):
         with suppress(ValueError, LookupError, TypeError):
-            return float(
-                json.loads(base64.urlsafe_b64decode(f"{token}".split(".")[1] + "=="))["exp"]
-            )
+            claims = base64.urlsafe_b64decode(f"{token}".split(".")[1] + "==")
+            return float(json.loads(claims)["exp"])
     return 0
 
 
 def _values(login: Login | None, names: tuple[str, ...]) -> list[Any]:
-    def tables() -> Iterator[Login]:
-        yield login or {}
-        yield from (inner for inner in (login or {}).values() if isinstance(inner, dict))
-
-    return [table[name] for table in tables() for name in names if name in table]
+    tables = [each for each in (login, *login.values()) if isinstance(each, dict)] if login else []
+    return [table[name] for table in tables for name in names if name in table]
 
 
 def _object_in(path: str) -> Login:

@@ -68,10 +68,11 @@ def _write_settings(provider: str, folder: Path) -> dict[str, str]:
     instructions = []
     for name in texts(own.get("instructions")):
         path = Path(name).expanduser()
-        hidden = sorted(path.parent.glob(path.name)) if path.is_relative_to(config) else None
-        instructions += (
-            [name] if hidden is None else [copy_of(str(p), config, folder) for p in hidden]
-        )
+        if path.is_relative_to(config):  # which the sandbox hides
+            hidden = sorted(path.parent.glob(path.name))
+            instructions += [copy_of(str(each), config, folder) for each in hidden]
+        else:
+            instructions.append(name)
     kept: dict[str, object] = {"provider": {provider: chosen}} if chosen else {}
     text = _FILE.sub(
         lambda found: f"{{file:{copy_of(found[1], config, folder)}}}",
@@ -97,24 +98,18 @@ def _invoke(order: Order) -> Invocation:
     # Its `plan` agent is not read-only, so every role gets a list that denies by default.
     permission: dict[str, object] = {"*": "deny"}
     permission |= dict.fromkeys(_BUILDING if order.builds else _READING, "allow")
-    permission["external_directory"] = {
-        f"{path}/*": "allow" for path in (folder.given, folder.out, order.temp)
-    }
-    prefix = f"{provider.upper().replace('-', '_')}_"
-    keys = {
-        n: v
-        for n, v in os.environ.items()
-        if n.startswith(prefix) and n.endswith(("_API_KEY", "_BASE_URL"))
-    }
+    outside = (folder.given, folder.out, order.temp)
+    permission["external_directory"] = {f"{path}/*": "allow" for path in outside}
+    prefix, suffixes = f"{provider.upper().replace('-', '_')}_", ("_API_KEY", "_BASE_URL")
+    keys = {n: v for n, v in os.environ.items() if n.startswith(prefix) and n.endswith(suffixes)}
     # The last rule that matches wins, and an agent's come after those of any settings file.
     agent = {"mode": "primary", "permission": permission}
+    settings = {"agent": {_AGENT: agent}, "snapshot": False, "share": "disabled"}
     env = {
         "XDG_DATA_HOME": str(private),
         "XDG_STATE_HOME": str(private / "state"),
         "XDG_CONFIG_HOME": str(private / "config"),
-        "OPENCODE_CONFIG_CONTENT": json.dumps(
-            {"agent": {_AGENT: agent}, "snapshot": False, "share": "disabled"}
-        ),
+        "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
     }
     arguments = [
@@ -128,21 +123,20 @@ def _invoke(order: Order) -> Invocation:
 
 def _read(events: Events, code: int) -> Transcript:
     reply, failure, cost = "", None, 0.0
-    used: list[Tokens] = []
+    used: list[object] = []
     for event in events:
         kind, part = event.get("type"), event.get("part")
         if kind == "text":
             reply = str(at(part, "text"))
         elif kind == "step_finish":
-            tokens = at(part, "tokens")
-            fresh = count(tokens, "input") + count(tokens, "cache", "write")
-            output = count(tokens, "output") + count(tokens, "reasoning")
-            used.append(Tokens(fresh, count(tokens, "cache", "read"), output))
+            used.append(at(part, "tokens"))
             cost += amount(part, "cost") or 0
         elif kind == "error":
             failure = event.get("error")
     total = Tokens(
-        sum(t.input for t in used), sum(t.cached for t in used), sum(t.output for t in used)
+        sum(count(step, "input") + count(step, "cache", "write") for step in used),
+        sum(count(step, "cache", "read") for step in used),
+        sum(count(step, "output") + count(step, "reasoning") for step in used),
     )
     from_api = at(failure, "name") in ("APIError", "ProviderAuthError")
     error = str(at(failure, "data", "message") or failure or "")

@@ -1,12 +1,11 @@
 """Reads what an agent left in GDDC_OUT. None of it is trusted."""
 
-import math
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from gddc.host.files import is_plain_file, read_if_there
-from gddc.model.result import Judgement, Result, Tokens
+from gddc.model.result import Judgement, NextRole, Result, Tokens
 from gddc.model.text import decode, one_line, printable
 
 RESULT = "result.yaml"
@@ -14,11 +13,7 @@ RESULT = "result.yaml"
 _MOST_BYTES = 100_000
 _MOST_ARTIFACTS = 200
 _VERDICTS: dict[str, Literal["ok", "ko"]] = {"ok": "ok", "ko": "ko"}
-_NEXT: dict[str, Literal["build", "test", "human"]] = {
-    "build": "build",
-    "test": "test",
-    "human": "human",
-}
+_NEXT: dict[str, NextRole] = {name: name for name in get_args(NextRole)}
 
 
 def artifacts_in(out: Path) -> tuple[str, ...]:
@@ -54,11 +49,12 @@ def result_from(values: object) -> Result:
         return Result(problem=f"{RESULT} gives a key twice")
     verdict = _text(given.get("verdict")).lower()
     criteria = _judgements(given.get("criteria"))
+    if verdict == "ok" and not all(criterion.met for criterion in criteria):
+        verdict = "ko"
+    is_known = verdict in ("", *_VERDICTS)
     return Result(
         summary=_text(given.get("summary")),
-        verdict="ko"
-        if verdict == "ok" and not all(c.met for c in criteria)
-        else _VERDICTS.get(verdict),
+        verdict=_VERDICTS.get(verdict),
         criteria=criteria,
         findings=_texts(given.get("findings")),
         needs=_texts(given.get("needs")),
@@ -66,9 +62,7 @@ def result_from(values: object) -> Result:
         next=_NEXT.get(_text(given.get("next")).lower()),
         cost_usd=_amount(given.get("cost_usd")),
         tokens=_tokens(given.get("tokens")),
-        problem=f"`{one_line(verdict)[:80]}` is neither ok nor ko"
-        if verdict not in ("", *_VERDICTS)
-        else "",
+        problem="" if is_known else f"`{one_line(verdict)[:80]}` is neither ok nor ko",
     )
 
 
@@ -101,7 +95,7 @@ def _amount(value: object) -> float | None:
         number = float(_text(value))
     except ValueError:
         return None
-    return number if math.isfinite(number) and 0 <= number < 1e15 else None
+    return number if 0 <= number < 1e15 else None  # which leaves out NaN too
 
 
 def _tokens(value: object) -> Tokens | None:

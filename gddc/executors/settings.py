@@ -27,7 +27,7 @@ def read_json(path: Path) -> dict[str, Any]:
         values = json.loads(_STRING_OR_EXTRA.sub(lambda found: found[1] or "", text))
     except ValueError as error:
         raise GddcError(f"{path} is not valid JSON: {error}. Mend it.") from None
-    return values if isinstance(values, dict) else {}
+    return table(values)
 
 
 def table(value: object) -> dict[str, Any]:
@@ -36,9 +36,8 @@ def table(value: object) -> dict[str, Any]:
 
 def texts(value: object) -> list[str]:
     """A setting that is one text, or a list of them."""
-    return [
-        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)
-    ]
+    listed = value if isinstance(value, list) else [value]
+    return [each for each in listed if isinstance(each, str)]
 
 
 def copy_instructions(own: Path, home: Path, *patterns: str) -> None:

@@ -4,6 +4,8 @@ from typing import Literal
 
 from gddc.model.base import Frozen
 
+NextRole = Literal["build", "test", "human"]
+
 
 class Tokens(Frozen):
     input: int = 0
@@ -25,7 +27,7 @@ class Result(Frozen):
     findings: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     decided: tuple[str, ...] = ()
-    next: Literal["build", "test", "human"] | None = None
+    next: NextRole | None = None
     cost_usd: float | None = None
     tokens: Tokens | None = None
     problem: str = ""

@@ -112,9 +112,8 @@ class _Client:
         """Gives the reason for which the turn ended."""
         session = await self._open_session()
         name, packet = at(session, "sessionId"), self._packet
-        model = await choose(
-            partial(self._ask, sessionId=name), session, packet.model, packet.effort
-        )
+        ask = partial(self._ask, sessionId=name)
+        model = await choose(ask, session, packet.model, packet.effort)
         texts = prompt_for(self._folder, builds=self._builds)
         for _ in range(_MOST_TURNS):
             if self._why_cancelled:

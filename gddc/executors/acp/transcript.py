@@ -50,10 +50,10 @@ def is_acp_call(folder: CallFolder) -> bool:
 
 def usd_in(update: object) -> float | None:
     """The session's cost so far. opencode says 0 for a model that it has no price for."""
-    is_usd = (
-        at(update, "sessionUpdate") == "usage_update" and at(update, "cost", "currency") == "USD"
-    )
-    return (amount(update, "cost", "amount") or None) if is_usd else None
+    match update:
+        case {"sessionUpdate": "usage_update", "cost": {"currency": "USD", "amount": usd}}:
+            return amount(usd) or None
+    return None
 
 
 def transcript_of(folder: CallFolder) -> Transcript:

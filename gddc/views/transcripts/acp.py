@@ -35,17 +35,15 @@ class Session:
         call = self._calls.pop(key, {})
         call |= {name: new[name] for name in _NAMING_FIELDS if new.get(name)}
         action, status = _action(call), new.get("status")
-        is_ending = status in ("completed", "failed")
         # Some agents announce a call first, and fill in its arguments later.
         is_early = status in ("pending", None) and "rawInput" in new and not _target(call)
         if not is_early and action.text and not call.get("is_shown"):
             call["is_shown"] = True
             yield action
         if status == "failed":
-            yield Action(
-                "error", _output(new.get("content")) or f"{action.text or 'a tool'} failed"
-            )
-        if not is_ending:
+            said = _output(new.get("content"))
+            yield Action("error", said or f"{action.text or 'a tool'} failed")
+        elif status != "completed":
             self._calls[key] = call
 
 
