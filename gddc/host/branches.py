@@ -31,8 +31,7 @@ def move(repo: Repo, branch: str, old: str | None, new: str) -> bool:
         if files := [line.strip() for line in error.stderr.splitlines() if line.startswith("\t")]:
             raise GddcError(
                 f"your own copy of {one_line(some(files))} in {folder} is in the way of "
-                f"`{branch}`. "
-                "Commit, stash or move it, then run `doit`."
+                f"`{branch}`. Commit, stash or move it, then run `doit`."
             ) from None
         raise
     return True
@@ -72,10 +71,8 @@ def undo_half_move(repo: Repo, branch: str, old: str, new: str, began: float) ->
     git = Git(folder or repo.top)
     names = ("index.lock", "HEAD.lock", "ORIG_HEAD.lock", f"refs/heads/{branch}.lock")
     asked = [word for name in names for word in ("--git-path", name)]
-    _clear_locks(
-        [Path(p) for p in git.text("rev-parse", "--path-format=absolute", *asked).split("\n")],
-        began,
-    )
+    lock_files = git.text("rev-parse", "--path-format=absolute", *asked).split("\n")
+    _clear_locks(list(map(Path, lock_files)), began)
     if folder is None or repo.tip(branch) != old:
         return
     ours = [c for c in trees.changes(repo, old, new) if _written_by_git(repo, folder, c, began)]
@@ -94,11 +91,8 @@ def _clear_locks(locks: list[Path], began: float) -> None:
     deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
     while any(lock.exists() for lock in locks) and time.monotonic() < deadline:
         time.sleep(0.05)
-    for lock in locks:
-        if (
-            lock.exists()
-            and began - 1 <= lock.stat().st_mtime < time.time() - _LOCK_PATIENCE_SECONDS + 1
-        ):
+    for lock in filter(Path.exists, locks):
+        if began - 1 <= lock.stat().st_mtime < time.time() - _LOCK_PATIENCE_SECONDS + 1:
             lock.unlink()
 
 

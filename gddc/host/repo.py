@@ -46,9 +46,8 @@ class Repo:
         asked = ("--git-common-dir", "--show-object-format", "--show-prefix")
         done = Git(folder).attempt("rev-parse", *asked)
         if done.returncode and b"not a git repository" not in done.stderr:
-            raise NoRepoError(
-                f"git cannot open {folder}: {done.stderr.decode(errors='replace').strip()}"
-            )
+            said = done.stderr.decode(errors="replace").strip()
+            raise NoRepoError(f"git cannot open {folder}: {said}")
         lines = done.stdout.decode().split("\n")
         if done.returncode or (lines[2] and must_be_top):
             raise NoRepoError(f"{folder} is not a git repo")
@@ -74,11 +73,7 @@ class Repo:
 
     def refs(self, *patterns: str) -> dict[str, str]:
         lines = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *patterns)
-        return {
-            name: commit
-            for name, _, commit in (line.rpartition(" ") for line in lines.split("\n"))
-            if name
-        }
+        return dict(line.rsplit(" ", 1) for line in lines.split("\n") if line)
 
     def branches(self, *names: str) -> dict[str, str]:
         """The tips of these branches, or of all."""
@@ -121,9 +116,8 @@ class Repo:
         return self._lookup.oid(name) is not None
 
     def commit_of(self, revision: str) -> str | None:
-        return self.git.answer(
-            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
-        )
+        name = f"{revision}^{{commit}}"
+        return self.git.answer("rev-parse", "--verify", "--quiet", "--end-of-options", name)
 
     def tree_of(self, commit: str) -> str:
         name = f"{commit}^{{tree}}"
@@ -156,11 +150,8 @@ class Repo:
 
     @cached_property
     def _identity(self) -> dict[str, str]:
-        if self.git.answer("var", "GIT_COMMITTER_IDENT") and self.git.answer(
-            "var", "GIT_AUTHOR_IDENT"
-        ):
-            return {}
-        return _NOBODY
+        known = (self.git.answer("var", f"GIT_{who}_IDENT") for who in ("COMMITTER", "AUTHOR"))
+        return {} if all(known) else _NOBODY
 
     def checkouts(self) -> dict[Path, str | None]:
         """Each of the repo's own working trees, with the branch that it has checked out."""

@@ -27,9 +27,8 @@ def read_revisions(repo: Repo, commits: list[str], like: Sources) -> list[Source
 
 
 def _blobs(repo: Repo, oids: set[str]) -> dict[str, bytes]:
-    output = repo.git.raw(
-        "cat-file", "--batch", "--buffer", stdin="".join(f"{oid}\n" for oid in oids).encode()
-    )
+    asked = "".join(f"{oid}\n" for oid in oids).encode()
+    output = repo.git.raw("cat-file", "--batch", "--buffer", stdin=asked)
     blobs, at = {}, 0
     while at < len(output):
         start = output.index(b"\n", at) + 1

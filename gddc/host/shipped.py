@@ -23,11 +23,9 @@ def render(template: str, overrides: Path | None = None, /, **values: object) ->
     try:
         return _environment(overrides).get_template(f"{template}.j2").render(values)
     except jinja2.TemplateError as error:
-        place = (
-            f"{error.filename}:{error.lineno}"
-            if isinstance(error, jinja2.TemplateSyntaxError)
-            else f"{template}.j2"
-        )
+        place = f"{template}.j2"
+        if isinstance(error, jinja2.TemplateSyntaxError):
+            place = f"{error.filename}:{error.lineno}"
         raise GddcError(
             f"the template {place} cannot be rendered: {error.message}. Mend it in {overrides}."
         ) from None

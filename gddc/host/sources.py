@@ -15,9 +15,8 @@ _CHUNK = 65_536
 
 
 def read_sources(root: Path) -> Sources:
-    return replace(
-        surroundings(root), files={path: _read(f"{root}/{path}") for path in _source_paths(root)}
-    )
+    files = {path: _read(f"{root}/{path}") for path in _source_paths(root)}
+    return replace(surroundings(root), files=files)
 
 
 def surroundings(root: Path) -> Sources:
@@ -29,11 +28,9 @@ def surroundings(root: Path) -> Sources:
 
 def prefix_in(top: Path, root: Path) -> str | None:
     """The root's path in a repo, empty or ending in a slash. None if it lies outside."""
-    return (
-        "".join(f"{part}/" for part in root.relative_to(top).parts)
-        if root.is_relative_to(top)
-        else None
-    )
+    if not root.is_relative_to(top):
+        return None
+    return "".join(f"{part}/" for part in root.relative_to(top).parts)
 
 
 def count_nodes(root: Path) -> int:

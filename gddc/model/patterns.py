@@ -31,9 +31,8 @@ def normalize(text: str) -> str:
     segments = [segment for segment in text.split("/") if segment not in ("", ".")]
     if text.endswith("/") or not segments:
         segments.append("**")
-    return re.sub(
-        r"(?<![^/])(\*\*/)+\*\*(?![^/])", "**", re.sub(r"\*{3,}", "**", "/".join(segments))
-    )
+    text = re.sub(r"\*{3,}", "**", "/".join(segments))
+    return re.sub(r"(?<![^/])(\*\*/)+\*\*(?![^/])", "**", text)
 
 
 def _refuse_malformed(text: str) -> None:
@@ -44,21 +43,17 @@ def _refuse_malformed(text: str) -> None:
             f"and {limits.PATTERN_WILDCARDS} wildcards",
             "write several simpler patterns",
         )
+    from_the_top = "write it from the top of the repo"
     if text.startswith(("/", "~/")) or re.match(r"[A-Za-z]:[/\\]", text):
-        raise PatternError(
-            "absolute-path", f"`{text}` is an absolute path", "write it from the top of the repo"
-        )
+        raise PatternError("absolute-path", f"`{text}` is an absolute path", from_the_top)
     if "\\" in text:
         forward = text.replace("\\", "/")
         raise PatternError("bad-pattern", f"`{text}` has a backslash", f"write `{forward}`")
     if ".." in text.split("/"):
-        raise PatternError(
-            "parent-path", f"`{text}` has a `..` segment", "write it from the top of the repo"
-        )
+        raise PatternError("parent-path", f"`{text}` has a `..` segment", from_the_top)
     if not text or re.search(r"[\x00-\x1f]|, ", text):
-        raise PatternError(
-            "bad-pattern", f"{text!r} is not one path", "write a list, with one pattern to an item"
-        )
+        remedy = "write a list, with one pattern to an item"
+        raise PatternError("bad-pattern", f"{text!r} is not one path", remedy)
     if text.startswith("!") or re.search(r"\{[^{}]*,[^{}]*\}", text):
         raise PatternError(
             "bad-pattern",

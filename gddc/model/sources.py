@@ -40,13 +40,9 @@ def is_source(path: str) -> bool:
     parts = path.split("/")
     if len(parts) < 3 or parts[0] != "graphs" or not is_graph(parts[1]):
         return path == RULES
-    is_node = (
-        len(parts) > 3
-        and parts[2] == "nodes"
-        and all(map(is_graph, parts[3:-1]))
-        and is_node_file(parts[-1])
-    )
-    return is_node or path in settings_of(parts[1])
+    if len(parts) > 3 and parts[2] == "nodes":
+        return all(map(is_graph, parts[3:-1])) and is_node_file(parts[-1])
+    return path in settings_of(parts[1])
 
 
 def is_brief(path: str) -> bool:

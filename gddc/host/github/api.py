@@ -99,9 +99,8 @@ class Api:
         try:
             yield
         except RateLimitExceeded as error:
-            raise GitHubError(
-                "GitHub's rate limit is spent", 429, error.retry_after.total_seconds()
-            ) from None
+            seconds = error.retry_after.total_seconds()
+            raise GitHubError("GitHub's rate limit is spent", 429, seconds) from None
         except RequestFailed as error:
             raise self._refusal(error.response.status_code, error.response.text) from None
         except GraphQLFailed as error:

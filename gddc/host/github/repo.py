@@ -3,6 +3,7 @@
 import re
 import time
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import Any, Literal
 
 from msgspec.structs import replace
@@ -54,45 +55,36 @@ class Post(Frozen):
 
 class GitHub:
     def __init__(self, api: Api) -> None:
-        self.api = api
+        self.api, self._rest = api, api.rest
 
     def now(self) -> float:
         return time.time() + self.api.clock_ahead
 
     def pull(self, number: int) -> PullRequest:
-        pull = _pull(self.api.one(self.api.rest.pulls.get, number))
+        pull = _pull(self.api.one(self._rest.pulls.get, number))
         if not pull.is_merged or pull.merged_as:
             return pull
         # Since version 2026-03-10 of the API, only the event of the merge names its commit.
-        for event in self.api.all(self.api.rest.issues.list_events, number):
+        for event in self.api.all(self._rest.issues.list_events, number):
             if event["event"] == "merged":
                 return replace(pull, merged_as=event["commit_id"])
         raise GitHubError(f"{pull.url} is merged, and GitHub does not yet say as which commit")
 
     def open_pull_from(self, branch: str) -> PullRequest | None:
-        found = map(
-            _pull,
-            self.api.all(self.api.rest.pulls.list, head=f"{self.api.owner}:{branch}", state="open"),
-        )
+        head = f"{self.api.owner}:{branch}"
+        found = map(_pull, self.api.all(self._rest.pulls.list, head=head, state="open"))
         return next((pull for pull in found if pull.branch == branch and not pull.from_fork), None)
 
     def pulls_since(self, moment: float) -> list[PullRequest]:
-        found = []
-        for each in self.api.all(
-            self.api.rest.pulls.list, state="all", sort="updated", direction="desc"
-        ):
-            if datetime.fromisoformat(each["updated_at"]) < _before(moment):
-                break
-            found.append(_pull(each))
-        return found
+        pulls = self.api.all(self._rest.pulls.list, state="all", sort="updated", direction="desc")
+        since = _before(moment)
+        recent = takewhile(lambda each: datetime.fromisoformat(each["updated_at"]) >= since, pulls)
+        return list(map(_pull, recent))
 
     def last_merged_head(self) -> str | None:
         """Of a recent pull request, whose checks are the usual ones."""
-        recent = self.api.one(
-            self.api.rest.pulls.list, state="closed", sort="updated", direction="desc"
-        )
-        merged = (pull for pull in map(_pull, recent) if pull.is_merged)
-        return next((pull.head for pull in merged), None)
+        last = self.api.one(self._rest.pulls.list, state="closed", sort="updated", direction="desc")
+        return next((pull.head for pull in map(_pull, last) if pull.is_merged), None)
 
     def checks_on(self, commit: str) -> list[checks.HostedCheck]:
         return checks.checks_on(self.api, commit)
@@ -104,33 +96,23 @@ class GitHub:
         return checks.explanation(self.api, check)
 
     def open_pull(self, branch: str, base: str, title: str, body: str) -> PullRequest:
-        return _pull(
-            self.api.one(
-                self.api.rest.pulls.create, head=branch, base=base, title=title[:250], body=body
-            )
-        )
+        create = self._rest.pulls.create
+        return _pull(self.api.one(create, head=branch, base=base, title=title[:250], body=body))
 
     def edit_pull(self, number: int, **changes: str) -> PullRequest:
-        return _pull(self.api.one(self.api.rest.pulls.update, number, **changes))
+        return _pull(self.api.one(self._rest.pulls.update, number, **changes))
 
     def merge(self, number: int, commit: str, message: str) -> str:
         """Merges only if the head is still `commit`, by the first method that the repo allows."""
         title, _, body = message.partition("\n\n")
+        given = {"sha": commit, "commit_title": title, "commit_message": body}
         for method in _METHODS:
             try:
-                merged = self.api.one(
-                    self.api.rest.pulls.merge,
-                    number,
-                    sha=commit,
-                    merge_method=method,
-                    commit_title=title,
-                    commit_message=body,
-                )
+                merged = self.api.one(self._rest.pulls.merge, number, merge_method=method, **given)
                 break
             except GitHubError as error:
-                if method == _METHODS[-1] or not re.search(
-                    r"merge(s| commits) are not allowed", str(error)
-                ):
+                is_barred = re.search(r"merge(s| commits) are not allowed", str(error))
+                if method == _METHODS[-1] or not is_barred:
                     raise
         return str(merged["sha"])
 
@@ -144,7 +126,7 @@ class GitHub:
         merge_queue.dequeue(self.api, place)
 
     def reviews(self, number: int) -> list[Review]:
-        found = self.api.all(self.api.rest.pulls.list_reviews, number)
+        found = self.api.all(self._rest.pulls.list_reviews, number)
         return [
             Review(
                 r["id"],
@@ -159,13 +141,13 @@ class GitHub:
 
     def last_force_push(self, number: int) -> float:
         """By GitHub's clock, as are the times of reviews. 0 if there was none."""
-        events = self.api.all(self.api.rest.issues.list_events, number)
+        events = self.api.all(self._rest.issues.list_events, number)
         pushes = (each for each in events if each["event"] == "head_ref_force_pushed")
         return max((moment_of(each["created_at"]) for each in pushes), default=0)
 
     def remarks(self, number: int, review: int) -> list[str]:
         """A review's comments on lines."""
-        found = self.api.all(self.api.rest.pulls.list_review_comments, number)
+        found = self.api.all(self._rest.pulls.list_review_comments, number)
         own = (each for each in found if each["pull_request_review_id"] == review)
         return [
             printable(f"{c['path']}:{c.get('line') or c.get('original_line') or 1}: {c['body']}")
@@ -174,7 +156,7 @@ class GitHub:
 
     def may_write(self, login: str) -> bool:
         try:
-            level = self.api.one(self.api.rest.repos.get_collaborator_permission_level, login)
+            level = self.api.one(self._rest.repos.get_collaborator_permission_level, login)
         except GitHubError as error:
             if error.status == 404:
                 return False
@@ -182,25 +164,22 @@ class GitHub:
         return level["permission"] in ("admin", "maintain", "write")
 
     def issues_since(self, moment: float) -> list[Post]:
-        found = self.api.all(self.api.rest.issues.list_for_repo, state="all", since=_before(moment))
+        found = self.api.all(self._rest.issues.list_for_repo, state="all", since=_before(moment))
         return [_post(each, each["number"]) for each in found if not each.get("pull_request")]
 
     def open_issue(self, title: str, body: str, label: str) -> Post:
-        made = self.api.one(
-            self.api.rest.issues.create, title=title[:250], body=body, labels=[label]
-        )
+        made = self.api.one(self._rest.issues.create, title=title[:250], body=body, labels=[label])
         return _post(made, made["number"])
 
     def close_issue(self, number: int) -> None:
-        self.api.one(self.api.rest.issues.update, number, state="closed")
+        self.api.one(self._rest.issues.update, number, state="closed")
 
     def comments(self, number: int) -> list[Post]:
-        return [
-            _post(each, number) for each in self.api.all(self.api.rest.issues.list_comments, number)
-        ]
+        found = self.api.all(self._rest.issues.list_comments, number)
+        return [_post(each, number) for each in found]
 
     def comment(self, number: int, body: str) -> Post:
-        return _post(self.api.one(self.api.rest.issues.create_comment, number, body=body), number)
+        return _post(self.api.one(self._rest.issues.create_comment, number, body=body), number)
 
 
 def _before(moment: float) -> datetime:
