@@ -19,7 +19,7 @@ from gddc.model.sources import is_graph
 
 
 def root_for(start: Path) -> Layout:
-    """A repo or a folder with no graph yet gets its first."""
+    """The root to write in. With no graph yet, that is the repo's top or the folder itself."""
     try:
         return Layout.find(start)
     except GddcError:
@@ -50,7 +50,7 @@ def to_yaml(values: dict[str, object]) -> bytes:
 def write_new(
     layout: Layout, files: dict[str, bytes], vet: Callable[[Plan], None] | None = None
 ) -> Compilation:
-    """`vet` may still refuse the plan that has them."""
+    """Writes the files if the graph compiles with them, and `vet` does not refuse its plan."""
     if taken := [path for path in files if (layout.root / path).exists()]:
         raise GddcError(f"{taken[0]} exists already. Edit that, or pick another name.")
     sources = read_sources(layout.root)

@@ -30,7 +30,7 @@ def copy_example(root: Path, *, confined: bool) -> None:
 
 
 def _make_repo(folder: Path, scenarios: Path) -> None:
-    """Main has the program. Scenarios are on their node's branch, as a person would put them."""
+    """Commits the example's program to main, and each node's scenarios to its branch."""
     git = Git(folder)
     git.raw("init", "--quiet", "--initial-branch=main")
     git.raw("config", "commit.gpgSign", "false")

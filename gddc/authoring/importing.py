@@ -24,7 +24,7 @@ IMPORTERS = {
 
 
 def import_plan(layout: Layout, path: Path, graph: str) -> list[str]:
-    """Gives the lines to tell its user."""
+    """Writes the plan in `path` as a new graph, and returns a summary to print."""
     name = path.name.lower()
     tool = next((tool for tool, (names, _) in IMPORTERS.items() if re.fullmatch(names, name)), None)
     if tool is None:

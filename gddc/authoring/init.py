@@ -24,7 +24,7 @@ _RISKY = {
 
 
 def init(start: Path) -> list[str]:
-    """Gives the lines to tell its user."""
+    """Writes the rules and a first graph where they are missing, and returns a summary to print."""
     try:
         repo = Repo(start.resolve(), must_be_top=False)
     except NoRepoError as error:

@@ -30,7 +30,7 @@ class LineEditor:
             self._append(fields.mapping, [f"{key}: {word}"])
 
     def edit_list(self, items: Node, remove: Sequence[Node], add: Sequence[list[str]]) -> None:
-        """Each item to add is given as its lines."""
+        """Removes and adds items of a list. Each item to add is given as its lines."""
         if not (remove or add):
             return
         listed = items.value if isinstance(items, SequenceNode) else [items]

@@ -25,7 +25,7 @@ class Change(Frozen):
 
 
 def grouped(changes: Iterable[tuple[str, Change]]) -> list[Change]:
-    """What happens alike to many subjects, as after an edit of the rules, is said once."""
+    """Sorts the changes, and merges those that are alike for many subjects into one."""
     subjects: dict[Change, list[str]] = defaultdict(list)
     for subject, change in changes:
         subjects[change].append(subject)
@@ -40,7 +40,7 @@ def weakens(kind: str, wording: str, *values: str, rank: int = 5) -> Change:
 def commands(
     what: str, old: dict[str, str], new: dict[str, str], *, guard: bool
 ) -> Iterable[Change]:
-    """`guard`: these judge the work, so to drop or to rewrite one can weaken it."""
+    """The changes to named commands. With `guard` they judge work, so an edit may weaken them."""
     section: Section = "guards" if guard else "commands"
     for name in old | new:
         before, after = old.get(name, ""), new.get(name, "")

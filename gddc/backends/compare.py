@@ -39,7 +39,7 @@ class Revision(Frozen):
 def compare(
     old: Revision, new: Revision, invested: Callable[[str], str], templates: list[str]
 ) -> list[Change]:
-    """`invested` says what work and answers a node has. `templates` are briefs that changed."""
+    """Lists the changes. `invested` describes a node's work; `templates` are changed briefs."""
     was = _counterparts(old.plan, new.plan)
     found: list[tuple[str, Change]] = [
         ("briefs", weakens("brief-changed", "the template {} changes", path, rank=8))
@@ -73,7 +73,7 @@ def compare(
 
 
 def _counterparts(old: Plan, new: Plan) -> dict[str, str]:
-    """The old key of each new node. One that is gone is renamed if just one new one is like it."""
+    """Maps each new node to its old key. A removed node with just one lookalike was renamed."""
     was = {key: key for key in new.nodes if key in old.nodes}
     for trait in ("file", "wording", "title"):
         taken = set(was.values())

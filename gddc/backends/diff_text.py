@@ -48,7 +48,7 @@ def as_text(changes: Sequence[Change]) -> str:
 
 
 def as_markdown(changes: Sequence[Change], old: Plan, new: Plan) -> str:
-    """Sections come in order of weight, and take the room in that order."""
+    """The changes as one GitHub comment. If it is too long, the weightiest sections stay."""
     if not changes:
         return "The plan does not change."
     picture = _picture(changes, old, new)
@@ -84,7 +84,7 @@ def _line(change: Change, code: Callable[[str], str]) -> str:
 
 
 def _code(text: str) -> str:
-    """Nothing in a code span is markup, a link or a mention."""
+    """The text as a Markdown code span, in which nothing is markup, a link or a mention."""
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 

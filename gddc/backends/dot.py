@@ -19,7 +19,7 @@ _GATE_SIGNS = {"passed": "✓", "pending": "·", "running": "▶", "waiting": "�
 
 
 def render_dot(picture: Picture, *, links: bool = False) -> str:
-    """With `links`, each box leads to the anchor of its node's key."""
+    """The picture as DOT. With `links`, each box leads to the anchor of its node's key."""
     lines = [
         "digraph gddc {",
         '  graph [rankdir=LR, fontname="Helvetica", fontsize=12];',
@@ -58,7 +58,7 @@ def draw(picture: Picture, kind: str, *, links: bool = False) -> bytes:
 
 @contextmanager
 def _silenced() -> Iterator[None]:
-    """The font library in that wheel complains, from C, of newer systems' settings."""
+    """Mutes standard error, where Graphviz's font library complains of newer systems' settings."""
     kept = os.dup(2)
     try:
         with open(os.devnull, "wb") as nowhere:

@@ -36,5 +36,5 @@ def _shape(box: Box) -> str:
 
 
 def _text(text: str) -> str:
-    """Mermaid reads markup, entities and math even inside quotes, so all punctuation is coded."""
+    """Escapes all punctuation, since Mermaid reads markup, entities and math even in quotes."""
     return re.sub(r"[!-+/:-@\[-`{-~]", lambda found: f"#{ord(found[0])};", text)

@@ -88,7 +88,7 @@ def neighbourhood(plan: Plan, key: str, depth: int) -> set[str]:
 def picture_of(
     plan: Plan, states: Mapping[str, str], gates: Mapping[str, Mapping[str, str]]
 ) -> Picture:
-    """Of the nodes in `states`, which must be in the plan's order."""
+    """The picture of the nodes in `states`, which must be in the plan's order."""
     length: dict[str, int] = {}
     previous: dict[str, str | None] = {}
     for key, state in states.items():

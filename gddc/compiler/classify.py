@@ -20,7 +20,7 @@ class Classification(Frozen):
 
 
 class _Traits(Frozen):
-    """All of a node that its recipe depends on."""
+    """The facts about a node that decide its recipe. Nodes with equal traits share one."""
 
     color: Color
     g1: bool
@@ -70,7 +70,7 @@ class Classifier:
         return Classification(tuple(sorted(patterns)), tuple(sorted(features)), recipe)
 
     def _features(self, patterns: set[str]) -> set[str]:
-        """The patterns that can match a scenario, each with its hidden twin."""
+        """The patterns that can match a scenario, and the same ones in the hidden folder."""
         folder, hidden = f"{self._rules.acceptance.dir}/", f"{self._rules.acceptance.hidden}/"
         features = {
             text

@@ -26,7 +26,7 @@ class Located(Frozen):
 
 
 class Document:
-    """One YAML file."""
+    """One YAML file, which gives the text and the position of each of its values."""
 
     def __init__(self, path: str, text: str, report: Report) -> None:
         self.path, self.report, self._text = path, report, text
@@ -58,11 +58,11 @@ class Document:
         return "\n".join(line.strip() for line in lines).strip()
 
     def _report_swallowed(self, node: ScalarNode) -> None:
-        """YAML silently drops a leading `!word`, and all after ` #`. `! grep x` would flip."""
+        """Reports text that YAML silently drops: a leading `!word`, or all after ` #`."""
         start, end = node.start_mark, node.end_mark
         typed = self._lines[start.line][start.column :].rstrip()
         remedy = f"quote the text: {quoted(typed)}"
-        if typed.startswith("!") and not typed.startswith("!!"):
+        if typed.startswith("!") and not typed.startswith("!!"):  # `! grep x` would flip
             message = "YAML reads a leading `!` as a tag, and drops it"
             self.report.error("yaml-syntax", self.span(node), message, remedy)
         elif node.value and re.match(r" #[^\s#]", self._lines[end.line][end.column :]):
@@ -120,7 +120,7 @@ class Fields:
         return node
 
     def span(self, key: str) -> Span:
-        """The key's value if that is one scalar, else the key, else the mapping."""
+        """Where to point for a key: at its value if a scalar, else the key, else the mapping."""
         node = self.value(key)
         if not isinstance(node, ScalarNode):
             node = self.keys.get(key, self.mapping)
@@ -145,7 +145,7 @@ class Fields:
         return tuple(map(self.document.text, self.items(key)))
 
     def names(self, key: str) -> list[Located]:
-        """A list of scalars, such as ids or paths."""
+        """Reads a list of scalars, such as ids or paths, each with its position."""
         found = []
         for item in self.items(key):
             span = self.document.span(item)
@@ -157,7 +157,7 @@ class Fields:
         return found
 
     def choice(self, key: str, choices: Mapping[str, T], default: T) -> T:
-        """One of some words, in any letter case."""
+        """Reads a value that must be one of `choices`, in any letter case."""
         text = self.text(key)
         if text.lower() in choices:
             return choices[text.lower()]
@@ -179,7 +179,7 @@ class Fields:
         return None
 
     def unknown_keys(self, known: Collection[str], synonyms: Mapping[str, str]) -> list[Located]:
-        """Reports each near miss of a known key as an error, and returns the other strangers."""
+        """Reports misspellings of known keys as errors, and returns the other unknown keys."""
         strangers = []
         for name, key in self.keys.items():
             if name in known:

@@ -28,7 +28,7 @@ class Dag(Frozen):
 
 
 def link(sources: Iterable[NodeSource], unread: Collection[str], report: Report) -> Dag:
-    """`unread` names the nodes whose files have errors, so that edges to them add no more."""
+    """Orders the nodes. `unread` are those with faulty files: edges to them add no errors."""
     nodes = _by_key(sources, report)
     needs: Edges = {key: {} for key in nodes}
     unknown = 0

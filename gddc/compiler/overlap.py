@@ -12,7 +12,7 @@ _COMPARISONS_PER_PATTERN = 200
 
 
 def warn_of_overlaps(dag: Dag, keys: list[str], report: Report) -> None:
-    """`keys` are the open nodes of one repo, dependencies first."""
+    """Warns of overlaps among `keys`: the open nodes of one repo, dependencies first."""
     owners: dict[str, dict[str, Span]] = defaultdict(dict)
     for key in keys:
         for located in dag.sources[key].patterns:
@@ -41,7 +41,7 @@ def warn_of_overlaps(dag: Dag, keys: list[str], report: Report) -> None:
 
 
 def _width(text: str) -> tuple[str, bool, str]:
-    """Sorts a pattern before those that start with its fixed part."""
+    """A sort key that puts a pattern before those that start with its fixed part."""
     return pattern(text).prefix, not pattern(text).is_subtree, text
 
 

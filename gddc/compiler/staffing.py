@@ -36,7 +36,7 @@ def _by_color(table: Builder, color: Color, default: Agent) -> Agent:
 
 
 def _over(default: Agent, given: Agent) -> Agent:
-    """One executor's model means nothing to another, so a new executor inherits nothing."""
+    """Lays `given` over `default`. A new executor inherits nothing, since models differ."""
     if given.executor not in ("", default.executor):
         default = Agent()
     return Agent(

@@ -34,7 +34,7 @@ def validate(
 
 
 def _shared_branches(dag: Dag, report: Report) -> None:
-    """Nodes of different graphs are told apart by their graphs' names."""
+    """Reports nodes that need one branch. Across graphs, the graph's name tells them apart."""
     owners: dict[tuple[str, str], NodeSource] = {}
     for source in dag.sources.values():
         node = source.node

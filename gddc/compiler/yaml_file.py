@@ -58,14 +58,14 @@ def span_of(path: str, node: yaml.Node) -> Span:
 
 
 def last_leaf(node: yaml.Node) -> yaml.Node:
-    """A block's own end mark lies at whatever follows it. That of its last value does not."""
+    """The last value in a block, which shows where it ends. Its own end mark lies further on."""
     while isinstance(node, yaml.CollectionNode) and node.value and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
     return node
 
 
 def _past_limits(path: str, text: str) -> tuple[Span, str] | None:
-    """Measures depth and aliases without recursion, in the few files that could be a risk."""
+    """Finds too deep nesting or too large aliases, without recursion. Most files need no look."""
     brackets = text.count("[") + text.count("{")
     blocks = text.count("-") + text.count("?") + text.count(":")
     if brackets < limits.NESTING and blocks < 500 and not ("&" in text and _ANCHOR.search(text)):

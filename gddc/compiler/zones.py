@@ -1,4 +1,4 @@
-"""The colour of a path pattern."""
+"""Gives each path pattern the risk colour of the zones that it lies in."""
 
 from collections.abc import Iterable
 
@@ -21,7 +21,7 @@ def _floats(text: str) -> bool:
 
 
 class _Zones:
-    """Each pattern, with its zone."""
+    """Zones by their patterns, indexed to find those that a node's pattern meets."""
 
     def __init__(self, zones: dict[str, Zone]) -> None:
         self.zones, self._index = zones, PatternIndex(zones)

@@ -29,7 +29,7 @@ _GAVE_UP = "gave-up"
 def attending(
     name: str, job: Path, home: Path, model: str, seconds: float, stop: threading.Event
 ) -> Iterator[None]:
-    """Lends the login, in its turn. The call is to be made inside."""
+    """Lends a call its login, and keeps an attendant running. Make the call inside this block."""
     program = program_named(name)
     own = program.own_folder()
     lock = str(own / program.renewal_lock) if program.renewal_lock else ""

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Drives Claude Code."""
 
 import json
 import os
@@ -45,7 +45,7 @@ def _own_folder() -> Path:
 
 
 def _settings(home: Path) -> dict[str, object]:
-    """Of the user's settings, only those that pick the model and log in."""
+    """The settings for a call: of the user's own, only those that pick the model and log in."""
     own = read_json(_own_folder() / "settings.json")
     theirs = {name: str(value) for name, value in table(own.get("env")).items()}
     everything = os.environ | theirs
@@ -60,7 +60,7 @@ def _settings(home: Path) -> dict[str, object]:
 
 
 def _key_helper(command: str, env: dict[str, str], home: Path) -> str:
-    """It is the owner's own command, and may need what the sandbox hides, so it runs here first.
+    """Runs the owner's apiKeyHelper here, as the sandbox may break it, and gives one for the call.
 
     Where it also works inside, a key that expires during the call is replaced.
     """
@@ -84,7 +84,7 @@ def _key_helper(command: str, env: dict[str, str], home: Path) -> str:
 
 
 def _console_key(home: Path) -> None:
-    """The rest of that file has every project's history and MCP servers."""
+    """Copies only the API key from .claude.json, which also has histories and MCP servers."""
     folder = _own_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
     if key := read_json(folder / ".claude.json").get("primaryApiKey"):
         write_atomically(home / ".claude.json", json.dumps({"primaryApiKey": key}).encode(), 0o600)

@@ -1,4 +1,4 @@
-"""OpenAI's Codex CLI."""
+"""Drives OpenAI's Codex CLI."""
 
 import json
 import os
@@ -46,7 +46,7 @@ def _own_settings() -> dict[str, Any]:
 
 
 def _write_settings(home: Path) -> dict[str, str]:
-    """Only those that pick the model and log in. Gives the variables that they name."""
+    """Copies the user's model and login settings, and returns the variables that they name."""
     own = _own_settings()
     kept = {key: value for key, value in own.items() if key.startswith(_KEPT)}
     name = str(own.get("model_provider"))

@@ -1,4 +1,4 @@
-"""Google's Gemini CLI."""
+"""Drives Google's Gemini CLI."""
 
 import glob
 import json
@@ -46,7 +46,7 @@ def _instruction_names() -> list[str]:
 
 
 def _own_variables() -> dict[str, str]:
-    """As it would have them: its `.env`, and over that the environment."""
+    """The variables that gemini would see: its `.env`, and over that the environment."""
     text = decode(read_if_there(_own_folder() / ".env") or b"", "replace")
     return {name: "".join(value).strip() for name, *value in _ASSIGNMENT.findall(text)} | os.environ
 

@@ -51,7 +51,7 @@ class Loan(Frozen):
         return _is_whole(login) and 0 < _expiry(login) < time.time() + _EARLY_SECONDS
 
     def lock(self, use: str) -> Path:
-        """One for the machine, since every project shares the login."""
+        """The path of a lock on this login. It is machine-wide, as all projects share that."""
         return temp_parent() / f"login-{use}-{digest(self.own, self.entry * (use == 'turn'))[:12]}"
 
 
@@ -71,7 +71,7 @@ def loans_of(job: Path) -> list[Loan]:
 
 
 def exchange(job: Path) -> None:
-    """Publishes what the call has renewed, and hands it what others have."""
+    """Copies a login that the call renewed to its owner, or one that others renewed to the call."""
     loans = loans_of(job)
     if (after := list(map(_exchanged, loans))) != loans:
         write_atomically(job / "loans.json", msgspec.json.encode(after))
@@ -107,7 +107,7 @@ def _is_whole(login: Login | None) -> bool:
 
 
 def _expiry(login: Login | None) -> float:
-    """In seconds, or 0 if the login does not say."""
+    """When the login expires, in seconds since 1970, or 0 if it does not say."""
     for value in _values(login, _EXPIRY):
         if isinstance(value, int | float):
             return value / 1000

@@ -1,4 +1,4 @@
-"""opencode, with any provider's model."""
+"""Drives opencode, with any provider's model."""
 
 import json
 import os
@@ -62,7 +62,7 @@ def _merged(below: Any, above: Any) -> Any:
 
 
 def _write_settings(provider: str, folder: Path) -> dict[str, str]:
-    """Only this provider, and the user's instructions. Gives the variables that they name."""
+    """Copies the user's provider and instructions, and returns the variables that they name."""
     own, config = _own_settings(), _config_folder()
     chosen = table(at(own, "provider", provider))
     instructions = []
@@ -151,7 +151,7 @@ def _read(events: Events, code: int) -> Transcript:
 
 
 def _sits_out(home: Path) -> tuple[str, str] | None:
-    """It obeys a `retry-after` of any length, and tells only its own log of the refusal."""
+    """The time and text of a refusal that it is waiting out, which only its own log tells of."""
     for log in filter(is_plain_file, sorted(home.glob("log/*.log"))[-1:]):
         with log.open("rb") as file:
             file.seek(max(log.stat().st_size - _LOG_TAIL_BYTES, 0))

@@ -24,7 +24,7 @@ _AT = re.compile(r"[Tt]ry again at (?:(\w{3} \d\d?)\w\w(, \d{4}) )?(\d\d?:\d\d [
 
 
 def is_outage(status: int, text: str) -> bool:
-    """Every failure of the API is one, but for a request that the model could not take."""
+    """Whether an API failure is the service's or the account's, and not a bad request."""
     return status not in BAD_REQUESTS or bool(_ABOUT_THE_ACCOUNT.search(text))
 
 

@@ -47,7 +47,7 @@ def _lock_out_the_owner(loan: Loan, job: Path) -> bool:
 
 
 def _took(lock: str) -> bool:
-    """The program's way of locking: whoever makes the folder has it, and keeps touching it."""
+    """Tries to lock as the program does: whoever makes the folder has it, and keeps touching it."""
     try:
         os.mkdir(lock)
     except OSError:
@@ -59,10 +59,10 @@ def _took(lock: str) -> bool:
 
 
 class Turns:
-    """Those of one running call."""
+    """Takes and gives up the turns at renewing of one running call."""
 
     def __init__(self, loan: Loan, job: Path, first: int | None) -> None:
-        """`first` is the descriptor of the turn that it started with."""
+        """`first` is the descriptor of the turn that the call started with, if it had one."""
         self._loan, self._job, self._turn = loan, job, first
         self.is_first, self._ends = first is not None, time.monotonic() + _FIRST_SECONDS
         self._is_unused = self._is_barred = False
@@ -70,7 +70,7 @@ class Turns:
         self._bar = str(Path(loan.copy).with_name(name)) if name else ""
 
     def go_on(self, has_answered: bool) -> None:
-        """`has_answered`: its model has, in the first turn."""
+        """Takes or ends a turn as needed. `has_answered`: the model spoke in the first turn."""
         is_due = self._loan.is_due
         logins.exchange(self._job)
         if self.is_first and has_answered and self._loan.is_due:
@@ -100,7 +100,7 @@ class Turns:
         self._lift_bar()
 
     def _bar_it(self) -> bool:
-        """False while the call is renewing."""
+        """Keeps the call from renewing, by taking its own lock. False if it is renewing now."""
         home = os.path.dirname(self._bar)
         self._is_barred = self._is_barred or (not os.path.islink(home) and _took(self._bar))
         return self._is_barred

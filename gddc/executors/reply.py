@@ -37,7 +37,7 @@ def _object(**properties: object) -> dict[str, object]:
 
 
 def read_reply(reply: str) -> Result:
-    """Prose is a summary and never a verdict. Two verdicts are none."""
+    """The result in a model's last message. Prose is only a summary, and two verdicts are none."""
     reply = reply[-_LONGEST:]
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
     found, end = [], 0

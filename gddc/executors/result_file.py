@@ -99,7 +99,7 @@ def _amount(value: object) -> float | None:
 
 
 def _tokens(value: object) -> Tokens | None:
-    """A bare number is a total, and counts as input."""
+    """Reads the token counts of a result. A bare number is a total, and counts as input."""
     parts = value if isinstance(value, dict) else {"input": value}
     counts = {name: _amount(parts.get(name)) for name in Tokens.__struct_fields__}
     known = {name: int(count) for name, count in counts.items() if count is not None}

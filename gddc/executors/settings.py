@@ -21,7 +21,7 @@ _GOOGLE_LOGIN = "GOOGLE_APPLICATION_CREDENTIALS"
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """These programs allow comments and a last comma in their JSON."""
+    """Reads a settings file, in which these programs allow comments and a last comma."""
     text = decode(read_if_there(path) or b"{}", "replace")
     try:
         values = json.loads(_STRING_OR_EXTRA.sub(lambda found: found[1] or "", text))
@@ -41,7 +41,7 @@ def texts(value: object) -> list[str]:
 
 
 def copy_instructions(own: Path, home: Path, *patterns: str) -> None:
-    """With the Markdown files that they import from `own`, which the sandbox hides."""
+    """Copies instruction files from `own`, which the sandbox hides, with those that they import."""
     todo = [path for pattern in patterns for path in own.glob(pattern)]
     while todo:
         source = todo.pop()

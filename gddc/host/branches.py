@@ -15,7 +15,7 @@ _LOCK_PATIENCE_SECONDS = 2
 
 
 def move(repo: Repo, branch: str, old: str | None, new: str) -> bool:
-    """Compare and swap. False if the branch is no longer at `old`."""
+    """Moves the branch from `old` to `new`. False if it is no longer at `old`."""
     folder = _checkout_of(repo, branch)
     try:
         if folder is None or old is None:
@@ -87,7 +87,7 @@ def undo_half_move(repo: Repo, branch: str, old: str, new: str, began: float) ->
 
 
 def _clear_locks(locks: list[Path], began: float) -> None:
-    """The killed run's git may live on and finish, so it gets a moment."""
+    """Deletes the lock files of a killed run's git, after a moment in which it may yet finish."""
     deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
     while any(lock.exists() for lock in locks) and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -73,7 +73,7 @@ def claim(folder: Path) -> None:
 
 class Checkout:
     def __init__(self, repo: Repo, folder: Path, name: str, hidden: str) -> None:
-        """`hidden` is a path to leave out, or empty."""
+        """The checkout `name` in `folder`. `hidden` is a path to leave out, or empty."""
         self.path = folder / name
         self._repo, self._hidden = repo, hidden
         self._ours = folder / _OURS
@@ -143,7 +143,7 @@ class Checkout:
         return {path: each.oid for path, each in found.items() if each.mode == trees.SUBMODULE}
 
     def _inner(self, path: str, commit: str) -> "Checkout | None":
-        """A submodule is filled from the person's own copy. One that they lack stays empty."""
+        """A submodule's checkout, filled from the person's own copy. None if they have none."""
         if (self.path / path).resolve() != self.path.resolve() / path:
             raise GddcError(f"a link stands in for the submodule {self.path / path}. Delete it.")
         if not (self._repo.top / path / ".git").exists():
@@ -161,7 +161,7 @@ class Checkout:
         return trees.without(self._repo, tree, self._hidden)
 
     def link(self, commit: str, main: Sequence[str], base: str, blobs: Sequence[str] = ()) -> None:
-        """Writes the stand-in, with HEAD at `commit` and each of the refs `main` at `base`."""
+        """Writes the throwaway `.git`, with HEAD at `commit` and each ref in `main` at `base`."""
         remove(self.path / ".git")
         if self._hidden:
             base = self._repo.commit(self.visible(base), [], "The base of the work")
@@ -171,7 +171,7 @@ class Checkout:
         shutil.copy2(self._index, self.path / ".git" / "index")
 
     def loose(self, tree: str) -> set[str]:
-        """What is here and in no commit. A repo inside the repo ends in a slash."""
+        """The paths that are here and in no commit. A repo inside the repo ends in a slash."""
         edits = Edits(self._git, self.path)
         found = {*edits.new(), *edits.faults}
         for path, commit in self._submodules(tree).items():
@@ -192,7 +192,7 @@ class Checkout:
         return {os.fsdecode(name): supply for name, supply in names.items()}
 
     def snapshot(self, mark: Mark, named: Collection[str] | None = None) -> Snapshot:
-        """The marked tree with what has been edited here.
+        """Makes a tree of the marked one and the edits that have been made here.
 
         With `named`, those files are taken whatever the user ignores, and the others are listed.
         """
@@ -259,7 +259,7 @@ class Checkout:
             self.set_mark(replace(mark, tree=tree))
 
     def move_to(self, folder: Path) -> None:
-        """Gives the folder up, with all that is in it."""
+        """Moves the checkout's files to `folder`, and forgets the checkout."""
         folder.parent.mkdir(parents=True, exist_ok=True)
         self.path.rename(folder)
         remove(self._state)

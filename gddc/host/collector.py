@@ -5,6 +5,6 @@ import gc
 
 
 def relax() -> None:
-    """By default it walks the imported modules again and again, and once more at the exit."""
+    """Makes collections rare. By default they walk all modules again and again, and at the exit."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

@@ -12,7 +12,7 @@ from gddc.model.text import one_line
 
 
 class Edits:
-    """`git add` would run git inside a nested repo, with the settings that the agent left there."""
+    """A checkout's edits, found without `git add`, which would obey a nested repo's settings."""
 
     def __init__(self, git: Git, top: Path) -> None:
         self._git, self._top = git, top
@@ -59,7 +59,7 @@ class Edits:
         return {path.removeprefix("./") for path in split_fields(done.stdout)}
 
     def stage(self, paths: list[str]) -> None:
-        """Those that git will not take become faults. It takes all or none, so they are halved."""
+        """Adds paths to the index. Git takes all or none, so halving finds the faulty ones."""
         if not paths:
             return
         done = self._git.attempt(
@@ -91,7 +91,7 @@ def fingerprint(path: Path) -> str:
 
 
 def files_under(top: Path, name: str) -> list[str]:
-    """`name` itself, if it is no folder."""
+    """The files in the folder `name`, or `name` itself if it is no folder."""
     if (top / name).is_symlink() or not (top / name).is_dir():
         return [name] if os.path.lexists(top / name) else []
     found = []

@@ -1,4 +1,4 @@
-"""What a folder's file system can hold. The repo's settings may have come from another one."""
+"""Probes what a folder's file system can hold, since the repo's settings may be from another."""
 
 import os
 import tempfile

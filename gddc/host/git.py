@@ -66,7 +66,7 @@ class Git:
         )
 
     def start(self, *args: str) -> subprocess.Popen[bytes]:
-        """A command that answers line by line."""
+        """Starts a command that stays open, and answers its input line by line."""
         return subprocess.Popen(
             [*self._argv, *args],
             cwd=self._folder,
@@ -78,7 +78,7 @@ class Git:
         )
 
     def start_transfer(self, *args: str) -> subprocess.Popen[bytes]:
-        """A command that talks to a remote. All that it says comes as its output."""
+        """Starts a command that talks to a remote, with its errors joined to its output."""
         return subprocess.Popen(
             [*self._argv, *args],
             cwd=self._folder,
@@ -103,7 +103,7 @@ class Git:
         return split_fields(self.raw(*args))
 
     def answer(self, *args: str) -> str | None:
-        """The output of a question to which git may say no."""
+        """The output of a command, or None if it fails, which is how git says no."""
         done = self.attempt(*args)
         return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 

@@ -6,5 +6,5 @@ from pathlib import Path
 
 
 def shut_out(root: Path) -> None:
-    """`PYTHONPATH=.` or an editable install puts it on the path."""
+    """Takes the root off `sys.path`, where `PYTHONPATH=.` or an editable install puts it."""
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != str(root)]

@@ -39,13 +39,13 @@ class LogReader:
 
 
 def last_log_line(job: Path) -> str:
-    """Of a job that runs. The line may be unfinished, as a row of dots is."""
+    """The last line that a running job printed. It may be unfinished, as a row of dots is."""
     end = b"".join(data for _, data in _stretches(job, is_over=False)[-2:])[-_LONGEST_LOG_LINE:]
     return _as_last_drawn(end.rstrip().rpartition(b"\n")[2])
 
 
 def _as_last_drawn(line: bytes) -> str:
-    """A progress bar draws itself again after each carriage return."""
+    """The line as a terminal would leave it: a progress bar redraws after each carriage return."""
     return line.rstrip(b"\r").rpartition(b"\r")[2].decode(errors="replace")
 
 
@@ -72,7 +72,7 @@ class EventReader:
         self.path, self._position = path, 0
 
     def skip_to_last(self, size: int) -> None:
-        """Leaves only that many bytes to read."""
+        """Skips ahead, so that only the last `size` bytes are left to read."""
         try:
             self._position = max(self.path.stat().st_size - size, 0)
         except FileNotFoundError:

@@ -10,7 +10,7 @@ _READ_BY_GIT = (".gitignore", ".gitattributes", ".gitmodules", ".lfsconfig")
 
 
 def find(top: Path) -> dict[str, str]:
-    """By path, what is wrong and what to do. A pipe that git would read is renamed first."""
+    """The oddities by path, each with its remedy. A pipe that git would read is renamed first."""
     found: dict[str, str] = {}
     todo = [""]
     while todo:
@@ -46,7 +46,7 @@ def _leads_to_a_pipe(entry: os.DirEntry[str]) -> bool:
 
 
 def make_harmless(top: Path) -> None:
-    """Readies a used checkout for git to write in."""
+    """Unlocks folders and renames pipes, so that git can write in a used checkout."""
     while locked := [path for path, why in find(top).items() if why == UNREADABLE]:
         for path in locked:
             (top / path).chmod(0o755)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def resolve_command(root: Path, command: Sequence[str]) -> list[str]:
-    """It starts in a worktree, so each word that is a path from the root is made absolute."""
+    """The command with its paths from the root made absolute, since it starts in a worktree."""
     program, *arguments = command
     if "/" in program or (not is_runnable(program) and os.path.isfile(root / program)):
         program = os.path.normpath(root / os.path.expanduser(program))

@@ -34,7 +34,7 @@ class Remote:
         self._run("fetch", "--progress", *only_that, "--", self._name, *refspecs)
 
     def push(self, source: str, ref: str, *options: str) -> None:
-        """LFS objects go first. Its own hook would send them, and gddc runs no hook."""
+        """Pushes `source` to `ref`. LFS objects go first, since gddc does not run LFS's hook."""
         if (self._repo.git_dir / "lfs/objects").is_dir() and self._uses_lfs():
             self._run("lfs", "push", self._name, source)
         only_that = ("--no-follow-tags", "--no-recurse-submodules")
@@ -44,7 +44,7 @@ class Remote:
         return bool(self._repo.git.answer("config", "--get-regexp", r"^filter\.lfs\."))
 
     def _run(self, *args: str) -> None:
-        """Git reports its progress, so a long transfer can be told from a stalled one."""
+        """Runs a transfer, and ends it if it takes too long or stops reporting progress."""
         most, said = self._limits.command_seconds, b""
         patience = min(self._limits.remote_seconds, most)
         began = heard = time.monotonic()
@@ -84,7 +84,7 @@ class Remote:
 
 
 def _end(group: int) -> None:
-    """Git gets a moment to take its lock files away."""
+    """Kills git's process group, after a moment in which it can take its lock files away."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGTERM)
         time.sleep(_POLL_SECONDS)

@@ -31,7 +31,7 @@ class Commit(Frozen):
     message: str
 
     def trailers(self, key: str) -> list[str]:
-        """From any paragraph of trailers, since a squash joins several messages."""
+        """A trailer's values, from any paragraph of trailers: a squash joins several messages."""
         blocks = _TRAILERS.findall(self.message.replace("\r\n", "\n"))
         lines = (line.partition(":") for block in blocks for line in block.split("\n"))
         return [value.strip() for name, _, value in lines if name == key]
@@ -90,11 +90,11 @@ class Repo:
         return self.refs(name).get(name)
 
     def set_ref(self, name: str, commit: str, *, old: str | None = None) -> None:
-        """With `old`, only if that is where it is. Empty means that it must not exist."""
+        """Points a ref at a commit. With `old`, only from there; empty means it must be new."""
         self.git.raw("update-ref", "-m", "gddc", name, commit, *([] if old is None else [old]))
 
     def update_refs(self, wanted: Mapping[str, str | None]) -> None:
-        """None deletes."""
+        """Sets several refs in one transaction. None deletes a ref."""
         lines = (
             f"update {name} {oid}\n" if oid else f"delete {name}\n" for name, oid in wanted.items()
         )
@@ -112,7 +112,7 @@ class Repo:
         return any(self._has_folder(tip, folder) for tip in set(self.branches().values()))
 
     def has(self, name: str) -> bool:
-        """Of an object's id, or of `ID:PATH`."""
+        """Whether the repo has this object, named by its id or as `ID:PATH`."""
         return self._lookup.oid(name) is not None
 
     def commit_of(self, revision: str) -> str | None:
@@ -124,7 +124,7 @@ class Repo:
         return self._lookup.oid(name) or self.git.text("rev-parse", name)  # which says why not
 
     def merge_base(self, first: str, second: str) -> str | None:
-        """Of two commits' ids."""
+        """The best common ancestor of two commits. Give their ids, since the answer is cached."""
         return first if first == second else self._merge_base(first, second)
 
     def is_ancestor(self, ancestor: str, commit: str) -> bool:

@@ -8,7 +8,7 @@ from gddc.model.sources import RULES, Sources, is_source
 
 
 def read_revisions(repo: Repo, commits: list[str], like: Sources) -> list[Sources]:
-    """A file that several of the commits have is read once."""
+    """The sources of each commit. A file that several of them have is read once."""
     prefix, listings = like.prefix, []
     for commit in commits:
         entries = trees.listing(repo, commit, f"{prefix}graphs", f"{prefix}{RULES}", recursive=True)

@@ -71,7 +71,7 @@ def _node_paths(root: Path, folder: str) -> Iterator[str]:
 
 
 def _checked(root: Path, path: str) -> str:
-    """A link on a stranger's pull request could point at a secret, for a diagnostic to show."""
+    """Refuses a link to a non-source: a pull request could use one to have a secret shown."""
     link = root / path
     if link.is_symlink():
         target = link.resolve()

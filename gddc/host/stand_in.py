@@ -11,7 +11,7 @@ from gddc.host.repo import Repo
 def write(
     repo: Repo, git_dir: Path, head: str, refs: dict[str, str], sealed: list[str] | None
 ) -> None:
-    """With `sealed`, it holds copies of just those objects. Else it borrows the repo's history."""
+    """Makes the directory. It copies just the objects in `sealed`, or else borrows the repo's."""
     for folder in ("objects/info", "objects/pack", "refs", "info"):
         (git_dir / folder).mkdir(parents=True)
     config = (

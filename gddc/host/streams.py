@@ -6,7 +6,7 @@ import sys
 
 
 def make_safe() -> None:
-    """A closed descriptor would also be given to the next lock or ledger that is opened."""
+    """Opens closed streams on /dev/null, lest the next lock or ledger get their descriptors."""
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(spare, True)
     os.close(spare)
@@ -17,7 +17,7 @@ def make_safe() -> None:
 
 
 def _drop_unread_output() -> None:
-    """Python's own last flush would print the error, and change the exit code."""
+    """Discards output whose reader is gone. Python would complain, and change the exit code."""
     try:
         sys.stdout.flush()
     except OSError:

@@ -9,7 +9,7 @@ from gddc.model.errors import GddcError
 
 
 def private_temp(job: Path) -> Path:
-    """It has a short path, since programs put sockets there."""
+    """A job's own temporary folder. Its path is short, since programs put sockets there."""
     return temp_parent() / digest(str(job))[:12]
 
 

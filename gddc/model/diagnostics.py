@@ -55,7 +55,7 @@ class Report:
         return {found.span.file for found in self._found if found.severity == "error"}
 
     def sorted(self) -> tuple[Diagnostic, ...]:
-        """Warnings first, so that the errors are what stays on the screen."""
+        """The diagnostics by place, warnings first, so that the errors stay on the screen."""
         return tuple(
             sorted(
                 self._found,

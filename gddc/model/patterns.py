@@ -137,7 +137,7 @@ def matches(patterns: Iterable[str], path: str) -> bool:
 
 
 def with_folders(patterns: Iterable[str]) -> tuple[str, ...]:
-    """The patterns of a guard. One with no wildcard may name a folder, so it guards that too."""
+    """The patterns, and `NAME/**` for each with no wildcard, since that may name a folder."""
     return tuple(each for text in patterns for each in (text, *as_folder(text)))
 
 
@@ -176,7 +176,7 @@ class PatternIndex:
         self._lengths = {len(prefix) for prefix, _, _ in self._rows}
 
     def overlapping(self, text: str) -> list[str]:
-        """In the order that they were given."""
+        """The patterns that overlap `text`, in the order that they were given."""
         own = pattern(text).prefix
         rows = self._between(own, f"{own}\U0010ffff")
         for shorter in (own[:length] for length in self._lengths if length < len(own)):

@@ -46,7 +46,7 @@ def is_source(path: str) -> bool:
 
 
 def is_brief(path: str) -> bool:
-    """A template of the project's own, or a file beside the briefs that one may include."""
+    """Whether a path is one of the project's own templates, or a file that a brief may include."""
     name = path.rpartition("/")[2]
     if not path.startswith(f"{OWN_TEMPLATES}/") or _SKIPPED.search(name) or name.endswith("~"):
         return False

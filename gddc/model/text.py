@@ -54,7 +54,7 @@ def markdown(text: str) -> str:
 
 
 def unmentioning(text: str) -> str:
-    """On GitHub, `@name` summons that person. A word joiner keeps the look and stops that."""
+    """Keeps `@name` from notifying anyone on GitHub, with a word joiner that does not show."""
     return text.replace("@", "@\u2060")
 
 

@@ -1,4 +1,4 @@
-"""Beads' issues.jsonl."""
+"""Imports Beads' issues.jsonl."""
 
 import re
 from pathlib import Path

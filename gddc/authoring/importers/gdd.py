@@ -1,4 +1,4 @@
-"""A gdd project: gdd/*.toml and .gdd/changes/*/change.json, whichever of them is named."""
+"""Imports a gdd project: gdd/*.toml and .gdd/changes/*/change.json, whichever of them is named."""
 
 import re
 import tomllib

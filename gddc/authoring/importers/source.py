@@ -1,4 +1,4 @@
-"""What an importer gives, and the reading that they share."""
+"""The records that every importer returns, and the helpers with which they read files."""
 
 import json
 from collections import Counter

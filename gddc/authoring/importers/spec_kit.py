@@ -1,4 +1,4 @@
-"""Spec Kit's tasks.md. Tasks run in order, but for neighbours in a phase that are marked [P]."""
+"""Imports Spec Kit's tasks.md. Tasks run in order, but for neighbours in a phase marked [P]."""
 
 import re
 from contextlib import suppress
@@ -78,7 +78,7 @@ def read(path: Path) -> Imported:
 
 
 def _words(text: str) -> list[str]:
-    """Those that look like a path to write."""
+    """The words of a task that look like paths that it will write."""
     words = (
         each[1].rstrip(".")
         for each in _PATH.finditer(text[:2_000])

@@ -1,4 +1,4 @@
-"""Task Master's tasks.json. A task with subtasks becomes a milestone that waits for them."""
+"""Imports Task Master's tasks.json. A task with subtasks becomes a milestone that awaits them."""
 
 from pathlib import Path
 from typing import Any

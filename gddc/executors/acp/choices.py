@@ -11,7 +11,7 @@ _MOST_LISTED = 12
 
 
 async def choose(ask: Ask, session: object, model: str, effort: str) -> str:
-    """`session` is the answer to `session/new`. Gives the model that will work, if it is known."""
+    """Sets both, given the answer to `session/new`. Returns the model that will work, if known."""
     options = objects_in(at(session, "configOptions"))
     current = at(session, "models", "currentModelId")
     if model and not _selector(options, "model") and at(session, "models"):
@@ -24,7 +24,7 @@ async def choose(ask: Ask, session: object, model: str, effort: str) -> str:
 
 
 def _selector(options: list[dict[str, Any]], key: str) -> dict[str, Any] | None:
-    """A program need not give its options a category."""
+    """The session's option for the model or the effort, found by its category or else by its id."""
     by_category = (each for each in options if each.get("category") == _CATEGORIES[key])
     by_id = (each for each in options if each.get("id") in (key, f"reasoning_{key}"))
     return next(by_category, None) or next(by_id, None)
@@ -51,7 +51,7 @@ async def _select(
 
 
 async def _set_model_the_older_way(ask: Ask, models: object, wanted: str) -> str:
-    """gemini agrees to any name, and may then use another model. So only a listed one will do."""
+    """Uses `session/set_model`, for listed models only: gemini takes any, and may use another."""
     offered = objects_in(at(models, "availableModels"))
     names = {str(each.get("modelId")): str(each.get("name")) for each in offered}
     value = _among(names, "model", wanted)

@@ -44,7 +44,7 @@ def _print(kind: str, **values: object) -> None:
 
 
 async def make_call(orders: Orders, packet: Packet, folder: CallFolder) -> bool:
-    """Whether the program finished its turn."""
+    """Starts the program and gives it the brief. Returns whether it finished its turn."""
     home = {"HOME": str(make_home(orders.opened))} if orders.confined else {}
     try:
         # It inherits the job's lock, by which it is found and ended if the supervisor is killed.
@@ -102,14 +102,14 @@ class _Client:
         self._why_cancelled = self._why_cancelled or why
 
     async def _let_it_exit(self) -> None:
-        """It may have a renewed login to save. The supervisor ends one that stays."""
+        """Gives the program time to save a renewed login. The supervisor ends one that stays."""
         self._input.close()
         for _ in range(0 if self._why_cancelled else int(_EXIT_SECONDS / _POLL_SECONDS)):
             if self._process.returncode is None:
                 await asyncio.sleep(_POLL_SECONDS)
 
     async def _talk(self) -> object:
-        """Gives the reason for which the turn ended."""
+        """Opens a session and sends the brief. Returns the reason for which the turn ended."""
         session = await self._open_session()
         name, packet = at(session, "sessionId"), self._packet
         ask = partial(self._ask, sessionId=name)
@@ -131,7 +131,7 @@ class _Client:
         return reason
 
     async def _open_session(self) -> Any:
-        """It offers no files and no terminal, so the program uses its own tools."""
+        """Opens a session that offers no files or terminal, so the program uses its own tools."""
         hello = await self._ask(
             "initialize",
             protocolVersion=acp.PROTOCOL_VERSION,

@@ -13,7 +13,7 @@ _TOOLS = (
 
 
 def make_home(opened: tuple[str, ...]) -> Path:
-    """It is in the call's temporary folder, and has links to the tools and to what is `opened`."""
+    """Makes a temporary home, with links to the user's tools and to the paths in `opened`."""
     own, home = Path.home(), Path(tempfile.mkdtemp(prefix="home-"))
     inside = [path.relative_to(own) for path in map(Path, opened) if own in path.parents]
     linked: set[Path] = set()

@@ -12,7 +12,7 @@ class Permissions:
         self._kinds: dict[str, set[str]] = {}
 
     def note(self, tool_call: object) -> None:
-        """A request need not repeat the kind of its tool call, and opencode's says `other`."""
+        """Remembers a tool call's kind, which a request may omit or, in opencode, call `other`."""
         if (kind := at(tool_call, "kind")) not in (None, "other"):
             self._kinds.setdefault(str(at(tool_call, "toolCallId")), set()).add(str(kind))
 
@@ -23,7 +23,7 @@ class Permissions:
 
 
 def outcome_of(options: object, *, allowed: bool) -> dict[str, object]:
-    """`once` comes first, since a program may store `always` in the user's settings."""
+    """Picks the option that allows or refuses. It prefers `once`, as `always` may be saved."""
     verb = "allow" if allowed else "reject"
     for kind in (f"{verb}_once", f"{verb}_always"):
         for option in objects_in(options):

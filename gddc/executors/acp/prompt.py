@@ -13,7 +13,7 @@ _MOST_ATTACHED_BYTES = 200_000
 
 
 def prompt_for(folder: CallFolder, *, builds: bool) -> list[str]:
-    """A reader's brief names files outside its checkout, which some programs refuse to open."""
+    """The brief and, for a reader, copies of files outside its checkout, which it may not open."""
     texts, room = [folder.brief.read_text(encoding="utf-8")], _MOST_ATTACHED_BYTES
     artifacts = sorted(filter(Path.is_file, folder.given.glob("artifacts/**/*")))
     for path in () if builds else (folder.patch, *artifacts):

@@ -44,7 +44,7 @@ _LOG_IN = (
 
 
 def is_acp_call(folder: CallFolder) -> bool:
-    """The rules may have changed since it started."""
+    """Whether the call used ACP, by its folder, since the rules may have changed since."""
     return orders_file(folder).exists()
 
 
@@ -128,7 +128,7 @@ def _error(last: dict[str, dict[str, Any]], folder: CallFolder, worked: bool) ->
 
 
 def _text_of(failure: dict[str, Any]) -> str:
-    """The message is often just `Internal error`, with the cause in the data."""
+    """An error's message with its details, since the message is often just `Internal error`."""
     data = failure.get("data")
     detail = data if isinstance(data, str) else at(data, "details") or at(data, "message")
     return f"{failure.get('message')}: {detail}" if detail else str(failure.get("message"))

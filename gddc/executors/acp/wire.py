@@ -11,7 +11,7 @@ class Ask(Protocol):
 
 
 class CannotGoOnError(Exception):
-    """Its text says why, and what to do."""
+    """The client must give up the call. The message says why, and what to do."""
 
 
 def objects_in(value: object) -> list[dict[str, Any]]:

@@ -27,18 +27,18 @@ class Address(Frozen):
 
     @property
     def host(self) -> str:
-        """As `gh auth login` knows it."""
+        """The host's name, as `gh auth login` knows it."""
         url = urlsplit(self.api)
         return _cloud(url.hostname or "") or url.netloc
 
     @property
     def is_cloud(self) -> bool:
-        """github.com, or a subdomain of ghe.com. Any other is an Enterprise Server."""
+        """Whether it is github.com or under ghe.com, and so not an Enterprise Server."""
         return bool(_cloud(self.host))
 
 
 def address_of(repo: Repo, remote: str, *, slug: str, fallback_slug: str) -> Address:
-    """`slug` outranks the remote's URL. A remote that is a folder stands for github.com."""
+    """The API and repo of a remote. `slug` outranks its URL, and a folder means github.com."""
     url = _parsed(repo.git.answer("config", f"remote.{remote}.url"))
     if url is None or "." not in url["host"]:  # it may be a shorthand, by `insteadOf`
         url = _parsed(repo.git.answer("remote", "get-url", "--", remote)) or url
@@ -98,7 +98,7 @@ def _host_of(repo: Repo, url: dict[str, str]) -> str:
 
 
 def _output_of(argv: list[str], env: dict[str, str]) -> str:
-    """Empty if the program is missing, fails or hangs."""
+    """What a program prints, or nothing if it is missing, fails or hangs."""
     try:
         done = subprocess.run(
             argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=True

@@ -24,7 +24,7 @@ class GitHubError(GddcError):
 
 
 class RejectedQueryError(GitHubError):
-    """GraphQL answers with 200, and names the kind of its error."""
+    """GraphQL refused a query. It does so with status 200, and names the kind of error."""
 
     def __init__(self, message: str, kind: str) -> None:
         super().__init__(message)
@@ -54,11 +54,11 @@ class Api:
         """How many seconds GitHub's clock is ahead of this machine's, by its last reply."""
 
     def connection(self) -> AbstractContextManager[object]:
-        """Outside of it, each request loads the certificates and connects anew."""
+        """Keeps one connection open. Without it, each request loads certificates and connects."""
         return self._client
 
     def one(self, endpoint: Callable[..., Any], *args: object, **options: object) -> Any:
-        """Plain JSON: the models would refuse a whole reply for one field that gddc never reads."""
+        """One reply as plain JSON, since githubkit's models refuse it all for one odd field."""
         with self._errors():
             return endpoint(self.owner, self.name, *args, **options).json()
 

@@ -47,13 +47,13 @@ def checks_on(api: Api, commit: str) -> list[HostedCheck]:
 
 
 def has_unfinished_workflow(api: Api, commit: str) -> bool:
-    """A job has no check run while it waits for another. Other apps leave suites open for ever."""
+    """Whether Actions has jobs to come, with no check run yet. Other apps' suites may never end."""
     suites = api.all(api.rest.checks.list_suites_for_ref, commit, key="check_suites")
     return any(_app(suite) == _ACTIONS and suite["status"] != "completed" for suite in suites)
 
 
 def explanation(api: Api, check: HostedCheck) -> str:
-    """All that tells why it is red, as far as the token may read it."""
+    """Why a check is red: its summary, annotations and log, as far as the token may read them."""
     parts = [check.url, check.summary[:_MOST_CHARACTERS]]
     with _if_readable():
         if check.run:
@@ -77,7 +77,7 @@ def _if_readable() -> Iterator[None]:
 
 
 def _up_to_the_error(log: str) -> str:
-    """A job's log ends with its cleaning up, which says nothing."""
+    """The lines of a job's log that lead up to its last error. The rest is only cleaning up."""
     before, mark, after = log.rpartition("##[error]")
     log = before + mark + after.partition("\n")[0] if mark else log
     lines = _TIMESTAMP.sub("", log[-20 * _MOST_CHARACTERS :]).splitlines()
@@ -85,7 +85,7 @@ def _up_to_the_error(log: str) -> str:
 
 
 def _replaces(newer: Any, run: Any) -> bool:
-    """A workflow can run twice for a commit. Jobs of one name that ran side by side both count."""
+    """Whether `newer` is a rerun of `run`. Jobs of one name that ran side by side both count."""
     is_same = (newer["name"], _app(newer)) == (run["name"], _app(run))
     if not is_same or newer["id"] <= run["id"] or not run["completed_at"]:
         return False

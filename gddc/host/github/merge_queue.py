@@ -60,7 +60,7 @@ def place_of(api: Api, number: int) -> Place:
 
 
 def enqueue(api: Api, place: Place, commit: str) -> None:
-    """Only if the head is still `commit`."""
+    """Adds the pull request to the queue, if its head is still `commit`."""
     api.graphql(_ENQUEUE, pull=place.pull, head=commit)
 
 

@@ -82,7 +82,7 @@ class GitHub:
         return list(map(_pull, recent))
 
     def last_merged_head(self) -> str | None:
-        """Of a recent pull request, whose checks are the usual ones."""
+        """The head of a recently merged pull request, which shows what checks are usual."""
         last = self.api.one(self._rest.pulls.list, state="closed", sort="updated", direction="desc")
         return next((pull.head for pull in map(_pull, last) if pull.is_merged), None)
 
@@ -140,7 +140,7 @@ class GitHub:
         ]
 
     def last_force_push(self, number: int) -> float:
-        """By GitHub's clock, as are the times of reviews. 0 if there was none."""
+        """When it was last force-pushed, or 0. This is by GitHub's clock, as reviews are."""
         events = self.api.all(self._rest.issues.list_events, number)
         pushes = (each for each in events if each["event"] == "head_ref_force_pushed")
         return max((moment_of(each["created_at"]) for each in pushes), default=0)

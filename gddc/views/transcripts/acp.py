@@ -1,4 +1,4 @@
-"""The session updates of the Agent Client Protocol."""
+"""Reads actions from the session updates of the Agent Client Protocol."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ _NAMING_FIELDS = ("title", "kind", "locations", "rawInput")
 
 
 class Session:
-    """An update of a tool call has only the fields that changed, so the open calls are kept."""
+    """Reads one session. It remembers open tool calls, since an update has only what changed."""
 
     def __init__(self) -> None:
         self._calls: dict[str, dict[str, object]] = {}

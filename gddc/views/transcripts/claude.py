@@ -1,4 +1,4 @@
-"""Claude Code's `stream-json`."""
+"""Reads actions from Claude Code's `stream-json`."""
 
 import json
 import re

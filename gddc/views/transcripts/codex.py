@@ -1,4 +1,4 @@
-"""The events of `codex exec --json`."""
+"""Reads actions from the events of `codex exec --json`."""
 
 import re
 import shlex
@@ -48,7 +48,7 @@ def _completed(item: object) -> Iterator[Action]:
 
 
 def _as_the_model_typed(command: str) -> str:
-    """Without the `bash -c` that codex puts around it."""
+    """The command without the `bash -c` that codex puts around it."""
     if shell := re.match(r"\S*sh -l?c ", command):
         with suppress(ValueError):
             return " ".join(shlex.split(command[shell.end() :]))

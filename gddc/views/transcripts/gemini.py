@@ -1,4 +1,4 @@
-"""Gemini CLI's `stream-json`."""
+"""Reads actions from Gemini CLI's `stream-json`."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The events of `opencode run --format json`. It tells of a tool's use only when that has ended."""
+"""Reads actions from `opencode run --format json`, which tells of a tool's use only at its end."""
 
 from collections.abc import Iterator
 

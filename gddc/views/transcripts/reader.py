@@ -17,7 +17,7 @@ _RETRY = re.compile(r"Attempt \d+ failed.{0,300}?(?=\W+Retrying)")
 
 class ActionReader:
     def __init__(self, job: Path, executor: str, cwd: str) -> None:
-        """Paths in `cwd` are shown from there."""
+        """Follows the transcript in `job`. Paths inside `cwd` are shown relative to it."""
         self.events, self._log = EventReader(job / "transcript.jsonl"), LogReader(job)
         self._cwd = cwd
         self._from_program, self._session = _actions_of(executor), acp.Session()
@@ -25,7 +25,7 @@ class ActionReader:
         self._last: Action | None = None
 
     def new_actions(self, is_over: bool) -> Iterator[Action]:
-        """A message that comes in pieces is given whole, once something else follows it."""
+        """The actions since the last read. A message in pieces is held until it is whole."""
         for event in self.events.new_events(is_over):
             for action in self._actions_in(event):
                 if action.is_piece:
@@ -37,7 +37,7 @@ class ActionReader:
             yield from self._message()
 
     def with_retries(self, is_over: bool) -> Iterator[Action]:
-        """The same, and the retries that only the log has. Those come last, but for an error."""
+        """`new_actions`, then the retries that only the log has. A final error stays last."""
         error = None
         for action in self.new_actions(is_over):
             yield from [error] if error else []
