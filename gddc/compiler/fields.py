@@ -180,19 +180,19 @@ class Fields:
 
     def unknown_keys(self, known: Collection[str], synonyms: Mapping[str, str]) -> list[Located]:
         """Reports misspellings of known keys as errors, and returns the other unknown keys."""
-        strangers = []
+        unknown = []
         for name, key in self.keys.items():
             if name in known:
                 continue
             span = self.document.span(key)
-            if guess := synonyms.get(name.lower()) or _slip_for(name, frozenset(known)):
+            if guess := synonyms.get(name.lower()) or _intended_key(name, frozenset(known)):
                 message = f"`{name}` is not a key, so its value would be dropped"
                 self._report.error("misspelt-key", span, message, f"did you mean `{guess}`?")
             else:
-                strangers.append(Located(name, span))
-        return strangers
+                unknown.append(Located(name, span))
+        return unknown
 
 
 @lru_cache(maxsize=1024)
-def _slip_for(name: str, known: frozenset[str]) -> str | None:
+def _intended_key(name: str, known: frozenset[str]) -> str | None:
     return nearest(name, sorted(known), cutoff=0.85)

@@ -24,8 +24,8 @@ def warn_of_overlaps(dag: Dag, keys: list[str], report: Report) -> None:
             if narrow != wide:
                 rivals[narrow].append(wide)
     warned: set[str] = set()
-    for clash in _unordered(dag, owners, rivals, warned):
-        (key, text), (other_key, other_text) = sorted(clash, key=lambda side: _width(side[1]))
+    for clash in _clashes(dag, owners, rivals, warned):
+        (key, text), (other_key, other_text) = sorted(clash, key=lambda end: _wide_first(end[1]))
         if text not in warned:
             warned.add(text)
             node, other = dag.sources[key].node, dag.sources[other_key].node
@@ -40,7 +40,7 @@ def warn_of_overlaps(dag: Dag, keys: list[str], report: Report) -> None:
             )
 
 
-def _width(text: str) -> tuple[str, bool, str]:
+def _wide_first(text: str) -> tuple[str, bool, str]:
     """A sort key that puts a pattern before those that start with its fixed part."""
     return pattern(text).prefix, not pattern(text).is_subtree, text
 
@@ -48,7 +48,7 @@ def _width(text: str) -> tuple[str, bool, str]:
 def _overlapping(owners: dict[str, dict[str, Span]], report: Report) -> Iterator[tuple[str, str]]:
     budget = _COMPARISONS_PER_PATTERN * len(owners)
     enclosing: list[str] = []
-    for text in sorted(owners, key=_width):
+    for text in sorted(owners, key=_wide_first):
         while enclosing and not pattern(text).prefix.startswith(pattern(enclosing[-1]).prefix):
             enclosing.pop()
         enclosing.append(text)
@@ -61,7 +61,7 @@ def _overlapping(owners: dict[str, dict[str, Span]], report: Report) -> Iterator
         yield from ((wide, text) for wide in enclosing if wide == text or overlaps(wide, text))
 
 
-def _unordered(
+def _clashes(
     dag: Dag, owners: dict[str, dict[str, Span]], rivals: dict[str, list[str]], warned: set[str]
 ) -> Iterator[tuple[tuple[str, str], tuple[str, str]]]:
     """Pairs of (node, pattern) that overlap with no path between the nodes.

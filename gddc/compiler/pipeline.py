@@ -48,7 +48,7 @@ def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilat
     classifiers = {name: Classifier(each, report) for name, each in settings.items()}
     classes = {key: classifiers[s.node.graph].classify(s) for key, s in dag.sources.items()}
     validate(dag, settings, classes, unread, report)
-    for keys in _landing_by_repo(dag, settings):
+    for keys in _open_nodes_by_repo(dag, settings):
         warn_of_overlaps(dag, keys, report)
     upstream = _upstream_constraints(dag, report)
     recipes: dict[Recipe, int] = {}
@@ -103,7 +103,7 @@ def _read_once(
     return node
 
 
-def _landing_by_repo(dag: Dag, settings: dict[str, Settings]) -> list[list[str]]:
+def _open_nodes_by_repo(dag: Dag, settings: dict[str, Settings]) -> list[list[str]]:
     by_repo = defaultdict(list)
     for key, source in dag.sources.items():
         node = source.node

@@ -12,14 +12,14 @@ _ALIASES = {"jules_api": "jules"}
 
 def staff_for(rules: Rules, color: Color, modes: tuple[str, ...]) -> Staff:
     usual = _by_color(rules.builder, color, Agent())
-    builder = _allowed(rules, usual, modes)
+    builder = _builder_for(rules, usual, modes)
     # A node that names its own executor keeps it for test mode too.
     tester = _by_color(rules.builder_test, color, builder) if builder == usual else builder
     wanted = () if builder.executor or set(modes) & set(_RULES_BUILDER) else modes
-    return Staff(builder, tester, _over(builder, rules.orchestrator), rules.reviewer, wanted)
+    return Staff(builder, tester, _overlaid(builder, rules.orchestrator), rules.reviewer, wanted)
 
 
-def _allowed(rules: Rules, usual: Agent, modes: tuple[str, ...]) -> Agent:
+def _builder_for(rules: Rules, usual: Agent, modes: tuple[str, ...]) -> Agent:
     for place, typed in enumerate(modes):
         mode = typed if typed in rules.executors else _ALIASES.get(typed.lower(), typed.lower())
         if mode == "human" and place > 0:
@@ -32,10 +32,10 @@ def _allowed(rules: Rules, usual: Agent, modes: tuple[str, ...]) -> Agent:
 
 
 def _by_color(table: Builder, color: Color, default: Agent) -> Agent:
-    return _over(_over(default, table), getattr(table, color))
+    return _overlaid(_overlaid(default, table), getattr(table, color))
 
 
-def _over(default: Agent, given: Agent) -> Agent:
+def _overlaid(default: Agent, given: Agent) -> Agent:
     """Lays `given` over `default`. A new executor inherits nothing, since models differ."""
     if given.executor not in ("", default.executor):
         default = Agent()

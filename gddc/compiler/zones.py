@@ -16,7 +16,7 @@ class Shade(Frozen):
 _NO_ZONE = Shade("yellow", "no zone: default color")
 
 
-def _floats(text: str) -> bool:
+def _is_floating(text: str) -> bool:
     return text.startswith("**") and text != "**"
 
 
@@ -46,7 +46,7 @@ class ZoneMap:
         floating: dict[Color, dict[str, Zone]] = {color: {} for color in COLORS}
         for zone in zones:
             for text in zone.paths:
-                (floating if _floats(text) else anchored)[zone.color][text] = zone
+                (floating if _is_floating(text) else anchored)[zone.color][text] = zone
                 floating[zone.color].update(dict.fromkeys(as_folder(text), zone))
         self._anchored = {color: _Zones(each) for color, each in anchored.items()}
         self._floating = {color: _Zones(each) for color, each in floating.items()}

@@ -43,12 +43,12 @@ class Loan(Frozen):
 
     @property
     def is_renewable(self) -> bool:
-        return _is_whole(self.login_in(self.own))
+        return _has_tokens(self.login_in(self.own))
 
     @property
     def is_due(self) -> bool:
         login = self.login_in(self.own)
-        return _is_whole(login) and 0 < _expiry(login) < time.time() + _EARLY_SECONDS
+        return _has_tokens(login) and 0 < _expiry(login) < time.time() + _EARLY_SECONDS
 
     def lock(self, use: str) -> Path:
         """The path of a lock on this login. It is machine-wide, as all projects share that."""
@@ -87,10 +87,10 @@ def _exchanged(loan: Loan) -> Loan:
         if owners is None:  # its owner has logged out
             return loan
         is_untouched = digest(owners) == loan.agreed
-        if calls and _is_renewal(calls, owners, loan) and (is_untouched or not _is_whole(owners)):
+        if calls and _is_renewal(calls, owners, loan) and (is_untouched or not _has_tokens(owners)):
             _write(loan.own, _object_in(loan.own) | {loan.entry: calls} if loan.entry else calls)
             return replace(loan, agreed=digest(calls))
-        if not is_untouched and _is_whole(owners):
+        if not is_untouched and _has_tokens(owners):
             _write(loan.copy, {loan.entry: owners} if loan.entry else owners)
             return replace(loan, agreed=digest(owners))
     return loan
@@ -98,10 +98,10 @@ def _exchanged(loan: Loan) -> Loan:
 
 def _is_renewal(calls: Login, owners: Login, loan: Loan) -> bool:
     is_new = digest(calls) != loan.agreed and _values(calls, _ACCESS) != _values(owners, _ACCESS)
-    return is_new and _is_whole(calls) and _expiry(calls) >= _expiry(owners)
+    return is_new and _has_tokens(calls) and _expiry(calls) >= _expiry(owners)
 
 
-def _is_whole(login: Login | None) -> bool:
+def _has_tokens(login: Login | None) -> bool:
     tokens = [_values(login, names) for names in (_ACCESS, _REFRESH)]
     return all(found and all(isinstance(t, str) and t for t in found) for found in tokens)
 

@@ -40,13 +40,13 @@ def let_the_owner_in(job: Path) -> None:
 
 def _lock_out_the_owner(loan: Loan, job: Path) -> bool:
     if loan.program_lock:
-        if not _took(loan.program_lock):
+        if not _try_lock(loan.program_lock):
             return False
         write_atomically(job / "turn", os.fsencode(loan.program_lock))
     return True
 
 
-def _took(lock: str) -> bool:
+def _try_lock(lock: str) -> bool:
     """Tries to lock as the program does: whoever makes the folder has it, and keeps touching it."""
     try:
         os.mkdir(lock)
@@ -65,9 +65,9 @@ class Turns:
         """`first` is the descriptor of the turn that the call started with, if it had one."""
         self._loan, self._job, self._turn = loan, job, first
         self.is_first, self._ends = first is not None, time.monotonic() + _FIRST_SECONDS
-        self._is_unused = self._is_barred = False
+        self._is_unused = self._is_blocked = False
         name = os.path.basename(loan.program_lock)
-        self._bar = str(Path(loan.copy).with_name(name)) if name else ""
+        self._call_lock = str(Path(loan.copy).with_name(name)) if name else ""
 
     def go_on(self, has_answered: bool) -> None:
         """Takes or ends a turn as needed. `has_answered`: the model spoke in the first turn."""
@@ -78,38 +78,38 @@ class Turns:
         if not is_due or self._is_unused:
             self.end()
         elif self._turn is not None:
-            if time.monotonic() > self._ends and (not self._bar or self._bar_it()):
+            if time.monotonic() > self._ends and (not self._call_lock or self._block()):
                 logins.exchange(self._job)
                 let_the_owner_in(self._job)
                 time.sleep(_OWNERS_SECONDS)
                 self._give_up_turn()
-        elif self._bar and self._bar_it() and (turn := locks.take(self._loan.lock("turn"))):
+        elif self._call_lock and self._block() and (turn := locks.take(self._loan.lock("turn"))):
             self._turn, self._ends = turn.descriptor, time.monotonic() + _LATER_SECONDS
             if _lock_out_the_owner(self._loan, self._job):
                 logins.exchange(self._job)
-                self._lift_bar()
+                self._unblock()
             else:
                 self._give_up_turn()
-        for held in (read_if_there(self._job / "turn"), self._is_barred and self._bar):
+        for held in (read_if_there(self._job / "turn"), self._is_blocked and self._call_lock):
             with suppress(OSError):
                 os.utime(held or "", follow_symlinks=False)
 
     def end(self) -> None:
         let_the_owner_in(self._job)
         self._give_up_turn()
-        self._lift_bar()
+        self._unblock()
 
-    def _bar_it(self) -> bool:
+    def _block(self) -> bool:
         """Keeps the call from renewing, by taking its own lock. False if it is renewing now."""
-        home = os.path.dirname(self._bar)
-        self._is_barred = self._is_barred or (not os.path.islink(home) and _took(self._bar))
-        return self._is_barred
+        if not (self._is_blocked or os.path.islink(os.path.dirname(self._call_lock))):
+            self._is_blocked = _try_lock(self._call_lock)
+        return self._is_blocked
 
-    def _lift_bar(self) -> None:
-        if self._is_barred:
-            self._is_barred = False
+    def _unblock(self) -> None:
+        if self._is_blocked:
+            self._is_blocked = False
             with suppress(OSError):
-                os.rmdir(self._bar)
+                os.rmdir(self._call_lock)
 
     def _give_up_turn(self) -> None:
         if self._turn is not None:

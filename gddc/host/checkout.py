@@ -117,7 +117,7 @@ class Checkout:
         if not is_new:
             self._git.raw("clean", "-ffdxq")
         for path, commit in self._submodules(tree).items():
-            if inner := self._inner(path, commit):
+            if inner := self._sub_checkout(path, commit):
                 inner.reset(commit)
             else:
                 remove(self.path / path)
@@ -128,7 +128,7 @@ class Checkout:
         """Puts the tracked files back as the tree has them."""
         self._read_tree(tree)
         for path, commit in self._submodules(tree).items():
-            if inner := self._inner(path, commit):
+            if inner := self._sub_checkout(path, commit):
                 (inner.restore if inner.holds(commit) else inner.reset)(commit)
 
     def _read_tree(self, tree: str) -> None:
@@ -142,7 +142,7 @@ class Checkout:
         found = trees.listing(self._repo, self.visible(tree), recursive=True)
         return {path: each.oid for path, each in found.items() if each.mode == trees.SUBMODULE}
 
-    def _inner(self, path: str, commit: str) -> "Checkout | None":
+    def _sub_checkout(self, path: str, commit: str) -> "Checkout | None":
         """A submodule's checkout, filled from the person's own copy. None if they have none."""
         if (self.path / path).resolve() != self.path.resolve() / path:
             raise GddcError(f"a link stands in for the submodule {self.path / path}. Delete it.")
@@ -244,7 +244,7 @@ class Checkout:
         place = self.path / submodule
         if place.resolve() != self.path.resolve() / submodule or not place.is_dir():
             return [submodule]
-        if (inner := self._inner(submodule, commit)) is None or not inner.holds(commit):
+        if (inner := self._sub_checkout(submodule, commit)) is None or not inner.holds(commit):
             return files_under(self.path, submodule)
         inner._git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
         edits = Edits(inner._git, place)

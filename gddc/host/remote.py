@@ -70,7 +70,7 @@ class Remote:
                         what = f"was silent for {patience:g} s"
                         raise self._stalled(args[0], what, "remote_seconds")
             except BaseException:
-                _end(process.pid)
+                _kill_group(process.pid)
                 raise
         if process.returncode:
             text = said.decode(errors="replace").replace("\r", "\n")
@@ -83,7 +83,7 @@ class Remote:
         )
 
 
-def _end(group: int) -> None:
+def _kill_group(group: int) -> None:
     """Kills git's process group, after a moment in which it can take its lock files away."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGTERM)

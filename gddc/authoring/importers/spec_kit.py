@@ -34,7 +34,7 @@ _ONLY_READ = re.compile(
 def read(path: Path) -> Imported:
     found, lines = Imported(), read_text(path).split("\n")
     known = {
-        word.rpartition("/")[2]: word for line in lines for word in _words(line) if "/" in word
+        word.rpartition("/")[2]: word for line in lines for word in _path_words(line) if "/" in word
     }
     waits_for, group, side_by_side = list[str](), list[str](), False
     phase, fenced, names = "", False, dict[str, str]()
@@ -77,7 +77,7 @@ def read(path: Path) -> Imported:
     return found
 
 
-def _words(text: str) -> list[str]:
+def _path_words(text: str) -> list[str]:
     """The words of a task that look like paths that it will write."""
     words = (
         each[1].rstrip(".")
@@ -88,7 +88,7 @@ def _words(text: str) -> list[str]:
 
 
 def _paths(text: str, known: dict[str, str]) -> list[str]:
-    words = _words(text)
+    words = _path_words(text)
     with_folder = [word for word in words if "/" in word]
     # A bare name may lie anywhere, unless the list gives its folder elsewhere.
     paths = []

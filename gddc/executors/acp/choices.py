@@ -40,7 +40,8 @@ async def _select(
         )
     groups = objects_in(selector.get("options"))
     offered = [each for group in groups for each in objects_in(group.get("options", [group]))]
-    value = _among({str(each.get("value")): str(each.get("name")) for each in offered}, key, wanted)
+    names = {str(each.get("value")): str(each.get("name")) for each in offered}
+    value = _value_for(names, key, wanted)
     answer = await ask("session/set_config_option", configId=selector.get("id"), value=value)
     options = objects_in(at(answer, "configOptions"))
     if (kept := at(_selector(options, key), "currentValue")) not in (value, None):
@@ -54,12 +55,12 @@ async def _set_model_the_older_way(ask: Ask, models: object, wanted: str) -> str
     """Uses `session/set_model`, for listed models only: gemini takes any, and may use another."""
     offered = objects_in(at(models, "availableModels"))
     names = {str(each.get("modelId")): str(each.get("name")) for each in offered}
-    value = _among(names, "model", wanted)
+    value = _value_for(names, "model", wanted)
     await ask("session/set_model", modelId=value)
     return value
 
 
-def _among(names: dict[str, str], key: str, wanted: str) -> str:
+def _value_for(names: dict[str, str], key: str, wanted: str) -> str:
     """The value that the rules mean. They may give the name under which the program shows it."""
     if wanted in names:
         return wanted

@@ -41,7 +41,7 @@ def checks_on(api: Api, commit: str) -> list[HostedCheck]:
             error.args = (f"{error} It must be able to read checks and commit statuses.",)
         raise
     return [
-        *(_of_run(run) for run in runs if not any(_replaces(other, run) for other in runs)),
+        *(_of_run(run) for run in runs if not any(_is_rerun(other, run) for other in runs)),
         *map(_of_status, statuses),
     ]
 
@@ -84,7 +84,7 @@ def _up_to_the_error(log: str) -> str:
     return "\n".join(lines[-_MOST_LINES:])[-_MOST_CHARACTERS:]
 
 
-def _replaces(newer: Any, run: Any) -> bool:
+def _is_rerun(newer: Any, run: Any) -> bool:
     """Whether `newer` is a rerun of `run`. Jobs of one name that ran side by side both count."""
     is_same = (newer["name"], _app(newer)) == (run["name"], _app(run))
     if not is_same or newer["id"] <= run["id"] or not run["completed_at"]:
