@@ -85,3 +85,13 @@ def test_the_readmes_commands_reach_a_sitting(world):
     world.run("sh", "-ec", "\n".join(others))
     assert world.states() == {"export-csv": "human-review"}
     assert "needs a terminal" in world.run("sh", "-c", sitting, code=1)
+
+
+def test_the_architecture_names_only_code_that_exists():
+    files = [*CHECKOUT.glob("gddc/**/*.py"), CHECKOUT / "templates/dodo.py.j2"]
+    source, paths = "".join(path.read_text() for path in files), " ".join(map(str, files))
+    spans = re.findall(r"`([\w./]+)`", (CHECKOUT / "docs/architecture.md").read_text())
+    named = {span for span in spans if span.endswith(".py") or "/" in span}
+    words = {word for span in set(spans) - named for word in re.findall(r"\w+", span)}
+    assert {path for path in named if f"/{path}" not in paths} == set()
+    assert words - set(re.findall(r"\w+", source)) == set()
