@@ -13,8 +13,8 @@ def merge(turn: Turn, facts: Facts) -> None:
     route = route_of(turn)
     if (main := route.base_for(facts)) is None:
         return
-    is_current = facts.head.base == main and not facts.history.main.landed_work
-    if not (is_current or facts.node.kind == "Spike"):
+    is_spike = facts.node.kind == "Spike"  # whose record is put on any main
+    if not is_spike and (facts.head.base != main or facts.history.main.landed_work):
         queue.count_a_move(turn)
         node_branch.take_main(turn, facts, "merge")
     elif (candidate := candidate_for(turn, facts, main)) and route.land(facts, candidate):
