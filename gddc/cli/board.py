@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gddc.cli.opening import open_app
-from gddc.cli.options import json_option
+from gddc.cli.options import graphs_argument, json_option
 from gddc.cli.output import echo, echo_json
 from gddc.host.files import write_atomically
 from gddc.model.text import one_line, plural, some
@@ -25,7 +25,7 @@ _STYLES = {
 
 
 @click.command(epilog="Example: gddc board --html")
-@click.argument("graphs", nargs=-1, metavar="[GRAPH]...")
+@graphs_argument
 @click.option(
     "--html",
     "page",

@@ -2,7 +2,7 @@ import click
 
 from gddc.cli import diagnostics
 from gddc.cli.opening import open_app
-from gddc.cli.options import json_option
+from gddc.cli.options import format_option, json_option
 from gddc.cli.output import echo, echo_json
 from gddc.compiler.pipeline import compile_sources
 from gddc.host.sources import read_sources
@@ -10,13 +10,7 @@ from gddc.views.diagnostics import as_annotation
 
 
 @click.command(epilog="Example: gddc check --format github")
-@click.option(
-    "--format",
-    "kind",
-    default="text",
-    type=click.Choice(["text", "json", "github"]),
-    help="`github` prints annotations for a workflow.",
-)
+@format_option("text", "json", "github", help="`github` prints annotations for a workflow.")
 @json_option
 def command(kind: str, as_json: bool) -> None:
     """Report every problem in the graphs and the rules.

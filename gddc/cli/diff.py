@@ -4,7 +4,7 @@ from gddc.app.compiling import require_plan
 from gddc.backends import diff_text
 from gddc.backends.compare import Revision, compare
 from gddc.cli.opening import open_app
-from gddc.cli.options import json_option
+from gddc.cli.options import format_option, json_option
 from gddc.cli.output import echo, echo_json
 from gddc.compiler.pipeline import ReadNodes, compile_sources
 from gddc.host import trees
@@ -21,13 +21,7 @@ from gddc.views.investment import investment
 @click.command(epilog="Example: gddc diff origin/main > plan.md")
 @click.argument("base")
 @click.argument("head", default="HEAD")
-@click.option(
-    "--format",
-    "kind",
-    default="markdown",
-    type=click.Choice(["markdown", "text", "json"]),
-    help="The default is Markdown, for a pull request.",
-)
+@format_option("markdown", "text", "json", help="The default is Markdown, for a pull request.")
 @json_option
 def command(base: str, head: str, kind: str, as_json: bool) -> None:
     """Show what a revision does to the plan.

@@ -1,7 +1,7 @@
 import click
 
 from gddc.cli.opening import open_app
-from gddc.cli.options import by_option, complete_node, note_option, person, typed
+from gddc.cli.options import by_option, complete_node, note_option, one_of, person, typed
 from gddc.cli.output import echo
 from gddc.model.plan import NODE_GATES, Gate
 from gddc.state.decide.gate import approvals_among
@@ -12,10 +12,8 @@ _GATES |= {approval.word: gate for gate, approval in approvals_among(NODE_GATES)
 
 
 @click.command(epilog="Example: gddc gate G1 ok export-csv")
-@click.argument(
-    "gate", metavar="|".join(_GATES), type=click.Choice(list(_GATES), case_sensitive=False)
-)
-@click.argument("verdict", metavar="ok|ko", type=click.Choice(["ok", "ko"], case_sensitive=False))
+@click.argument("gate", metavar="|".join(_GATES), type=one_of(_GATES))
+@click.argument("verdict", metavar="ok|ko", type=one_of(["ok", "ko"]))
 @click.argument("node", required=False, shell_complete=complete_node)
 @note_option
 @by_option

@@ -8,7 +8,7 @@ from gddc.backends.dot import draw, render_dot
 from gddc.backends.mermaid import render_mermaid
 from gddc.backends.picture import Picture, neighbourhood
 from gddc.cli.opening import open_app
-from gddc.cli.options import complete_node
+from gddc.cli.options import complete_node, graphs_argument, one_of
 from gddc.host.files import write_atomically
 from gddc.host.sources import count_nodes
 from gddc.model.errors import GddcError, UsageError
@@ -29,7 +29,7 @@ _ENDINGS = {f".{name}": name for name in FORMATS} | {
 
 
 @click.command(epilog="Example: gddc graph notes --hide-closed -o graph.svg")
-@click.argument("graphs", nargs=-1, metavar="[GRAPH]...")
+@graphs_argument
 @click.option(
     "-o",
     "--output",
@@ -37,12 +37,7 @@ _ENDINGS = {f".{name}": name for name in FORMATS} | {
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write here. Its ending picks the format.",
 )
-@click.option(
-    "--format",
-    "kind",
-    type=click.Choice(list(FORMATS), case_sensitive=False),
-    help="The default is DOT.",
-)
+@click.option("--format", "kind", type=one_of(FORMATS), help="The default is DOT.")
 @click.option(
     "--around",
     metavar="NODE",

@@ -7,19 +7,14 @@ import click
 
 from gddc.app import heartbeat
 from gddc.cli.opening import open_app
-from gddc.cli.options import duration, person
+from gddc.cli.options import duration, graphs_argument, person, text_option
 from gddc.cli.output import echo
 from gddc.model.errors import UsageError
 
 
 @click.command(epilog="Example: gddc heartbeat --every 5m --pull")
-@click.argument("graphs", nargs=-1, metavar="[GRAPH]...")
-@click.option(
-    "--every",
-    default="",
-    metavar="TIME",
-    help="Tick on this schedule, such as 90s or 5m, until stopped.",
-)
+@graphs_argument
+@text_option("--every", "TIME", "Tick on this schedule, such as 90s or 5m, until stopped.")
 @click.option("--pull", is_flag=True, help="First fast-forward the root's main from its remote.")
 @click.option("--dry-run", is_flag=True, help="Only show what a tick would start.")
 def command(graphs: tuple[str, ...], every: str, pull: bool, dry_run: bool) -> None:

@@ -1,13 +1,13 @@
 import click
 
 from gddc.cli.opening import open_node
-from gddc.cli.options import complete_node, json_option
+from gddc.cli.options import json_option, node_argument
 from gddc.cli.output import echo, echo_json
 from gddc.views.inbox import inbox_of
 
 
 @click.command(epilog="Example: gddc inbox export-csv")
-@click.argument("node", shell_complete=complete_node)
+@node_argument
 @json_option
 def command(node: str, as_json: bool) -> None:
     """Show what a node needs, what it decided, and why it parked."""

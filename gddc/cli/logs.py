@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 
 from gddc.cli.opening import open_node
-from gddc.cli.options import complete_node, is_agent, variant_option
+from gddc.cli.options import is_agent, node_argument, variant_option
 from gddc.cli.output import echo
 from gddc.model.errors import UsageError
 from gddc.model.text import plural
@@ -17,7 +17,7 @@ from gddc.views.summary import entry
 
 
 @click.command(epilog="Example: gddc logs export-csv -f")
-@click.argument("node", shell_complete=complete_node)
+@node_argument
 @click.option("-f", "--follow", is_flag=True, help="Go on printing until the node stops.")
 @click.option("--last", type=click.IntRange(1), metavar="N", help="Start at the last N jobs.")
 @variant_option

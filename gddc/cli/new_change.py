@@ -4,7 +4,7 @@ from gddc.app.compiling import write
 from gddc.authoring.drafts import root_for
 from gddc.authoring.new_change import create
 from gddc.cli.opening import start_folder
-from gddc.cli.options import person, typed
+from gddc.cli.options import one_of, person, text_option, typed
 from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
 from gddc.model.node import COLORS, KINDS
@@ -34,13 +34,11 @@ class TakesManyPaths(click.Command):
     "--type",
     "kind",
     default="Feature",
-    type=click.Choice(KINDS, case_sensitive=False),
+    type=one_of(KINDS),
     metavar="|".join(KINDS),
     help="The kind of work.",
 )
-@click.option(
-    "--min-color", type=click.Choice(COLORS, case_sensitive=False), help="Raise its colour to this."
-)
+@click.option("--min-color", type=one_of(COLORS), help="Raise its colour to this.")
 @click.option(
     "--resumable", is_flag=True, help="Another agent could pick it up from its record alone."
 )
@@ -60,16 +58,9 @@ class TakesManyPaths(click.Command):
     metavar="NODE",
     help="A node that it waits for. Repeat it for more.",
 )
-@click.option("--plan", default="", metavar="TEXT", help="The plan that a red node needs.")
-@click.option(
-    "--changelog", default="", metavar="TEXT", help="Its changelog line. The default is the title."
-)
-@click.option(
-    "--graph",
-    default="",
-    metavar="NAME",
-    help="Its graph, if there are several. NODE may also be GRAPH/ID.",
-)
+@text_option("--plan", "TEXT", "The plan that a red node needs.")
+@text_option("--changelog", "TEXT", "Its changelog line. The default is the title.")
+@text_option("--graph", "NAME", "Its graph, if there are several. NODE may also be GRAPH/ID.")
 def command(
     node: str,
     title: str,

@@ -3,8 +3,10 @@
 import getpass
 import os
 import re
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
@@ -13,26 +15,7 @@ from gddc.model.errors import GddcError
 from gddc.model.sources import is_graph
 from gddc.model.text import printable
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-by_option = click.option("--by", metavar="NAME", help="Who answers. The default is your login.")
-note_option = click.option(
-    "--note",
-    default="",
-    metavar="TEXT",
-    help="Kept in the record, and given to the Builder with a retry.",
-)
-variant_option = click.option(
-    "--variant",
-    type=click.IntRange(1, 4),
-    metavar="N",
-    help="The variant of a Spike that is meant.",
-)
-receipt_option = click.option(
-    "--receipt",
-    default="",
-    metavar="ID",
-    help="The receipt that you read. Needed when an unanswered one was replaced.",
-)
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def complete_node(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
@@ -44,6 +27,47 @@ def complete_node(context: click.Context, _parameter: click.Parameter, typed: st
     files = [path for path in root.glob("graphs/*/nodes/*.y*ml") if is_graph(path.parts[-3])]
     names = {f"{path.parts[-3]}/{path.stem}" if "/" in typed else path.stem for path in files}
     return sorted(name for name in names if name.startswith(typed))
+
+
+def one_of(words: Iterable[str]) -> "click.Choice[str]":
+    """The type of a parameter that takes one of these words, in any case."""
+    return click.Choice(list(words), case_sensitive=False)
+
+
+def text_option(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    """An option that takes some text, and is empty if it is left out."""
+    return click.option(name, default="", metavar=metavar, help=help)
+
+
+def format_option(*formats: str, help: str) -> Callable[[Command], Command]:
+    """`--format`, passed as `kind`. The first format is the default."""
+    return click.option(
+        "--format", "kind", default=formats[0], type=click.Choice(formats), help=help
+    )
+
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+node_argument = click.argument("node", shell_complete=complete_node)
+graphs_argument = click.argument("graphs", nargs=-1, metavar="[GRAPH]...")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+by_option = click.option("--by", metavar="NAME", help="Who answers. The default is your login.")
+note_option = text_option(
+    "--note", "TEXT", "Kept in the record, and given to the Builder with a retry."
+)
+variant_option = click.option(
+    "--variant",
+    type=click.IntRange(1, 4),
+    metavar="N",
+    help="The variant of a Spike that is meant.",
+)
+_receipt_option = text_option(
+    "--receipt", "ID", "The receipt that you read. Needed when an unanswered one was replaced."
+)
+
+
+def answer_options(command: Command) -> Command:
+    """The options that go with an answer to a receipt."""
+    return note_option(variant_option(_receipt_option(by_option(command))))
 
 
 def is_agent() -> bool:

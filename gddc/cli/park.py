@@ -1,13 +1,13 @@
 import click
 
 from gddc.cli.opening import open_node
-from gddc.cli.options import complete_node, person, typed
+from gddc.cli.options import node_argument, person, typed
 from gddc.cli.output import echo
 from gddc.views.outcome import outcome
 
 
 @click.command(epilog="Example: gddc park export-csv Waiting for a decision on the header")
-@click.argument("node", shell_complete=complete_node)
+@node_argument
 @click.argument("reason", nargs=-1, required=True)
 def command(node: str, reason: tuple[str, ...]) -> None:
     """Stop a node, and hold it until it is launched.

@@ -3,7 +3,7 @@ from datetime import datetime
 import click
 
 from gddc.cli.opening import open_app, open_node
-from gddc.cli.options import duration, json_option
+from gddc.cli.options import duration, json_option, text_option
 from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
 from gddc.state.ledger.schema import timestamp
@@ -15,14 +15,9 @@ from gddc.views import report
 @click.option(
     "--by", default="node", metavar="NAMES", help=f"Any of {', '.join(report.GROUPS)}, with commas."
 )
-@click.option("--change", default="", metavar="NODE", help="Only this node's calls.")
-@click.option("--executor", default="", metavar="NAME", help="Only this executor's calls.")
-@click.option(
-    "--since",
-    default="",
-    metavar="WHEN",
-    help="A local date or time, such as 2027-01-31, or an age, such as 7d.",
-)
+@text_option("--change", "NODE", "Only this node's calls.")
+@text_option("--executor", "NAME", "Only this executor's calls.")
+@text_option("--since", "WHEN", "A local date or time, such as 2027-01-31, or an age, such as 7d.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @json_option
 def command(by: str, change: str, executor: str, since: str, as_csv: bool, as_json: bool) -> None:

@@ -3,15 +3,7 @@ import click
 from gddc.app.launching import refuse_uncommitted
 from gddc.cli.launch import launch
 from gddc.cli.opening import open_node
-from gddc.cli.options import (
-    by_option,
-    complete_node,
-    note_option,
-    person,
-    receipt_option,
-    typed,
-    variant_option,
-)
+from gddc.cli.options import answer_options, node_argument, one_of, person, typed
 from gddc.cli.output import echo_warnings
 from gddc.state.decide.replies import Reply
 from gddc.state.ledger.events import Answer
@@ -20,17 +12,9 @@ _ANSWERS: dict[str, Answer] = {"ok": "accept", "polish": "retry", "ko": "block"}
 
 
 @click.command(epilog="Example: gddc resume export-csv --g4 ok")
-@click.argument("node", shell_complete=complete_node)
-@click.option(
-    "--g4",
-    required=True,
-    type=click.Choice(list(_ANSWERS), case_sensitive=False),
-    help="As accept, retry and block.",
-)
-@note_option
-@variant_option
-@receipt_option
-@by_option
+@node_argument
+@click.option("--g4", required=True, type=one_of(_ANSWERS), help="As accept, retry and block.")
+@answer_options
 def command(
     node: str, g4: str, note: str, variant: int | None, receipt: str, by: str | None
 ) -> None:

@@ -3,16 +3,7 @@ from typing import get_args
 import click
 
 from gddc.cli.opening import open_node
-from gddc.cli.options import (
-    by_option,
-    complete_node,
-    json_option,
-    note_option,
-    person,
-    receipt_option,
-    typed,
-    variant_option,
-)
+from gddc.cli.options import answer_options, json_option, node_argument, one_of, person, typed
 from gddc.cli.output import echo, echo_json, echo_warnings
 from gddc.model.errors import UsageError
 from gddc.state.decide.replies import Reply
@@ -27,12 +18,9 @@ _THEN: dict[Answer, str] = {
 
 
 @click.command(epilog='Example: gddc review store retry --note "Keep the ids stable"')
-@click.argument("node", shell_complete=complete_node)
-@click.argument("answer", required=False, type=click.Choice(get_args(Answer), case_sensitive=False))
-@note_option
-@variant_option
-@receipt_option
-@by_option
+@node_argument
+@click.argument("answer", required=False, type=one_of(get_args(Answer)))
+@answer_options
 @json_option
 def command(
     node: str,
