@@ -32,22 +32,22 @@ _STYLES = {
     is_flag=False,
     flag_value="",
     metavar="[FILE]",
-    help=(
-        "Write one page with the graph, receipts, diffs and costs. The default is .gddc/board.html."
-    ),
+    help="Write one page with the graph, receipts, diffs and costs. "
+    "The default is .gddc/board.html.",
 )
 @json_option
 def command(graphs: tuple[str, ...], page: str | None, as_json: bool) -> None:
     """Show every node by phase."""
-    project = (app := open_app()).project
+    app = open_app()
     app.require_graphs(graphs)
-    all_progress = ProgressReader(project).of_graphs(graphs)
+    project = app.project
+    shown = ProgressReader(project).of_graphs(graphs)
     if page is not None:
         path = Path(page).absolute() if page else project.layout.state / "board.html"
-        write_atomically(path, board.as_html(project, all_progress).encode())
+        write_atomically(path, board.as_html(project, shown).encode())
         echo(f"Wrote {project.layout.shown(path)}")
         return
-    phases = board.board_of(project, all_progress)
+    phases = board.board_of(project, shown)
     if as_json:
         keys = {name: [card.progress.node.key for card in cards] for name, cards in phases.items()}
         echo_json({"phases": keys})
@@ -55,9 +55,7 @@ def command(graphs: tuple[str, ...], page: str | None, as_json: bool) -> None:
     console = Console(highlight=False)
     for name, cards in phases.items():
         console.print(Text(f"{name} ({len(cards):,})", "bold"))
-        if name == "Done" and (
-            closed := [c.progress.node.key for c in cards if c.progress.is_closed]
-        ):
+        if closed := [card.progress.node.key for card in cards if card.progress.is_closed]:
             console.print(Text(f"  closed: {some(closed)}", "dim"))
         _print_cards(console, [card for card in cards if not card.progress.is_closed])
 
@@ -68,18 +66,12 @@ def _print_cards(console: Console, cards: list[board.Card]) -> None:
         table.add_column(no_wrap=no_wrap)
     for card in cards[:_MOST_CARDS]:
         node, stop = card.progress.node, card.stop
-        state = (
-            f"{stop.state} at {stop.gate}"
-            if stop.state in ("waiting", "parked", "building")
-            else stop.state
-        )
-        table.add_row(
-            Text(node.key), Text(state, _STYLES.get(stop.state, "dim")), Text(one_line(node.title))
-        )
+        is_at_gate = stop.state in ("waiting", "parked", "building")
+        state = f"{stop.state} at {stop.gate}" if is_at_gate else stop.state
+        style = _STYLES.get(stop.state, "dim")
+        table.add_row(Text(node.key), Text(state, style), Text(one_line(node.title)))
     if cards:
         console.print(table)
-    if len(cards) > _MOST_CARDS:
-        console.print(
-            Text(f"  and {plural(len(cards) - _MOST_CARDS, 'more node')}: gddc status", "dim")
-        )
+    if hidden := cards[_MOST_CARDS:]:
+        console.print(Text(f"  and {plural(len(hidden), 'more node')}: gddc status", "dim"))
     console.print()

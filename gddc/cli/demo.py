@@ -31,11 +31,10 @@ def command(folder: Path | None, no_run: bool) -> None:
     copy_example(root, confined=sandbox is not None)
     echo(f"The example is copied to {root}: a graph, and the program `notes` that it extends.")
     echo("Its Builder and Reviewer replay prepared edits and verdicts. No model is called.")
-    echo(
-        f"They run under {sandbox.NAME}."
-        if sandbox
-        else "This machine has no sandbox, so the replay runs unconfined."
-    )
+    if sandbox:
+        echo(f"They run under {sandbox.NAME}.")
+    else:
+        echo("This machine has no sandbox, so the replay runs unconfined.")
     if no_run:
         return
     programs = _programs()
@@ -43,14 +42,12 @@ def command(folder: Path | None, no_run: bool) -> None:
         echo(f"\n$ {shlex.join([name, *words])}")
         subprocess.run([programs / name, *words], cwd=root, check=False)
     with closing(App(root)) as app:
-        all_progress = ProgressReader(app.project).of_graphs()
-    waiting = [each.node.key for each in all_progress if each.cause == "receipt"]
+        reached = ProgressReader(app.project).of_graphs()
+    waiting = [each.node.key for each in reached if each.cause == "receipt"]
     if not waiting:
         raise GddcError("the example did not reach a review. The lines above say why.")
-    echo(
-        f"\nNothing has landed yet. The short commands above work in {root} with {programs} on "
-        "PATH."
-    )
+    where = f"in {root} with {programs} on PATH"
+    echo(f"\nNothing has landed yet. The short commands above work {where}.")
     echo("These work from anywhere. They show a receipt, accept all, and go on:")
     gddc = [str(programs / "gddc"), "-C", str(root), "review"]
     lines = [[*gddc, waiting[0]], *([*gddc, key, "accept"] for key in waiting)]

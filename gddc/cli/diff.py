@@ -30,41 +30,28 @@ def command(base: str, head: str, kind: str, as_json: bool) -> None:
     Whatever weakens a guard comes first.
     """
     layout = open_app().layout
-    repo, ledger, like = (
-        Repo(layout.root, must_be_top=False),
-        Ledger(layout),
-        surroundings(layout.root),
-    )
-    commits = [_commit(repo, name) for name in (base, head)]
-    sources = read_revisions(repo, commits, like)
+    repo, ledger = Repo(layout.root, must_be_top=False), Ledger(layout)
+    like = surroundings(layout.root)
+    base, head = _commit(repo, base), _commit(repo, head)
+    sources = read_revisions(repo, [base, head], like)
     read: ReadNodes = {}
     before, after = (compile_sources(each, read) for each in sources)
     require_plan(after, sources[1])
-    log = read_log(repo, commits[0])
+    log = read_log(repo, base)
     closed = {key for key in (*ledger.closed(), *log.landings) if not log.revert_of(key)}
     old, new = (Revision(each.draft, each.contracts, closed) for each in (before, after))
-    briefs = [
-        change.path
-        for change in trees.changes(repo, commits[0], commits[1], like.prefix + OWN_TEMPLATES)
-    ]
+    briefs = [each.path for each in trees.changes(repo, base, head, like.prefix + OWN_TEMPLATES)]
     changes = compare(old, new, lambda key: investment(ledger, key), briefs)
     if as_json or kind == "json":
-        echo_json(
-            {
-                "base": commits[0],
-                "head": commits[1],
-                "base_compiles": before.plan is not None,
-                "changes": diff_text.as_json(changes),
-            }
-        )
+        compared = {"base": base, "head": head, "base_compiles": before.plan is not None}
+        echo_json(compared | {"changes": diff_text.as_json(changes)})
         return
     if before.plan is None:
         echo("The base does not compile. This compares with what could be read of it.\n ")
-    echo(
-        diff_text.as_text(changes)
-        if kind == "text"
-        else diff_text.as_markdown(changes, old.plan, new.plan)
-    )
+    if kind == "text":
+        echo(diff_text.as_text(changes))
+    else:
+        echo(diff_text.as_markdown(changes, old.plan, new.plan))
 
 
 def _commit(repo: Repo, name: str) -> str:

@@ -21,11 +21,8 @@ FORMATS: dict[str, Callable[[Picture], str | bytes]] = {
     "png": partial(draw, kind="png"),
     "mermaid": partial(render_mermaid, legend=True),
 }
-_ENDINGS = {f".{name}": name for name in FORMATS} | {
-    ".gv": "dot",
-    ".mmd": "mermaid",
-    ".md": "mermaid",
-}
+_ENDINGS = {f".{name}": name for name in FORMATS}
+_ENDINGS |= {".gv": "dot", ".mmd": "mermaid", ".md": "mermaid"}
 
 
 @click.command(epilog="Example: gddc graph notes --hide-closed -o graph.svg")
@@ -87,6 +84,5 @@ def _refuse_too_many(count: int) -> None:
     if count > MOST_NODES:
         raise GddcError(
             f"{count:,} nodes are past the limit of {MOST_NODES} for a drawing. Narrow it with a "
-            "GRAPH, "
-            "--around NODE or --hide-closed, or write DOT."
+            "GRAPH, --around NODE or --hide-closed, or write DOT."
         )

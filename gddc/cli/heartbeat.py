@@ -39,6 +39,7 @@ def command(graphs: tuple[str, ...], every: str, pull: bool, dry_run: bool) -> N
 
 def _repeat(arguments: list[str], seconds: float) -> None:
     """Each tick is a process, so that a long or a failed one holds up no other."""
+    argv = [sys.executable, "-P", "-m", "gddc", *arguments]
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
@@ -46,11 +47,7 @@ def _repeat(arguments: list[str], seconds: float) -> None:
     while not stop.is_set():
         ticks = [tick for tick in ticks if tick.poll() is None]
         if len(ticks) < 2:  # one that builds, and one that looks and tells
-            ticks.append(
-                subprocess.Popen(
-                    [sys.executable, "-P", "-m", "gddc", *arguments], start_new_session=True
-                )
-            )
+            ticks.append(subprocess.Popen(argv, start_new_session=True))
         stop.wait(seconds)
     for tick in ticks:
         tick.terminate()

@@ -38,10 +38,9 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in COMMANDS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
+            rows = [(str(each.name), each.get_short_help_str(64)) for each in commands]
             with formatter.section(heading):
-                formatter.write_dl(
-                    [(str(each.name), each.get_short_help_str(64)) for each in commands]
-                )
+                formatter.write_dl(rows)
 
 
 @click.group(

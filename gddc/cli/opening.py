@@ -19,4 +19,5 @@ def open_app(*, writes: bool = True) -> App:
 
 
 def open_node(name: str) -> tuple[App, PlannedNode]:
-    return (app := open_app()), app.node(name)
+    app = open_app()
+    return app, app.node(name)

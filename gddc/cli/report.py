@@ -2,7 +2,7 @@ from datetime import datetime
 
 import click
 
-from gddc.cli.opening import open_app, open_node
+from gddc.cli.opening import open_app
 from gddc.cli.options import duration, json_option, text_option
 from gddc.cli.output import echo, echo_json
 from gddc.model.errors import UsageError
@@ -22,15 +22,15 @@ from gddc.views import report
 @json_option
 def command(by: str, change: str, executor: str, since: str, as_csv: bool, as_json: bool) -> None:
     """Show the tokens, cost and time of agent calls."""
-    groups = list(
-        dict.fromkeys(name.strip().lower().replace("change", "node") for name in by.split(","))
-    )
+    names = (name.strip().lower().replace("change", "node") for name in by.split(","))
+    groups = list(dict.fromkeys(names))
     if unknown := [name for name in groups if name not in report.GROUPS]:
         raise UsageError(f"--by cannot be `{unknown[0]}`. Use any of: {', '.join(report.GROUPS)}")
-    ledger = Ledger(open_app().layout)
+    app = open_app()
+    ledger = Ledger(app.layout)
     found = report.report(ledger, groups, node=change, executor=executor, since=_utc(since))
     if change and not found.rows:
-        open_node(change)  # a node that has left the graph has rows; a misspelt one has none
+        app.node(change)  # a node that has left the graph has rows; a misspelt one has none
     if as_json:
         echo_json(report.as_json(found))
     else:

@@ -19,7 +19,8 @@ def command(
     node: str, g4: str, note: str, variant: int | None, receipt: str, by: str | None
 ) -> None:
     """Answer a node's receipt, and launch it."""
-    (app, planned), who = open_node(node), person(by)
+    app, planned = open_node(node)
+    who = person(by)
     refuse_uncommitted(app.project, [planned])
     reply = Reply("human-review", _ANSWERS[g4], who, typed(note), receipt, variant or 0)
     echo_warnings(app.answer(planned, reply))

@@ -8,9 +8,9 @@ from gddc.cli.output import echo, echo_json, echo_warnings
 from gddc.model.errors import UsageError
 from gddc.state.decide.replies import Reply
 from gddc.state.ledger.events import Answer
-from gddc.views import receipt as receipts
+from gddc.views.receipt import as_text, receipt_of
 
-_THEN: dict[Answer, str] = {
+_SAID: dict[Answer, str] = {
     "accept": "Accepted {key}.",
     "retry": "Sent {key} back.",
     "block": "Blocked {key}. Its dependents are held.",
@@ -41,13 +41,13 @@ def command(
     if answer:
         reply = Reply("human-review", answer, person(by), typed(note), receipt, variant or 0)
         echo_warnings(app.answer(planned, reply))
-    project, progress = app.project, app.progress(planned)
+    progress = app.progress(planned)
     if as_json:
-        echo_json(receipts.receipt_of(project, progress))
+        echo_json(receipt_of(app.project, progress))
     elif answer is None:
-        echo(receipts.as_text(receipts.receipt_of(project, progress)))
+        echo(as_text(receipt_of(app.project, progress)))
     else:
         stop = app.condition(planned)
         then = f" Next: {stop.command}" if stop.command and answer != "block" else ""
-        said = _THEN[answer].format(key=planned.key)
+        said = _SAID[answer].format(key=planned.key)
         echo(said + (" It is closed." if progress.is_closed else then))
