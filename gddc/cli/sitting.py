@@ -16,16 +16,10 @@ from gddc.state.query.project import Project
 from gddc.views.agenda import Item, agenda, page_of
 from gddc.views.work import patch_of
 
-# The second key of each answer is gdd's: OK, polish and KO.
-_AT_A_RECEIPT: dict[str, Answer] = {
-    "a": "accept",
-    "o": "accept",
-    "r": "retry",
-    "p": "retry",
-    "b": "block",
-    "k": "block",
-}
+_AT_A_RECEIPT: dict[str, Answer] = {"a": "accept", "r": "retry", "b": "block"}
+_AT_A_RECEIPT |= {"o": "accept", "p": "retry", "k": "block"}  # gdd's OK, polish and KO
 _AT_AN_APPROVAL: dict[str, Answer] = {"a": "accept", "c": "block"}
+_APPROVAL_VERBS = {"accept": "Approve", "block": "Ask for changes to"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan", "d": "bold"}
 _DIFF_LINES, _LONGEST_DIFF = 80, 5_000_000
 
@@ -37,98 +31,78 @@ def command(node: str | None, by: str | None) -> None:
     """Go through all that waits for you, a key each."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise GddcError(
-            "a sitting needs a terminal. Without one, use `gddc status`, `gddc gate` and `gddc "
-            "review`."
+            "a sitting needs a terminal. "
+            "Without one, use `gddc status`, `gddc gate` and `gddc review`."
         )
     console, who = Console(highlight=False, soft_wrap=True), person(by)
     seen: set[tuple[str, str, str]] = set()
     app, answered = open_app(), 0
     while True:
         items = agenda(app.project, app.node(node) if node else None)
-        items = [item for item in items if _name(item) not in seen]
+        items = [item for item in items if _identity(item) not in seen]
         if not items:
             break
-        seen.add(_name(items[0]))
-        reply = _ask(console, app.project, items[0], who, len(items) - 1)
+        seen.add(_identity(items[0]))
+        diff = _show(console, app.project, items[0], len(items) - 1)
+        reply = _ask(console, items[0], diff, who)
         app.close()  # the graph may have changed while the person was reading
         if reply == "quit":
             break
         answered += isinstance(reply, Reply) and _record(console, app, items[0], reply)
-    console.print(
-        f"\n{plural(answered, 'answer')} recorded. Next: doit"
-        if answered
-        else "Nothing was answered."
-        if seen
-        else "Nothing waits for you."
-    )
+    if answered:
+        console.print(f"\n{plural(answered, 'answer')} recorded. Next: doit")
+    else:
+        console.print("Nothing was answered." if seen else "Nothing waits for you.")
 
 
-def _name(item: Item) -> tuple[str, str, str]:
+def _identity(item: Item) -> tuple[str, str, str]:
+    """Tells items apart across readings. The red zones belong to no one node."""
     return item.gate, "" if item.gate == "zones" else item.node.key, item.seen
 
 
-def _ask(console: Console, project: Project, item: Item, who: str, left: int) -> Reply | str:
-    facts, is_receipt = item.progress.facts, item.gate == "human-review"
+def _show(console: Console, project: Project, item: Item, left: int) -> list[str]:
+    """Prints the item and the start of its diff. Gives all the lines of the diff."""
+    heading = f"{item.heading} · unblocks {plural(item.unblocks, 'node')} · {left} more to go"
     console.print()
-    console.rule(
-        Text(
-            f"{item.heading} · unblocks {plural(item.unblocks, 'node')} · {left} more to go",
-            "bold",
-        ),
-        align="left",
-    )
+    console.rule(Text(heading, "bold"), align="left")
     for line in page_of(project, item).rstrip().splitlines():
         margin = " " * (len(line) - len(line.lstrip()) + 3)
-        console.print(
-            Text(
-                textwrap.fill(line, console.width, subsequent_indent=margin, break_on_hyphens=False)
-            )
-        )
-    lines = patch_of(project, facts, _LONGEST_DIFF).splitlines() if is_receipt else []
-    if lines:
-        console.print(Text("\nDiff"), _coloured(lines[:_DIFF_LINES]), sep="\n")
-    if len(lines) > _DIFF_LINES:
-        console.print(
-            Text(f"... and {plural(len(lines) - _DIFF_LINES, 'more line')}: press d", "bold")
-        )
-    answers = _AT_A_RECEIPT if is_receipt else _AT_AN_APPROVAL
-    offered = (
-        ["[a]ccept", *["[r]etry"] * (facts.node.type == "capability"), "[b]lock"]
-        if is_receipt
-        else ["[a]pprove", "ask for [c]hanges"]
-    )
+        text = textwrap.fill(line, console.width, subsequent_indent=margin, break_on_hyphens=False)
+        console.print(Text(text))
+    facts = item.progress.facts
+    diff = patch_of(project, facts, _LONGEST_DIFF).splitlines() if item.is_receipt else []
+    if diff:
+        console.print(Text("\nDiff"), _coloured(diff[:_DIFF_LINES]), sep="\n")
+    if hidden := diff[_DIFF_LINES:]:
+        console.print(Text(f"... and {plural(len(hidden), 'more line')}: press d", "bold"))
+    return diff
+
+
+def _ask(console: Console, item: Item, diff: list[str], who: str) -> Reply | str:
+    answers, offered = _AT_AN_APPROVAL, ["[a]pprove", "ask for [c]hanges"]
+    if item.is_receipt:
+        answers = _AT_A_RECEIPT
+        offered = ["[a]ccept", *["[r]etry"] * (item.node.type == "capability"), "[b]lock"]
     while True:
-        key = _key(console, "  ".join([*offered, *["[d]iff"] * bool(lines), "[s]kip", "[q]uit"]))
+        key = _key(console, "  ".join([*offered, *["[d]iff"] * bool(diff), "[s]kip", "[q]uit"]))
         if key in ("s", "q"):
             return "quit" if key == "q" else "skip"
-        if key == "d" and lines:
-            click.echo_via_pager("\n".join(lines))
+        if key == "d" and diff:
+            click.echo_via_pager("\n".join(diff))
         elif key in answers and (reply := _confirmed(console, item, answers[key], who)):
             return reply
 
 
 def _confirmed(console: Console, item: Item, answer: Answer, who: str) -> Reply | None:
-    variants, variant = item.progress.facts.variants if item.gate == "human-review" else (), 0
-    if variants and answer != "block":
+    variants, variant = item.progress.facts.variants, 0
+    if item.is_receipt and variants and answer != "block":
         variant = click.prompt("Which variant? Its number", type=click.IntRange(1, len(variants)))
     wants_note = answer != "accept" or bool(variant)
     note = typed(click.prompt("Note", default="", show_default=False)) if wants_note else ""
-    verb = (
-        answer
-        if item.gate == "human-review"
-        else {"accept": "approve", "block": "ask for changes to"}[answer]
-    )
-    what = (
-        "the red zones"
-        if item.gate == "zones"
-        else f"the {item.heading.lower()} of {item.node.key}"
-    )
-    if (
-        _key(
-            console, f"{verb.capitalize()} {what}{f', variant {variant}' if variant else ''}? [y/n]"
-        )
-        != "y"
-    ):
+    verb = answer.capitalize() if item.is_receipt else _APPROVAL_VERBS[answer]
+    what = "red zones" if item.gate == "zones" else f"{item.heading.lower()} of {item.node.key}"
+    which = f", variant {variant}" if variant else ""
+    if _key(console, f"{verb} the {what}{which}? [y/n]") != "y":
         return None
     return Reply(item.gate, answer, who, note, item.seen, variant)
 

@@ -28,6 +28,10 @@ class Item(Frozen, gc=True):
         return self.progress.node
 
     @property
+    def is_receipt(self) -> bool:
+        return self.gate == "human-review"
+
+    @property
     def heading(self) -> str:
         own: dict[Gate, str] = {"zones": "Red zones", "human-review": "Receipt"}
         return own.get(self.gate) or approval_of(self.gate).heading
@@ -84,7 +88,7 @@ def _open_descendants(all_progress: list[Progress]) -> dict[str, int]:
 
 def page_of(project: Project, item: Item) -> str:
     facts, node = item.progress.facts, item.node
-    if item.gate == "human-review":
+    if item.is_receipt:
         return receipt.as_text(receipt.receipt_of(project, item.progress), with_commands=False)
     if item.gate == "zones":
         zones = (
