@@ -13,15 +13,13 @@ from gddc.views import status
 @json_option
 def command(names: tuple[str, ...], as_json: bool) -> None:
     """Show each node's state, what runs now, and what waits for you."""
-    project = (app := open_app()).project
-    plan, reader = project.plan, ProgressReader(project)
+    app = open_app()
+    project, plan, reader = app.project, app.project.plan, ProgressReader(app.project)
     named = {app.node(name).key for name in names if name not in plan.graphs}
     nodes = [n for key, n in plan.nodes.items() if not names or key in named or n.graph in names]
-    all_progress = [reader.of(node) for node in nodes]
-    unowned = [
-        work for work in unowned_work(project) if not names or work.node.split("/")[0] in names
-    ]
+    rows = status.rows_of(project, [reader.of(node) for node in nodes], for_agent=is_agent())
+    unowned = [w for w in unowned_work(project) if not names or w.node.split("/")[0] in names]
     if as_json:
-        echo_json(status.as_json(project, all_progress, unowned, for_agent=is_agent()))
+        echo_json(status.as_json(rows, unowned))
     else:
-        echo(status.as_text(project, all_progress, unowned, for_agent=is_agent()))
+        echo(status.as_text(rows, unowned))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gddc.model.plan import PlannedNode
+from gddc.model.base import Frozen
 from gddc.model.text import plural, printable, shortened, some
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.stops import Stop
@@ -16,121 +16,93 @@ from gddc.views.summary import entries
 if TYPE_CHECKING:
     from gddc.views.running import Running
 
-_EDITED = "its text is no longer what landed"
+_NEEDS_A_PERSON = ("waiting", "parked", "rejected", "rolled-back")
+
+
+class Row(Frozen, gc=True):
+    """What `gddc status` says about one node."""
+
+    progress: Progress
+    stop: Stop
+    reason: str
+    """The stop's reason. A pending node's also names the node at the far end that holds it."""
+    is_edited: bool
+    """Whether it is closed, and its text has changed since."""
+    running: Sequence["Running"]
+
+
+def rows_of(project: Project, shown: Sequence[Progress], *, for_agent: bool) -> list[Row]:
+    """A row for each of these nodes, which must come in plan order."""
+    edited = edited_since_closing(project, (each.node for each in shown if each.is_closed))
+    holders: dict[str, str] = {}
+    rows = []
+    for progress in shown:
+        key, stop = progress.node.key, condition(project.layout, progress)
+        reason = "its text is no longer what landed" if key in edited else stop.reason
+        if stop.state != "pending":
+            holders[key] = f"{key} is {stop.state}{f' at {stop.gate}' if stop.gate else ''}"
+        elif holder := next(filter(None, map(holders.get, progress.facts.open_dependencies)), ""):
+            holders[key], reason = holder, f"{reason}; {holder}"
+        running = []
+        if stop.state == "building":
+            from gddc.views.running import running_jobs
+
+            running = running_jobs(project, progress.node, for_agent=for_agent)
+        rows.append(Row(progress, stop, reason, key in edited, running))
+    return rows
 
 
 def gate_states(progress: Progress, stop: Stop) -> dict[str, str]:
-    facts = progress.facts
+    """The state of each of a node's gates, in their order."""
+    if progress.is_closed:
+        return dict.fromkeys(progress.facts.recipe.gates, "passed")
     here = {"building": "running", "ready": "pending"}.get(stop.state, stop.state)
     return {
-        gate: "passed"
-        if progress.is_closed or progress.is_beyond(gate)
-        else here
-        if gate == stop.gate
-        else "pending"
-        for gate in (facts.recipe.gates if progress.is_closed else facts.gates)
+        gate: "passed" if progress.is_beyond(gate) else here if gate == stop.gate else "pending"
+        for gate in progress.facts.gates
     }
 
 
-def _stops(project: Project, all_progress: Sequence[Progress]) -> list[Stop]:
-    edited = edited_since_closing(project, (each.node for each in all_progress if each.is_closed))
-    return [
-        Stop("closed", reason=_EDITED)
-        if each.node.key in edited
-        else condition(project.layout, each)
-        for each in all_progress
-    ]
+def as_json(rows: Sequence[Row], unowned: Sequence[Unowned]) -> dict[str, object]:
+    return {"nodes": [_row_as_json(row) for row in rows], "unowned": unowned}
 
 
-def _running(project: Project, node: PlannedNode, stop: Stop, for_agent: bool) -> list["Running"]:
-    if stop.state != "building":
-        return []
-    from gddc.views.running import running_jobs
-
-    return running_jobs(project, node, for_agent=for_agent)
-
-
-def as_json(
-    project: Project,
-    all_progress: Sequence[Progress],
-    unowned: Sequence[Unowned],
-    *,
-    for_agent: bool,
-) -> dict[str, object]:
-    nodes, stops = [], _stops(project, all_progress)
-    causes = _causes(all_progress, stops)
-    for progress, stop in zip(all_progress, stops, strict=True):
-        node = progress.node
-        at_review = stop.gate == "human-review" and stop.state in ("waiting", "rejected")
-        nodes.append(
-            {
-                "graph": node.graph,
-                "id": node.id,
-                "state": stop.state,
-                "waiting_on": stop.gate if stop.state == "waiting" else None,
-                "reason": causes.get(node.key, stop.reason) or None,
-                "gates": gate_states(progress, stop),
-                "title": node.title,
-                "color": progress.facts.recipe.risk.color,
-                "command": stop.command or None,
-                "receipt": progress.facts.receipt if at_review else None,
-                "running": _running(project, node, stop, for_agent),
-            }
-        )
-    return {"nodes": nodes, "unowned": unowned}
+def _row_as_json(row: Row) -> dict[str, object]:
+    node, facts, stop = row.progress.node, row.progress.facts, row.stop
+    at_review = stop.gate == "human-review" and stop.state in ("waiting", "rejected")
+    return {
+        "graph": node.graph,
+        "id": node.id,
+        "state": stop.state,
+        "waiting_on": stop.gate if stop.state == "waiting" else None,
+        "reason": row.reason or None,
+        "gates": gate_states(row.progress, stop),
+        "title": node.title,
+        "color": facts.recipe.risk.color,
+        "command": stop.command or None,
+        "receipt": facts.receipt if at_review else None,
+        "running": row.running,
+    }
 
 
-def _causes(all_progress: Sequence[Progress], stops: Sequence[Stop]) -> dict[str, str]:
-    """For each pending node: what it waits for, and the node at the far end that holds it."""
-    holders: dict[str, str] = {}
-    causes = {}
-    for progress, stop in zip(all_progress, stops, strict=True):
-        key, needs = progress.node.key, progress.facts.open_dependencies
-        if stop.state != "pending":
-            holders[key] = f"{key} is {stop.state}{f' at {stop.gate}' if stop.gate else ''}"
-            continue
-        holder = next((holders[needed] for needed in needs if needed in holders), "")
-        holders |= {key: holder} if holder else {}
-        causes[key] = f"{stop.reason}; {holder}" if holder else stop.reason
-    return causes
-
-
-def as_text(
-    project: Project,
-    all_progress: Sequence[Progress],
-    unowned: Sequence[Unowned],
-    *,
-    for_agent: bool,
-) -> str:
-    rows = list(
-        zip((each.node for each in all_progress), _stops(project, all_progress), strict=True)
-    )
-    causes = _causes(all_progress, [stop for _, stop in rows])
-    width = max((len(node.key) for node, _ in rows), default=0)
+def as_text(rows: Sequence[Row], unowned: Sequence[Unowned]) -> str:
+    width = max((len(row.progress.node.key) for row in rows), default=0)
     lines = []
     needs: dict[str, Stop] = {}
-    for node, stop in sorted(rows, key=lambda row: row[0].graph):
-        tells = stop.state in ("ready", "building", "deferred", "closed")
-        detail = stop.reason if tells else stop.gate or ""
-        detail = causes[node.key] if stop.state == "pending" else detail
+    for row in sorted(rows, key=lambda row: row.progress.node.graph):
+        node, stop, detail = row.progress.node, row.stop, row.reason
+        if stop.state in _NEEDS_A_PERSON:  # its reason comes below the table
+            needs[node.key], detail = stop, stop.gate or ""
         title = shortened(node.title, 44)
         lines.append(f"{node.key:<{width}}  {stop.state:<11}  {title:<44}  {detail}".rstrip())
-        lines += [f"    {job.line}" for job in _running(project, node, stop, for_agent)]
-        if stop.state in ("waiting", "parked", "rejected", "rolled-back"):
-            needs[node.key] = stop
-    counts = Counter(stop.state for _, stop in rows)
-    lines += [
-        "",
-        ", ".join(f"{count:,} {state}" for state, count in counts.most_common()) or "No nodes.",
-    ]
+        lines += [f"    {job.line}" for job in row.running]
+    counts = Counter(row.stop.state for row in rows).most_common()
+    lines += ["", ", ".join(f"{count:,} {state}" for state, count in counts) or "No nodes."]
     if needs:
         lines += ["", *entries(needs)]
-    if edited := [node.key for node, stop in rows if stop.reason == _EDITED]:
-        lines += [
-            "",
-            f"Closed, and edited since: {some(edited)}. Nothing builds the new text.",
-            "    Give new work a new id. If the edit needs none, run: gddc sync",
-        ]
+    if edited := [row.progress.node.key for row in rows if row.is_edited]:
+        lines += ["", f"Closed, and edited since: {some(edited)}. Nothing builds the new text."]
+        lines.append("    Give new work a new id. If the edit needs none, run: gddc sync")
     if unowned:
         lines += ["", *map(_unowned_line, unowned)]
         lines.append("    To take one over: gddc submit NODE --ref BRANCH. To drop it, delete it.")
