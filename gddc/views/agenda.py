@@ -42,16 +42,12 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
 
     Scenarios and plans are listed even while their node's dependencies are open.
     """
-    all_progress = ProgressReader(project).of_open_nodes()
-    behind = _open_descendants(all_progress)
+    open_nodes = ProgressReader(project).of_open_nodes()
+    behind = _open_descendants(open_nodes)
     items, zoned = [], defaultdict(list)
-    for progress in all_progress:
-        facts, count = progress.facts, behind[progress.node.key]
-        if (
-            (only and facts.node.key != only.key)
-            or facts.node.status == "deferred"
-            or facts.history.main.final
-        ):
+    for progress in open_nodes:
+        node, facts, count = progress.node, progress.facts, behind[progress.node.key]
+        if (only and node.key != only.key) or node.status == "deferred" or facts.history.main.final:
             continue
         if "g2" in facts.gates and facts.recipe.zones and not is_accepted(facts.zones):
             zoned[facts.recipe.zones].append(progress)
@@ -75,10 +71,10 @@ def _unapproved(project: Project, facts: Facts) -> Iterator[tuple[Gate, str]]:
             yield gate, seen
 
 
-def _open_descendants(all_progress: list[Progress]) -> dict[str, int]:
+def _open_descendants(open_nodes: list[Progress]) -> dict[str, int]:
     masks: dict[str, int] = defaultdict(int)
     counts = {}
-    for bit, progress in enumerate(reversed(all_progress)):
+    for bit, progress in enumerate(reversed(open_nodes)):
         mask = masks.pop(progress.node.key, 0)
         counts[progress.node.key] = mask.bit_count()
         for needed in progress.facts.open_dependencies:
@@ -91,12 +87,10 @@ def page_of(project: Project, item: Item) -> str:
     if item.is_receipt:
         return receipt.as_text(receipt.receipt_of(project, item.progress), with_commands=False)
     if item.gate == "zones":
-        zones = (
-            f"  {one_line(', '.join(z.paths))}: {one_line(z.reason) or 'no reason given'}"
-            for z in facts.rules.red_zones
-        )
-        return "\n".join(
-            ["Work in these paths needs an approved plan, and gets the deepest checks:", *zones]
-        )
+        lines = ["Work in these paths needs an approved plan, and gets the deepest checks:"]
+        for zone in facts.rules.red_zones:
+            reason = one_line(zone.reason) or "no reason given"
+            lines.append(f"  {one_line(', '.join(zone.paths))}: {reason}")
+        return "\n".join(lines)
     title = f"{node.key} · {one_line(node.title)}\nScope: {one_line(', '.join(node.patterns))}\n"
     return f"{title}\n{approval_of(item.gate).page(ProjectDocuments(project), facts)}"

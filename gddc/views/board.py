@@ -27,9 +27,9 @@ class Card(Frozen, gc=True):
     stop: Stop
 
 
-def board_of(project: Project, all_progress: Sequence[Progress]) -> dict[Phase, list[Card]]:
+def board_of(project: Project, shown: Sequence[Progress]) -> dict[Phase, list[Card]]:
     board: dict[Phase, list[Card]] = {"Discover": [], "Build": [], "Release": [], "Done": []}
-    for progress in all_progress:
+    for progress in shown:
         stop = condition(project.layout, progress)
         board[_phase(progress, stop)].append(Card(progress, stop))
     for cards in board.values():
@@ -41,48 +41,36 @@ def _phase(progress: Progress, stop: Stop) -> Phase:
     history = progress.history
     if stop.state in ("closed", "rejected", "rolled-back"):
         return "Done"
-    if stop.state != "parked" and (
-        history.main.final or stop.gate in ("pre", "human-review", "merge", "release")
-    ):
+    is_built = history.main.final or stop.gate in ("pre", "human-review", "merge", "release")
+    if is_built and stop.state != "parked":
         return "Release"
-    return (
-        "Build"
-        if history.work.head or history.attempt.parked or stop.state == "building"
-        else "Discover"
-    )
+    has_begun = history.work.head or history.attempt.parked or stop.state == "building"
+    return "Build" if has_begun else "Discover"
 
 
-def as_html(project: Project, all_progress: Sequence[Progress]) -> str:
-    board = board_of(project, all_progress)
-    drawn = (
-        all_progress
-        if len(all_progress) <= MOST_NODES
-        else [each for each in all_progress if not each.is_closed]
-    )
-    svg = (
-        draw(drawing_of(project, drawn), "svg", links=True).decode()
-        if 0 < len(drawn) <= MOST_NODES
-        else ""
-    )
-    phases: tuple[Phase, ...] = ("Release", "Build", "Done", "Discover")
-    detailed = [
-        with_history(project, card.progress)
-        for phase in phases
-        for card in board[phase][:_MOST_RECEIPTS]
-    ][:_MOST_RECEIPTS]
+def _svg(project: Project, shown: Sequence[Progress]) -> str:
+    """The drawing of these nodes, or of the open ones if all are too many, or else nothing."""
+    drawn = shown if len(shown) <= MOST_NODES else [each for each in shown if not each.is_closed]
+    if not 0 < len(drawn) <= MOST_NODES:
+        return ""
+    svg = draw(drawing_of(project, drawn), "svg", links=True).decode()
+    return svg[svg.find("<svg") :]
+
+
+def as_html(project: Project, shown: Sequence[Progress]) -> str:
+    board = board_of(project, shown)
+    cards = [*board["Release"], *board["Build"], *board["Done"], *board["Discover"]]
+    detailed = [with_history(project, card.progress) for card in cards[:_MOST_RECEIPTS]]
     details = [
         (each.node, receipt_of(project, each), patch_of(project, each.facts, _LONGEST_PATCH))
         for each in detailed
     ]
-    costs = {
-        name: report.as_rows(report.report(project.ledger, [name], node="", executor="", since=""))
-        for name in ("node", "model")
-    }
+    costs = {by: report.as_rows(report.report(project.ledger, [by])) for by in ("node", "model")}
     return render(
         "board.html",
         name=one_line(project.layout.root.name),
         board=board,
-        svg=svg[svg.find("<svg") :],
+        svg=_svg(project, shown),
         details=details,
         detailed={each.node.key for each in detailed},
         costs=costs,

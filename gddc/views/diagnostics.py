@@ -26,13 +26,10 @@ def as_annotation(found: Diagnostic, prefix: str) -> str:
     """A workflow command, which GitHub shows on the line in the pull request."""
     span = found.span
     file = re.sub("[%:,]", lambda char: f"%{ord(char[0]):02X}", one_line(prefix + span.file))
-    text = "%0A".join(
-        one_line(line).replace("%", "%25") for line in (found.message, f"help: {found.help}")
-    )
-    return (
-        f"::{found.severity} "
-        f"file={file},line={span.line},col={span.column},title={found.code}::{text}"
-    )
+    lines = (found.message, f"help: {found.help}")
+    text = "%0A".join(one_line(line).replace("%", "%25") for line in lines)
+    place = f"file={file},line={span.line},col={span.column}"
+    return f"::{found.severity} {place},title={found.code}::{text}"
 
 
 def _place(span: Span) -> dict[str, object]:
@@ -64,13 +61,10 @@ def as_text(diagnostics: Sequence[Diagnostic], sources: Sources) -> str:
 
     blocks = []
     for found in diagnostics:
-        margin = 1 + len(
-            str(max(span.line for span in (found.span, *(n.span for n in found.notes))))
-        )
-        block = [
-            f"{found.severity}[{found.code}]: {one_line(found.message)}",
-            *excerpt(found.span, "", margin),
-        ]
+        last_line = max([found.span.line, *(note.span.line for note in found.notes)])
+        margin = 1 + len(str(last_line))
+        heading = f"{found.severity}[{found.code}]: {one_line(found.message)}"
+        block = [heading, *excerpt(found.span, "", margin)]
         for note in found.notes:
             block += excerpt(note.span, note.message, margin)
         blocks.append("\n".join([*block, f"{' ' * margin} = help: {one_line(found.help)}", ""]))

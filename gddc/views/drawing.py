@@ -12,11 +12,9 @@ MOST_NODES = 300
 """Beyond this a drawing takes long to lay out, and no one can read it."""
 
 
-def drawing_of(
-    project: Project, all_progress: Sequence[Progress], *, with_gates: bool = False
-) -> Picture:
+def drawing_of(project: Project, shown: Sequence[Progress], *, with_gates: bool = False) -> Picture:
     states, gates = {}, {}
-    for progress in all_progress:
+    for progress in shown:
         key, stop = progress.node.key, condition(project.layout, progress)
         states[key] = f"waiting at {stop.gate}" if stop.state == "waiting" else stop.state
         gates[key] = gate_states(progress, stop) if with_gates else {}

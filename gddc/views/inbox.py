@@ -13,24 +13,19 @@ from gddc.views.work import variant_line
 
 
 def inbox_of(project: Project, progress: Progress) -> str:
-    facts, history = progress.facts, progress.history
-    units = progress.units
-    calls = [call for unit in units for call in unit.history.calls.ended]
+    facts, history, layout = progress.facts, progress.history, project.layout
+    calls = [call for unit in progress.units for call in unit.history.calls.ended]
     red = history.checks.last_red if history.attempt.parked else None
-    log = (
-        project.layout.folder(facts.node.key) / "jobs" / red.job / "log"
-        if red and red.job
-        else None
-    )
+    log = layout.folder(facts.node.key) / "jobs" / red.job / "log" if red and red.job else None
     return render(
         "inbox.md",
         node=facts.node,
         risk=facts.recipe.risk,
-        stop=condition(project.layout, progress),
+        stop=condition(layout, progress),
         parked=history.attempt.parked,
         red=red,
-        log=log and log.relative_to(project.layout.root),
-        notes=[note for unit in units for note in unit.history.answers.notes],
+        log=log and log.relative_to(layout.root),
+        notes=[note for unit in progress.units for note in unit.history.answers.notes],
         replans=[c.result.summary for c in calls if c.role == "orchestrator" and c.result.summary],
         red_on_main=red_on_main(project, facts.node),
         variants=[variant_line(project, variant) for variant in facts.variants],

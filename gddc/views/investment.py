@@ -9,13 +9,10 @@ from gddc.views.cost import cost_of
 def investment(ledger: Ledger, key: str) -> str:
     """Empty if there is nothing that an edit would void."""
     history = History.of(ledger.events(key))
-    variants = (
-        [History.of(ledger.events(f"{key}.v{number}")) for number in range(1, 5)]
-        if history.length
-        else []
-    )
-    rounds = sum(each.work.rounds for each in (history, *variants))
-    cost = cost_of([call for each in (history, *variants) for call in each.calls.ended])
+    numbers = range(1, 5) if history.length else ()
+    units = [history, *(History.of(ledger.events(f"{key}.v{number}")) for number in numbers)]
+    rounds = sum(unit.work.rounds for unit in units)
+    cost = cost_of([call for unit in units for call in unit.calls.ended])
     current = {"plan": [history.opened.contract], "human-review": history.answers.receipts[-1:]}
     answers = [
         f"the {answer.answer} of {answer.by} at {gate}, which is void"

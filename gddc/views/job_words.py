@@ -59,10 +59,8 @@ def _call_ending(call: ev.CallEnded) -> str:
     result = call.result
     words = _exit_words(call, "finished")
     cost = "" if result.cost_usd is None else f", for {cost_of([call])}"
-    said = ": ".join(
-        filter(None, (result.verdict, shortened(result.problem or result.summary, 200)))
-    )
-    return f"{words}{cost}: {said}" if said else f"{words}{cost}"
+    said = shortened(result.problem or result.summary, 200)
+    return ": ".join(filter(None, (words + cost, result.verdict, said)))
 
 
 def _exit_words(ended: Exit | ev.CallEnded, success: str) -> str:

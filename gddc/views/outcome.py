@@ -17,12 +17,8 @@ def outcome(project: Project, progress: Progress, stop: Stop) -> str:
         return f"Change {node.id} parked: {stop.reason}. Message in {inbox}"
     if not (stop.awaits_answer and stop.remedy):
         return entry([node.key], stop)
-    options = stop.remedy.options
-    return "\n".join(
-        [
-            *(f"OK would bring to main {decision}" for decision in decisions_of(project, facts)),
-            *(variant_line(project, variant) for variant in facts.variants),
-            f"Paused at G4 (human-review). Message: {inbox} · Receipt: gddc review {node.key}",
-            f"To continue: gddc resume {node.key} --g4 ok|ko|polish{options}",
-        ]
-    )
+    lines = [f"OK would bring to main {decision}" for decision in decisions_of(project, facts)]
+    lines += [variant_line(project, variant) for variant in facts.variants]
+    lines.append(f"Paused at G4 (human-review). Message: {inbox} · Receipt: gddc review {node.key}")
+    lines.append(f"To continue: gddc resume {node.key} --g4 ok|ko|polish{stop.remedy.options}")
+    return "\n".join(lines)

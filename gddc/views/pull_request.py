@@ -14,20 +14,15 @@ _LONGEST_BODY = 60_000
 
 def pull_request_body(project: Project, progress: Progress) -> str:
     receipt, facts = receipt_of(project, progress), progress.facts
-    paths = {
-        name: Path(receipt.artifacts[name])
+    texts = {
+        name: decode(read_if_there(Path(receipt.artifacts[name]), 10_000) or b"", "replace")
         for name in facts.node.receipt_artifacts
         if name in receipt.artifacts
-    }
-    texts = {
-        name: decode(read_if_there(path, 10_000) or b"", "replace") for name, path in paths.items()
     }
     body = render(
         "pull_request.md", r=receipt, c=receipt.contract, receipt=facts.receipt, artifacts=texts
     )
     body = unmentioning(body)
-    return (
-        body
-        if len(body) <= _LONGEST_BODY
-        else f"{body[:_LONGEST_BODY]}\n\n(Cut. `gddc review {receipt.node}` has it all.)"
-    )
+    if len(body) > _LONGEST_BODY:
+        return f"{body[:_LONGEST_BODY]}\n\n(Cut. `gddc review {receipt.node}` has it all.)"
+    return body

@@ -1,5 +1,7 @@
 """The receipt: what was asked, what the builder claims, and the evidence."""
 
+from collections.abc import Iterator
+
 import msgspec
 from msgspec.structs import replace
 
@@ -62,16 +64,20 @@ class Receipt(msgspec.Struct, frozen=True):
 
 def receipt_of(project: Project, progress: Progress) -> Receipt:
     facts, history, node = progress.facts, progress.history, progress.node
-    stop, review = condition(project.layout, progress), current_review(facts)
-    contract = contract_of(project.layout, node)
-    builders = [call.executor for call in history.calls.ended if is_builder(call.role)]
-    by = [*builders, *([history.calls.submission.by] if history.calls.submission else [])]
-    is_issued = facts.receipt in history.answers.receipts[-1:] or (
-        progress.is_closed and history.answers.receipts
-    )
+    layout, calls, receipts = project.layout, history.calls, history.answers.receipts
+    stop, review = condition(layout, progress), current_review(facts)
+    contract, checks = contract_of(layout, node), _checks(facts)
+    builders = [call.executor for call in calls.ended if is_builder(call.role)]
+    builders += [calls.submission.by] if calls.submission else []
+    is_issued = receipts and (progress.is_closed or facts.receipt == receipts[-1])
+    artifacts = {
+        name: layout.shown(layout.artifact(node.key, job, name))
+        for name, job in calls.artifacts.items()
+    }
+    expected = () if node.variants else node.receipt_artifacts
     return Receipt(
         node=node.key,
-        receipt=history.answers.receipts[-1] if is_issued else None,
+        receipt=receipts[-1] if is_issued else None,
         state=stop.state,
         reason=stop.reason,
         command=stop.command,
@@ -79,27 +85,20 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
         answers=_answers(stop.remedy) if stop.awaits_answer and stop.remedy else {},
         color=facts.recipe.risk.color,
         contract=contract,
-        criteria=_criteria(facts, contract, review.result if review else Result()),
-        claim=history.calls.claim.summary,
-        built_by=", ".join(dict.fromkeys(by)),
+        criteria=_criteria(facts, contract, checks, review.result if review else Result()),
+        claim=calls.claim.summary,
+        built_by=", ".join(dict.fromkeys(builders)),
         work=[diff_of(project, facts, head) for head in heads_of(project, facts)],
-        checks=_checks(facts),
+        checks=checks,
         review=review.result if review else None,
-        artifacts={
-            n: project.layout.shown(project.layout.artifact(node.key, job, n))
-            for n, job in history.calls.artifacts.items()
-        },
-        missing_artifacts=[
-            name
-            for name in node.receipt_artifacts
-            if name not in history.calls.artifacts and not node.variants
-        ],
+        artifacts=artifacts,
+        missing_artifacts=[name for name in expected if name not in artifacts],
         decisions=decisions_of(project, facts),
         variants=[variant_line(project, variant) for variant in facts.variants],
         notes=[f"{note.topic} ({note.by}): {note.text}" for note in history.answers.notes]
         + [f"asked for: {text}" for text in history.answers.requests],
         demo=history.release.pre.demo if history.release.pre else "",
-        warnings=_warnings(project, facts),
+        warnings=list(_warnings(project, facts)),
         cost=cost_of([call for each in progress.units for call in each.history.calls.ended]),
     )
 
@@ -113,21 +112,15 @@ def as_text(receipt: Receipt, *, with_commands: bool = True) -> str:
     return render("receipt.txt", r=receipt, c=receipt.contract, with_commands=with_commands)
 
 
-def _criteria(facts: Facts, contract: Contract, review: Result) -> list[CriterionLine]:
-    checks = {
-        line.name: line
-        for line in _checks(facts)
-        if Check(line.name, line.command) in facts.node.checks
-    }
-    claims, verdicts = (
-        {each.number: each for each in said.criteria}
-        for said in (facts.history.calls.claim, review)
-    )
+def _criteria(
+    facts: Facts, contract: Contract, checks: list[CheckLine], review: Result
+) -> list[CriterionLine]:
+    own = {c.name: c for c in checks if Check(c.name, c.command) in facts.node.checks}
+    claims = {each.number: each for each in facts.history.calls.claim.criteria}
+    verdicts = {each.number: each for each in review.criteria}
     return [
-        CriterionLine(
-            criterion.text, claims.get(n), checks.get(criterion.check_name(n)), verdicts.get(n)
-        )
-        for n, criterion in enumerate(contract.criteria, 1)
+        CriterionLine(each.text, claims.get(n), own.get(each.check_name(n)), verdicts.get(n))
+        for n, each in enumerate(contract.criteria, 1)
     ]
 
 
@@ -141,34 +134,18 @@ def _checks(facts: Facts) -> list[CheckLine]:
     return lines
 
 
-def _warnings(project: Project, facts: Facts) -> list[str]:
-    history, found = facts.history, []
-    if (
-        facts.node.type == "capability"
-        and history.answers.receipts
-        and not (history.work.head or facts.variants)
-    ):
-        found.append(
-            "gddc saw no commit for this node and ran no check. Accepting it lands nothing."
-        )
-    found += [f"{landing.doubt}." for landing in history.main.landings if landing.doubt]
+def _warnings(project: Project, facts: Facts) -> Iterator[str]:
+    node, history = facts.node, facts.history
+    has_work = history.work.head or facts.variants
+    if node.type == "capability" and history.answers.receipts and not has_work:
+        yield "gddc saw no commit for this node and ran no check. Accepting it lands nothing."
+    yield from (f"{landing.doubt}." for landing in history.main.landings if landing.doubt)
     if outside := history.issue.merged_outside:
-        found.append(
-            f"{outside.by} merged {outside.url}, past gddc's gates. A block does not revert it."
-        )
+        yield f"{outside.by} merged {outside.url}, past gddc's gates. A block does not revert it."
     if not history.main.final and (other := replaced_in_pre(project, facts)):
-        found.append(
-            f"{other} has since replaced it in pre. `gddc launch {facts.node.key}` puts it back."
-        )
-    if (
-        history.work.head
-        and facts.tip not in (None, history.work.head.commit)
-        and not history.main.final
-    ):
-        found.append(f"{facts.node.branch} has moved since. Run `doit` for a new receipt.")
-    found += [
-        call.result.problem
-        for call in history.calls.ended[-3:]
-        if call.result.problem and call.role != "reviewer"
-    ]
-    return found
+        yield f"{other} has since replaced it in pre. `gddc launch {node.key}` puts it back."
+    if not history.main.final and facts.has_branch_moved:
+        yield f"{node.branch} has moved since. Run `doit` for a new receipt."
+    for call in history.calls.ended[-3:]:
+        if call.result.problem and call.role != "reviewer":
+            yield call.result.problem

@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 
 import msgspec
+from msgspec.structs import asdict, astuple
 
 from gddc.model.text import one_line
 from gddc.state.ledger.storage import Ledger
@@ -31,7 +32,9 @@ class Report(msgspec.Struct, frozen=True):
     human_stops: int
 
 
-def report(ledger: Ledger, by: Sequence[str], *, node: str, executor: str, since: str) -> Report:
+def report(
+    ledger: Ledger, by: Sequence[str], *, node: str = "", executor: str = "", since: str = ""
+) -> Report:
     """`by` must be names from GROUPS. `since` is a UTC time, as the ledger writes it."""
     scope = "at >= :since AND :node IN ('', node, graph || '/' || node)"
     values = {"since": since, "node": node, "executor": executor}
@@ -41,21 +44,15 @@ def report(ledger: Ledger, by: Sequence[str], *, node: str, executor: str, since
         "AND :executor IN ('', executor)"
     )
     columns = ", ".join("graph || '/' || node" if name == "node" else name for name in by)
-    grouped = ledger.select(
-        f"SELECT {columns}, {sums} GROUP BY {columns} ORDER BY {columns}", values
-    )
+    query = f"SELECT {columns}, {sums} GROUP BY {columns} ORDER BY {columns}"
+    rows = [(row[: len(by)], Totals(*row[len(by) :])) for row in ledger.select(query, values)]
     [total] = ledger.select(f"SELECT {sums}", values) or [(0, None, None, None, None, 0, 0.0)]
     [(stops,)] = ledger.select(f"SELECT count(*) FROM receipts WHERE {scope}", values) or [(0,)]
-    return Report(
-        by, [(row[: len(by)], Totals(*row[len(by) :])) for row in grouped], Totals(*total), stops
-    )
+    return Report(by, rows, Totals(*total), stops)
 
 
 def as_json(found: Report) -> dict[str, object]:
-    rows = [
-        dict(zip(found.by, key, strict=True)) | msgspec.structs.asdict(sums)
-        for key, sums in found.rows
-    ]
+    rows = [dict(zip(found.by, key, strict=True)) | asdict(sums) for key, sums in found.rows]
     return {"by": found.by, "rows": rows, "total": found.total, "human_stops": found.human_stops}
 
 
@@ -65,11 +62,8 @@ def as_csv(found: Report) -> str:
     writer.writerow([*found.by, *Totals.__struct_fields__])
     for key, sums in found.rows:
         # A spreadsheet would run a cell that starts like a formula.
-        cells = (
-            f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
-            for cell in map(one_line, key)
-        )
-        writer.writerow([*cells, *msgspec.structs.astuple(sums)])
+        cells = (f"'{c}" if c.startswith(("=", "+", "-", "@")) else c for c in map(one_line, key))
+        writer.writerow([*cells, *astuple(sums)])
     return text.getvalue()
 
 
@@ -92,10 +86,8 @@ def as_text(found: Report) -> str:
 
 
 def _cells(sums: Totals) -> list[str]:
-    tokens = (
-        "-" if n is None else f"{n:,}"
-        for n in (sums.tokens_in, sums.tokens_cached, sums.tokens_out)
-    )
+    counts = (sums.tokens_in, sums.tokens_cached, sums.tokens_out)
+    tokens = ("-" if count is None else f"{count:,}" for count in counts)
     known = [] if sums.cost_usd is None else [f"{sums.cost_usd:.4f}"]
     unknown = [f"{sums.unknown_cost_calls} unknown"] if sums.unknown_cost_calls else []
     return [f"{sums.calls:,}", *tokens, " + ".join(known + unknown) or "-", f"{sums.seconds:,.0f}"]

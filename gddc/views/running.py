@@ -27,9 +27,8 @@ class Running(msgspec.Struct, frozen=True):
 
     @property
     def line(self) -> str:
-        return "  ".join(
-            filter(None, (self.job, clock(self.seconds), self.last_action or self.note))
-        )
+        parts = (self.job, clock(self.seconds), self.last_action or self.note)
+        return "  ".join(filter(None, parts))
 
 
 def running_jobs(project: Project, node: PlannedNode, *, for_agent: bool) -> list[Running]:

@@ -111,7 +111,5 @@ def as_text(rows: Sequence[Row], unowned: Sequence[Unowned]) -> str:
 
 def _unowned_line(work: Unowned) -> str:
     also = f", and in {work.worktree}" if work.worktree else ""
-    return (
-        f"{work.node} has left the graph. The work of its {plural(work.calls, 'call')} is on "
-        f"{work.branch}{also}."
-    )
+    calls = plural(work.calls, "call")
+    return f"{work.node} has left the graph. The work of its {calls} is on {work.branch}{also}."

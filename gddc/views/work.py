@@ -8,7 +8,6 @@ import msgspec
 from gddc.host import trees
 from gddc.model.text import plural, printable
 from gddc.state.decide.facts import Facts, Progress
-from gddc.state.decide.stops import Stop
 from gddc.state.ledger.events import Head
 from gddc.state.query.decisions import decision_records
 from gddc.state.query.project import Project
@@ -26,19 +25,14 @@ class Diff(msgspec.Struct, frozen=True):
 def heads_of(project: Project, facts: Facts) -> list[Head]:
     if project.find_work_repo(facts.node.graph) is None:
         return []
-    if facts.history.issue.merged_outside:
-        return [facts.history.issue.merged_outside.head]
-    heads = [
-        each.instead or each.head
-        for each in facts.history.main.landings
-        if each.instead or not facts.variants
-    ]
-    head = facts.history.work.head
-    return (
-        [*heads, head]
-        if head and head.commit != head.base and not facts.history.main.landed_work
-        else heads
-    )
+    if outside := facts.history.issue.merged_outside:
+        return [outside.head]
+    main, head = facts.history.main, facts.history.work.head
+    landings = [each for each in main.landings if each.instead or not facts.variants]
+    heads = [each.instead or each.head for each in landings]
+    if head and head.commit != head.base and not main.landed_work:
+        heads.append(head)
+    return heads
 
 
 def diff_of(project: Project, facts: Facts, head: Head) -> Diff:
@@ -52,13 +46,11 @@ def diff_of(project: Project, facts: Facts, head: Head) -> Diff:
 
 def patch_of(project: Project, facts: Facts, longest: int) -> str:
     """The node's own diff. Of a Spike, only what could land: the ADRs, a variant at a time."""
+    under = ["docs/adr"] if facts.node.kind == "Spike" else []
     parts = []
     for each in (facts, *(variant.facts for variant in facts.variants)):
         for head in heads_of(project, each):
-            repo, under = (
-                project.work_repo(facts.node.graph).repo,
-                ["docs/adr"] * (facts.node.kind == "Spike"),
-            )
+            repo = project.work_repo(facts.node.graph).repo
             parts += [f"Variant {each.node.variant}\n".encode()] if each.node.variant else []
             parts.append(trees.patch(repo, head.base, head.commit, "-p", under=under))
     data = b"".join(parts)
@@ -68,28 +60,25 @@ def patch_of(project: Project, facts: Facts, longest: int) -> str:
 
 def decisions_of(project: Project, facts: Facts) -> list[str]:
     heads = heads_of(project, facts) if facts.node.kind == "Spike" else []
-    records = (
-        r
+    return [
+        f"{record.path}: {record.decision}"
         for head in heads
-        for r in decision_records(project.work_repo(facts.node.graph).repo, head)
-    )
-    return [f"{record.path}: {record.decision}" for record in records]
+        for record in decision_records(project.work_repo(facts.node.graph).repo, head)
+    ]
 
 
 def variant_line(project: Project, variant: Progress) -> str:
-    node, history, step = variant.node, variant.history, variant.step
+    node, calls, stop = variant.node, variant.history.calls.ended, variant.stop
     parts = [f"Variant {node.variant}", node.variants[node.variant - 1]]
     if variant.is_closed:
         parts.append("ready")
     else:
-        parts.append(f"{step.state}: {step.reason}" if isinstance(step, Stop) else "not built yet")
+        parts.append(f"{stop.state}: {stop.reason}" if stop else "not built yet")
     for head in heads_of(project, variant.facts):
         repo = project.work_repo(node.graph).repo
         if records := decision_records(repo, head):
-            parts += [
-                f"ADR: {', '.join(r.path for r in records)}",
-                f"decision: {records[0].decision}",
-            ]
+            paths = ", ".join(record.path for record in records)
+            parts += [f"ADR: {paths}", f"decision: {records[0].decision}"]
         parts.append(plural(len(trees.changes(repo, head.base, head.commit)), "file"))
-    minutes = sum(call.seconds for call in history.calls.ended) / 60
-    return " · ".join(filter(None, [*parts, f"{minutes:.1f} min", cost_of(history.calls.ended)]))
+    minutes = sum(call.seconds for call in calls) / 60
+    return " · ".join(filter(None, [*parts, f"{minutes:.1f} min", cost_of(calls)]))
