@@ -56,6 +56,6 @@ def command(folder: Path | None, no_run: bool) -> None:
 
 
 def _programs() -> Path:
-    """The folder that has both commands. An installer such as pipx links only `gddc` on PATH."""
+    """The folder of `gddc` and `doit`. An installer such as pipx links only `gddc` on PATH."""
     beside = Path(sys.argv[0]).resolve().parent
     return beside if (beside / "doit").exists() else Path(sysconfig.get_path("scripts"))

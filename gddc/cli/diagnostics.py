@@ -26,7 +26,7 @@ def as_json(compilation: Compilation) -> dict[str, object]:
 
 
 def echo_diagnostics(compilation: Compilation, sources: Sources) -> Plan:
-    """Stops if there are errors among them."""
+    """Prints the errors and warnings, and gives the plan. An error ends the command."""
     plan = require_plan(compilation, sources, with_warnings=True)
     if compilation.diagnostics:
         echo_in_colour(diagnostics.as_text(compilation.diagnostics, sources))

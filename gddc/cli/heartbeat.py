@@ -38,7 +38,7 @@ def command(graphs: tuple[str, ...], every: str, pull: bool, dry_run: bool) -> N
 
 
 def _repeat(arguments: list[str], seconds: float) -> None:
-    """Each tick is a process, so that a long or a failed one holds up no other."""
+    """Runs gddc on a schedule. Each tick is a process, so a long or failed one holds up none."""
     argv = [sys.executable, "-P", "-m", "gddc", *arguments]
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -10,7 +10,7 @@ from gddc.model.sources import is_source
 
 
 def _roots_in(repo: Path) -> list[str]:
-    """A folder that merely is named `graphs` makes no root: git must know a source in it."""
+    """Finds the repo's roots: the folders with a `graphs/` in which git knows a source."""
     roots = set()
     for path in Git(repo).fields("ls-files", "-z"):
         folder, found, rest = f"./{path}".partition("/graphs/")

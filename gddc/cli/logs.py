@@ -53,7 +53,7 @@ def _print(lines: Iterator[str]) -> None:
 
 
 def _require_a_reader() -> None:
-    """A job that prints nothing would otherwise keep `gddc logs -f | head` waiting."""
+    """Stops once the pipe is closed, or a silent job would keep `gddc logs -f | head` waiting."""
     output = select.poll()
     output.register(sys.stdout, select.POLLERR)
     if any(events & (select.POLLERR | select.POLLHUP) for _, events in output.poll(0)):

@@ -13,7 +13,7 @@ from gddc.views.classification import classification
 
 
 class TakesManyPaths(click.Command):
-    """`--paths a b c`, which click has no form for."""
+    """A command that accepts `--paths a b c`, which click has no form for."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spread: list[str] = []

@@ -19,7 +19,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def complete_node(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
-    """From the files' names, which needs no compile."""
+    """Completes a node's name in the shell. It reads only file names, so it needs no compile."""
     try:
         root = Layout.find(context.find_root().params.get("folder") or Path()).root
     except GddcError:
@@ -75,7 +75,7 @@ def is_agent() -> bool:
 
 
 def person(by: str | None = None) -> str:
-    """The name to record. It also keeps an unconfined agent from answering by accident."""
+    """Who runs this command. It refuses an agent, so that none answers by accident."""
     if is_agent():
         raise GddcError(
             "only a person may do this, and GDDC_ROLE says that this is an agent's call"
@@ -87,7 +87,7 @@ def person(by: str | None = None) -> str:
 
 
 def duration(text: str) -> timedelta | None:
-    """`90s`, `5m`, `2h`, `7d` or `1w`."""
+    """Reads a length of time such as `90s`, `5m`, `2h`, `7d` or `1w`. None if it is not one."""
     found = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?([smhdw])", text.strip().lower())
     units = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
     return timedelta(**{units[found[2]]: float(found[1])}) if found else None

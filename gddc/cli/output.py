@@ -1,4 +1,4 @@
-"""Prints text that a terminal will not obey, or JSON."""
+"""Prints a command's output: JSON, or text with its control characters made harmless."""
 
 import os
 import re
@@ -20,7 +20,7 @@ def echo_json(value: object) -> None:
 
 
 def echo_in_colour(diagnostics: str) -> None:
-    """On standard error. click takes the colours out again where there is no terminal."""
+    """Prints diagnostics on standard error. click drops the colours where there is no terminal."""
     for word, colour in () if os.environ.get("NO_COLOR") else _COLOURS.items():
         painted = click.style(r"\g<0>", colour, bold=True)
         diagnostics = re.sub(rf"(?m)^{word}\[[\w-]+\]", painted, diagnostics)

@@ -20,7 +20,7 @@ class Item(Frozen, gc=True):
     gate: Gate
     progress: Progress
     seen: str
-    """Names what is shown, so that the answer cannot be about anything else."""
+    """Identifies the content that is shown, so that the answer cannot be about anything else."""
     unblocks: int
 
     @property
@@ -38,8 +38,9 @@ class Item(Frozen, gc=True):
 
 
 def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
-    """What unblocks the most comes first, so a dependency comes before its dependents.
+    """Lists the approvals and receipts that wait for a person.
 
+    What unblocks the most comes first, so a dependency comes before its dependents.
     Scenarios and plans are listed even while their node's dependencies are open.
     """
     open_nodes = ProgressReader(project).of_open_nodes()

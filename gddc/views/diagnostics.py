@@ -23,7 +23,7 @@ def as_json(found: Diagnostic) -> dict[str, object]:
 
 
 def as_annotation(found: Diagnostic, prefix: str) -> str:
-    """A workflow command, which GitHub shows on the line in the pull request."""
+    """A diagnostic as a workflow command, which GitHub shows on its line in the pull request."""
     span = found.span
     file = re.sub("[%:,]", lambda char: f"%{ord(char[0]):02X}", one_line(prefix + span.file))
     lines = (found.message, f"help: {found.help}")

@@ -7,7 +7,7 @@ from gddc.views.cost import cost_of
 
 
 def investment(ledger: Ledger, key: str) -> str:
-    """Empty if there is nothing that an edit would void."""
+    """The rounds, cost and answers that an edit of the node would void. Empty if it has none."""
     history = History.of(ledger.events(key))
     numbers = range(1, 5) if history.length else ()
     units = [history, *(History.of(ledger.events(f"{key}.v{number}")) for number in numbers)]

@@ -22,7 +22,7 @@ _LAST_WORDS = 10
 
 
 class Logs:
-    """Gives each line once, however often it is asked."""
+    """Turns jobs into lines to print. It gives each line once, however often it is asked."""
 
     def __init__(self, layout: Layout, *, for_agent: bool) -> None:
         self._layout, self._for_agent = layout, for_agent
@@ -125,7 +125,7 @@ def _had_a_log(job: Job, folder: Path) -> bool:
 
 
 def _kept_in_ledger(job: Job) -> str:
-    """The last of its output, which the ledger has if it failed."""
+    """The end of a job's output, which the ledger keeps if the job failed."""
     if isinstance(job.result, ev.CallEnded):
         return job.result.tail
     return job.result.output if job.result else ""

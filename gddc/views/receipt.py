@@ -125,7 +125,7 @@ def _criteria(
 
 
 def _checks(facts: Facts) -> list[CheckLine]:
-    """The results for the tree that lands, or that has landed."""
+    """Each check of the node, with its result on the tree that lands or has landed."""
     history, lines = facts.history, []
     instead = history.main.landings[-1].instead if history.main.landings else None
     for gate, check in checks_of(facts) if history.work.head else ():

@@ -35,7 +35,7 @@ class Report(msgspec.Struct, frozen=True):
 def report(
     ledger: Ledger, by: Sequence[str], *, node: str = "", executor: str = "", since: str = ""
 ) -> Report:
-    """`by` must be names from GROUPS. `since` is a UTC time, as the ledger writes it."""
+    """Sums the calls `by` names from GROUPS. `since` is a UTC time, as the ledger writes it."""
     scope = "at >= :since AND :node IN ('', node, graph || '/' || node)"
     values = {"since": since, "node": node, "executor": executor}
     sums = (

@@ -30,7 +30,7 @@ def summary(layout: Layout, all_progress: Sequence[Progress], troubles: Mapping[
 
 
 def entries(stops: Mapping[str, Stop], most: int | None = None) -> list[str]:
-    """Parks come first and receipts last. Nodes that stop for the same reason share an entry."""
+    """Says why nodes have stopped, with one entry for each reason: parks first, receipts last."""
     receipts = [
         f"{stop.command}  # or in {stop.url}" if stop.url else stop.command
         for stop in stops.values()
