@@ -5,7 +5,7 @@ from datetime import datetime
 from gddc.host.jobs import Exit
 from gddc.model.text import one_line, shortened
 from gddc.state.ledger import events as ev
-from gddc.state.query.job_list import Job
+from gddc.state.query.job_list import JobRecord
 from gddc.views.clock import clock
 from gddc.views.cost import cost_of
 
@@ -21,11 +21,11 @@ _HOW = {
 }
 
 
-def name_of(job: Job) -> str:
+def name_of(job: JobRecord) -> str:
     return one_line(f"variant {job.variant}: {job.title}" if job.variant else job.title)
 
 
-def heading_of(job: Job) -> str:
+def heading_of(job: JobRecord) -> str:
     detail = shortened(job.command, 100)
     if job.call and job.call.builds:
         detail = f"round {job.call.round + 1}"
@@ -33,7 +33,7 @@ def heading_of(job: Job) -> str:
     return " · ".join(filter(None, (when, name_of(job), detail)))
 
 
-def elsewhere(job: Job) -> str:
+def elsewhere(job: JobRecord) -> str:
     """Why a call has no log here, if it has none."""
     if job.call and job.call.via == "issue":
         return f"it works on GitHub, and gddc gets no log{f': {job.url}' if job.url else ''}"
@@ -42,7 +42,7 @@ def elsewhere(job: Job) -> str:
     return ""
 
 
-def ending_of(job: Job) -> str:
+def ending_of(job: JobRecord) -> str:
     match job.result:
         case ev.CallEnded() as call:
             return _call_ending(call)

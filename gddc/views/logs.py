@@ -11,7 +11,7 @@ from gddc.host.jobs import log_tail
 from gddc.host.layout import Layout
 from gddc.model.text import printable, shortened
 from gddc.state.ledger import events as ev
-from gddc.state.query.job_list import Job
+from gddc.state.query.job_list import JobRecord
 from gddc.views.job_words import KEPT_FROM_AGENTS, elsewhere, ending_of, heading_of
 from gddc.views.transcripts.action import Action
 from gddc.views.transcripts.reader import ActionReader
@@ -29,11 +29,11 @@ class Logs:
         self._known: dict[str, _JobLog] = {}
         self._current: _JobLog | None = None
 
-    def leave_out(self, jobs: Iterable[Job]) -> None:
+    def leave_out(self, jobs: Iterable[JobRecord]) -> None:
         for job in jobs:
             self._log_of(job).is_done = True
 
-    def new_lines(self, jobs: Iterable[Job]) -> Iterator[str]:
+    def new_lines(self, jobs: Iterable[JobRecord]) -> Iterator[str]:
         for job in jobs:
             log = self._log_of(job)
             if log.is_done:
@@ -45,13 +45,13 @@ class Logs:
                     yield from self._turn_to(log, job)
                 yield line
 
-    def _turn_to(self, log: "_JobLog", job: Job) -> Iterator[str]:
+    def _turn_to(self, log: "_JobLog", job: JobRecord) -> Iterator[str]:
         if self._current:
             yield ""
         yield f"== {heading_of(job)}{' (continued)' * log.has_heading}"
         self._current, log.has_heading = log, True
 
-    def _log_of(self, job: Job) -> "_JobLog":
+    def _log_of(self, job: JobRecord) -> "_JobLog":
         known = next(filter(None, map(self._known.get, job.names)), None)
         log = known or _JobLog(self._layout, self._for_agent)
         self._known |= dict.fromkeys(job.names, log)
@@ -67,13 +67,13 @@ class _JobLog:
         self._actions: ActionReader | None = None
         self._last_action: Action | None = None
 
-    def new_lines(self, job: Job) -> Iterator[str]:
+    def new_lines(self, job: JobRecord) -> Iterator[str]:
         yield from self._body(job)
         if job.is_over:
             self.is_done = True
             yield f"-- {ending_of(job)}"
 
-    def _body(self, job: Job) -> Iterator[str]:
+    def _body(self, job: JobRecord) -> Iterator[str]:
         if job.secret and self._for_agent:
             yield from self._note(KEPT_FROM_AGENTS)
         elif note := elsewhere(job):
@@ -89,13 +89,13 @@ class _JobLog:
             for line in self._output.new_lines(job.is_over):
                 yield from _indented(line) if line else [""]
 
-    def _missing(self, job: Job, folder: Path) -> Iterator[str]:
+    def _missing(self, job: JobRecord, folder: Path) -> Iterator[str]:
         if _had_a_log(job, folder):
             place = self._layout.shown(folder)
             yield from self._note(f"its log is no longer in {place}, as after `git clean`")
         yield from _indented(_kept_in_ledger(job))
 
-    def _transcript(self, job: Job, folder: Path, executor: str) -> Iterator[str]:
+    def _transcript(self, job: JobRecord, folder: Path, executor: str) -> Iterator[str]:
         reader = self._actions = self._actions or ActionReader(folder, executor, job.cwd)
         for action in reader.with_retries(job.is_over):
             self._last_action = action
@@ -116,7 +116,7 @@ class _JobLog:
             yield f"-- {text}"
 
 
-def _had_a_log(job: Job, folder: Path) -> bool:
+def _had_a_log(job: JobRecord, folder: Path) -> bool:
     if isinstance(job.result, ev.CallEnded):
         return job.result.how not in ("unstarted", "lost")
     if job.call and not folder.exists():  # a call's folder is made before its row
@@ -124,7 +124,7 @@ def _had_a_log(job: Job, folder: Path) -> bool:
     return bool(job.result or (job.exit and job.exit.ran_its_course))
 
 
-def _kept_in_ledger(job: Job) -> str:
+def _kept_in_ledger(job: JobRecord) -> str:
     """The end of a job's output, which the ledger keeps if the job failed."""
     if isinstance(job.result, ev.CallEnded):
         return job.result.tail

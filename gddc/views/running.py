@@ -8,7 +8,7 @@ import msgspec
 from gddc.host.job_output import last_log_line
 from gddc.model.plan import PlannedNode
 from gddc.model.text import shortened
-from gddc.state.query.job_list import Job, jobs_of
+from gddc.state.query.job_list import JobRecord, jobs_of
 from gddc.state.query.project import Project
 from gddc.views.clock import clock
 from gddc.views.job_words import KEPT_FROM_AGENTS, elsewhere, name_of
@@ -35,14 +35,14 @@ def running_jobs(project: Project, node: PlannedNode, *, for_agent: bool) -> lis
     return [_running(job, for_agent) for job in jobs_of(project, node) if not job.is_over]
 
 
-def _running(job: Job, for_agent: bool) -> Running:
+def _running(job: JobRecord, for_agent: bool) -> Running:
     note = KEPT_FROM_AGENTS if job.secret and for_agent else elsewhere(job)
     action = _last_action(job, job.folder) if job.folder and not note else ""
     seconds = max(int(time.time() - job.at), 0)
     return Running(name_of(job), seconds, shortened(action[:2_000], 100) or None, note or None)
 
 
-def _last_action(job: Job, folder: Path) -> str:
+def _last_action(job: JobRecord, folder: Path) -> str:
     if not (job.call and job.call.via == "program"):
         return last_log_line(folder)
     for size in _TAILS:

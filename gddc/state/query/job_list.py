@@ -17,7 +17,9 @@ from gddc.state.query.activity import is_in_hand, subject_of_releases
 from gddc.state.query.project import Project
 
 
-class Job(Frozen):
+class JobRecord(Frozen):
+    """What is known of a job that runs or has run, for those who watch it."""
+
     names: tuple[str, ...]
     """What tells it from the others: its row, its label, or both. Either may come first."""
     title: str
@@ -40,13 +42,13 @@ class Job(Frozen):
         return bool(self.result or self.exit)
 
 
-def jobs_of(project: Project, node: PlannedNode) -> list[Job]:
+def jobs_of(project: Project, node: PlannedNode) -> list[JobRecord]:
     """The node's jobs and those of its variants, oldest first."""
     jobs = [job for unit in node.units for job in _own_jobs(project, unit)]
     return sorted([*jobs, *_release_steps(project, node)], key=lambda job: job.at)
 
 
-def _own_jobs(project: Project, node: PlannedNode) -> list[Job]:
+def _own_jobs(project: Project, node: PlannedNode) -> list[JobRecord]:
     home = project.layout.folder(node.subject) / "jobs"
     labels = {path.name: label for path in home.glob("*") if (label := label_of(path))}
     rows = project.ledger.timed_events(node.subject)
@@ -56,7 +58,7 @@ def _own_jobs(project: Project, node: PlannedNode) -> list[Job]:
     for number, (at, row) in enumerate(rows):
         names = (f"{node.subject} row {number}",)
         if isinstance(row, ev.CallStarted):
-            job = Job(names, f"{row.executor} as {row.role}", at, home / row.job, call=row)
+            job = JobRecord(names, f"{row.executor} as {row.role}", at, home / row.job, call=row)
             job = replace(job, url=urls.get(row.job, ""), result=ends.get(row.job))
             label = labels.pop(row.job, None)
         elif isinstance(row, ev.Checked):
@@ -64,14 +66,14 @@ def _own_jobs(project: Project, node: PlannedNode) -> list[Job]:
             is_its_own = row.job in labels and labels[row.job].at <= at
             label = labels.pop(row.job) if is_its_own else None
             folder = home / row.job if label or row.job not in ("", "setup") else None
-            job = Job(names, f"{row.gate} {row.name}", at, folder, row.command)
+            job = JobRecord(names, f"{row.gate} {row.name}", at, folder, row.command)
             job = replace(job, secret=row.secret, result=row)
         else:
             continue
         jobs.append(_labelled(job, label))
     for name, label in labels.items():
         title = f"{label.title} on main" if name.startswith("g0-") else label.title
-        jobs.append(_labelled(Job((), title, label.at, home / name), label))
+        jobs.append(_labelled(JobRecord((), title, label.at, home / name), label))
     jobs.sort(key=lambda job: job.at)
     may_run = is_in_hand(project.layout, node.subject)
     return [
@@ -79,21 +81,21 @@ def _own_jobs(project: Project, node: PlannedNode) -> list[Job]:
     ]
 
 
-def _release_steps(project: Project, node: PlannedNode) -> Iterator[Job]:
+def _release_steps(project: Project, node: PlannedNode) -> Iterator[JobRecord]:
     """Those that it started, and those of a release that it was part of."""
     is_released = not {"pre", "release"}.isdisjoint(project.plan.recipe(node).built_gates)
     work = project.find_work_repo(node.graph) if is_released else None
     if work is None or node.variant:
         return
     subject, aboard = subject_of_releases(work), False
-    steps: list[tuple[Job, str] | None] = []
+    steps: list[tuple[JobRecord, str] | None] = []
     for at, row in project.ledger.timed_events(work.subject):
         match row:
             case ev.ReleaseStarted() | ev.ReleaseEnded():
                 aboard = isinstance(row, ev.ReleaseStarted) and node.key in row.nodes
             case ev.StepStarted():
                 folder = project.layout.folder(subject) / row.job
-                job = Job((row.job,), f"release step {row.name}", at, folder)
+                job = JobRecord((row.job,), f"release step {row.name}", at, folder)
                 steps.append((job, row.node) if aboard or row.node == node.key else None)
             case ev.StepEnded() if step := steps[-1]:
                 ran = row.outcome != "simulated"
@@ -103,7 +105,7 @@ def _release_steps(project: Project, node: PlannedNode) -> Iterator[Job]:
         yield _with_exit(_labelled(job, label_of(job.folder) if job.folder else None), may_run)
 
 
-def _labelled(job: Job, label: Label | None) -> Job:
+def _labelled(job: JobRecord, label: Label | None) -> JobRecord:
     if label is None:
         return job
     return replace(
@@ -116,7 +118,7 @@ def _labelled(job: Job, label: Label | None) -> Job:
     )
 
 
-def _with_exit(job: Job, may_run: bool) -> Job:
+def _with_exit(job: JobRecord, may_run: bool) -> JobRecord:
     """Adds how it ended. Learn `may_run` first, or a job that has just ended seems lost."""
     call = job.call
     if job.folder is None or (call and (call.on_a_worker or call.via == "issue")):
