@@ -16,7 +16,6 @@ def test_red_zones_hold_all_but_spikes_until_they_are_approved_as_they_are(world
     assert world.code != 0
     world.gddc("gate", "zones", "ok")
     world.doit("g:zones", code=0)
-    assert world.code == 0
     world.doit()
     world.accept("a")
     world.rules(zone=[{"color": "red", "paths": ["auth/keys/**"]}])

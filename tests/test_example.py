@@ -51,7 +51,6 @@ def test_the_example_runs_to_its_end(shell):
     shell.doit()
     shell.gddc("review", "v1", "accept")
     shell.doit(code=0)
-    assert shell.code == 0
     notes = shell.root / "examples/notes"
     assert "3 scenarios passed" in shell.run("python3", "-m", "behave", cwd=notes)
     shell.run("python3", "-m", "notes", "add", "Rest #home", cwd=notes)

@@ -48,7 +48,6 @@ def test_a_check_that_is_merely_red_on_main_is_noted(world):
     world.quick(g2={"unit": "test -e src/a.txt"})
     world.node("a")
     world.go("g:g0", code=0)
-    assert world.code == 0
     world.doit()
     assert "already red on main" in world.brief("a")
     assert "## Already red on main\n- unit" in world.gddc("inbox", "a")

@@ -27,8 +27,7 @@ def test_a_persons_graph_runs_to_the_end_with_submit_and_review(gddp):
             gddp.accept(name)
             handed_in.append(name)
     assert (len(handed_in), handed_in[0], handed_in[-1]) == (4, "dig-beds", "harvest")
-    gddp.doit("garden")
-    assert gddp.code == 0
+    gddp.doit("garden", code=0)
 
 
 def test_a_ready_node_runs_to_its_merge_in_a_sibling_repo(gddp):

@@ -189,7 +189,6 @@ def test_only_release_steps_get_the_release_grants(confined):
         release={"promote": f'test -n "$DEPLOY_KEY" && ! touch {confined.root}/x'},
     )
     confined.go(code=0)
-    assert confined.code == 0
 
 
 @pytest.mark.skipif(platform.system() != "Linux", reason="it takes Landlock away with seccomp")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Literal, get_args
 
+from msgspec import field
 from msgspec.structs import replace
 
 from gddc.model.base import Frozen
@@ -113,7 +114,7 @@ class PlannedNode(Frozen):
     """An index into `Plan.recipes`."""
     contract: str
     """The digest of the contract's file."""
-    wording: str
+    wording: str = field(name="ask")
     """The digest of the contract without its scope and edges: what is asked for, in words."""
     type: NodeType = "capability"
     kind: Kind = "Feature"
