@@ -39,7 +39,7 @@ def test_a_ready_node_runs_to_its_merge_in_a_sibling_repo(gddp):
     gddp.script("builder-build", "true")
     gddp.go(f"chores/{name}")
     gddp.accept(name)
-    gddp.doit(f"chores/{name}")
+    gddp.doit(f"chores/{name}", code=0)
     assert gddp.code == 0
     assert f"Gddc-Node: chores/{name}" in gddp.git("-C", repo, "log", "-1")
     assert (repo / "station/units/test_rounding.py").exists()
