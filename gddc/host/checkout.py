@@ -8,13 +8,13 @@ import os
 import re
 import shutil
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from gddc.host import file_system, oddities, stand_in, trees
+from gddc.host import file_system, filters, oddities, stand_in, trees
 from gddc.host.edits import Edits, files_under, fingerprint
 from gddc.host.files import read_if_there, remove, write_atomically
 from gddc.host.git import Git, GitError, join_fields
@@ -89,7 +89,12 @@ class Checkout:
         settings = (*(f"{name}={flag}" for name, flag in flags.items()), *_SEES_EVERY_EDIT)
         plain = [word for setting in settings for word in ("-c", f"core.{setting}")]
         places = (f"--git-dir={self._repo.git_dir}", f"--work-tree={self.path}")
-        return Git(self.path, *plain, *places, env={"GIT_INDEX_FILE": str(self._index)})
+        env = filters.run_at_home(self._repo, self._filters, but_lfs=True)
+        return Git(self.path, *plain, *places, env=env | {"GIT_INDEX_FILE": str(self._index)})
+
+    @cached_property
+    def _filters(self) -> dict[str, str]:
+        return filters.commands_of(self._repo)
 
     @property
     def mark(self) -> Mark | None:
@@ -134,7 +139,8 @@ class Checkout:
     def _read_tree(self, tree: str) -> None:
         (self._state / "index.lock").unlink(missing_ok=True)
         oddities.make_harmless(self.path)
-        self._git.raw("read-tree", "--reset", "-u", self.visible(tree))
+        env = filters.run_at_home(self._repo, self._filters, but_lfs=False)
+        self._git.raw("read-tree", "--reset", "-u", self.visible(tree), env=env)
 
     def _submodules(self, tree: str) -> dict[str, str]:
         if not self._repo.has(f"{tree}:.gitmodules"):

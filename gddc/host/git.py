@@ -50,7 +50,9 @@ class Git:
     def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
         self._folder = folder
         self._argv = ["git", *_OPTIONS, *options]
-        self._env = own_environment() | _FIXED | dict(env or {})
+        # A relative entry would find programs, git among them, in an agent's checkout.
+        path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+        self._env = own_environment() | _FIXED | {"PATH": path} | dict(env or {})
 
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None

@@ -1,11 +1,13 @@
 """A work repo: its refs, commits and checkouts."""
 
+import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
+from gddc.host.files import read_if_there
 from gddc.host.git import Git
 from gddc.host.lookup import Lookup
 from gddc.model.base import Frozen
@@ -166,6 +168,15 @@ class Repo:
             elif key == "branch" and folder.is_dir():
                 found[folder] = value.removeprefix("refs/heads/")
         return found
+
+    def object_folders(self) -> list[Path]:
+        """Its own, and those that it borrows from, as a clone with `--reference` does."""
+        folders = [self.git_dir / "objects"]
+        for folder in folders:
+            listed = os.fsdecode(read_if_there(folder / "info/alternates") or b"").splitlines()
+            named = ((folder / line).resolve() for line in listed if line and line[0] != "#")
+            folders += [each for each in named if each not in folders]
+        return folders
 
     def local_remotes(self) -> list[Path]:
         lines = self.git.answer("config", "--get-regexp", r"^remote\..*\.url$") or ""

@@ -20,12 +20,13 @@ from gddc.state.query.decisions import decision_records
 
 
 def scope_of(turn: Turn) -> Scope:
-    """The plan's scope, less gddc's own files and the executors, if the work repo holds them."""
+    """The plan's scope, less the repo's files that run unconfined, or that judge the work."""
     scope, root, top = turn.plan.scope(turn.node), turn.layout.root, turn.repo.top
     own = list(own_files(prefix_in(top, root)))
     for executor in (each for each in turn.rules.executors.values() if each.argv):
         paths = filter(os.path.isfile, resolve_command(root, executor.argv))
         own += [os.path.relpath(path, top) for path in paths if path.startswith(f"{top}/")]
+    own += turn.work.filter_files
     return replace(scope, protected=tuple(dict.fromkeys((*scope.protected, *own))))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from gddc.host.files import read_if_there, write_atomically
+from gddc.host.filters import files_named_by
 from gddc.host.layout import Layout
 from gddc.host.repo import NoRepoError, Repo
 from gddc.model.base import digest
@@ -38,6 +39,10 @@ class WorkRepo:
     @cached_property
     def remote(self) -> str:
         return self._remote or self.repo.remote_of(self.main)
+
+    @cached_property
+    def filter_files(self) -> list[str]:
+        return files_named_by(self.repo)
 
     @property
     def remote_main(self) -> str:
