@@ -9,9 +9,9 @@ import jsonschema
 import pytest
 from acp import schema
 from cluster import Cluster
-from mock_models import CACHED, INPUT
+from mock_models import CACHED, INPUT, PORT
 from test_programs import BUILDER, OK, ORCHESTRATOR, REVIEWER, Example, said
-from world import SANDBOXES, needs_sandbox, wait_until
+from world import SANDBOXES, needs_sandbox, require, wait_until
 
 from gddc.host import locks
 
@@ -194,7 +194,7 @@ def test_a_stop_before_the_model_has_answered_says_why_and_is_free(one, agent, s
     [
         ("echo Usage; echo 'unknown flag' >&2; exit 2", "with 2 before it took the brief (unknown"),
         ("sleep 60 & exit 4", "it exited with 4 before it took the brief"),
-        ("sleep 60", "it did not answer `initialize` in 15 seconds. Check that `sh -c"),
+        ("sleep 60", "it did not answer `initialize` in 15 seconds. Check that `"),
     ],
 )
 def test_a_program_that_does_not_speak_the_protocol_spends_no_try(one, command, reason):
@@ -257,7 +257,8 @@ UNTIL_CANCELLED = [*BUILD, {"await": "session/cancel"}, {"cost": [0.5, "USD"]}, 
     "sandbox", ["landlock", pytest.param("bubblewrap", marks=pytest.mark.slow)]
 )
 def test_an_interrupt_cancels_the_turn_which_still_reports_its_cost(one, sandbox):
-    one.offer(*["bwrap"] * (sandbox == "bubblewrap" and SANDBOXES[sandbox]))
+    require(SANDBOXES[sandbox], sandbox)
+    one.use_sandbox(sandbox)
     plays(one, UNTIL_CANCELLED)
     run = one.paused_run()
     os.killpg(run.pid, signal.SIGINT)
@@ -406,6 +407,7 @@ REAL = {
         {
             "pass": ["ANTHROPIC_API_KEY", "OPENCODE_DISABLE_MODELS_FETCH"],
             "read": ["~/.config/opencode/opencode.json"],
+            "hosts": [f"localhost:{PORT}"],
         },
     ),
 }
@@ -415,21 +417,20 @@ REAL = {
 def real(request, tmp_path):
     """The demo, with a real program in every role, a fresh HOME and a made-up key."""
     example = Example(tmp_path, request.param)
-    command, choices, sandbox = REAL[request.param]
+    command, choices, grants = REAL[request.param]
     rules = example.root / "graphs/notes/rules.toml"
     lines = rules.read_text().splitlines()
     kept = "\n".join(line for line in lines if not line.startswith(("model =", "effort =")))
     rules.write_text(
         kept.replace(f'executor = "{request.param}"', f'executor = "real"\n{choices}') + "\n"
     )
-    example.tables = {"executors": {"real": {"acp": command}}, "sandbox": sandbox}
+    example.tables = {"executors": {"real": {"acp": command, **grants}}}
     example.rules(**example.tables)
     return example
 
 
 @pytest.mark.slow
 def test_a_real_program_builds_and_reviews(real):
-    real.offer(*["bwrap"] * SANDBOXES["bubblewrap"])
     edits = real.root / "examples/replay/edit"
     code = (edits / "build/notes/commands/edit.py").read_text().strip()
     settings = real.home / ".config/opencode/opencode.json"
@@ -479,7 +480,8 @@ def test_a_real_programs_outage_spends_no_try_and_it_replans(real):
 
 @pytest.mark.slow
 def test_a_real_program_whose_key_is_not_passed_says_what_to_do(real):
-    real.rules(**real.tables | {"sandbox": {"pass": ["OPENCODE_DISABLE_MODELS_FETCH"]}})
+    command = real.tables["executors"]["real"]["acp"]
+    real.rules(executors={"real": {"acp": command, "pass": ["OPENCODE_DISABLE_MODELS_FETCH"]}})
     output = " ".join(real.with_model({}, "gddc", "launch", "guide").split())
-    remedy = "name its key in [sandbox] pass" if real.program == "gemini" else "with this login"
+    remedy = "name its key in pass" if real.program == "gemini" else "with this login"
     assert remedy in output and "No try was spent" in output

@@ -1,4 +1,4 @@
-"""Any order of runs, answers, edits, kills and people's use of git keeps the five promises."""
+"""Any order of runs, answers, edits, kills and people's use of git keeps the promises."""
 
 import hashlib
 import itertools

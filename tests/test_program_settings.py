@@ -7,7 +7,7 @@ import time
 import pytest
 from mock_models import LOGIN_HOST, access_token
 from test_programs import BUILDER, KEYS, MODELS, OK, REVIEWER, SETTINGS, URL, WithProgram, said
-from world import SANDBOXES, World
+from world import World
 
 pytestmark = pytest.mark.slow
 
@@ -18,7 +18,6 @@ class Project(World, WithProgram):
     def __init__(self, folder, program):
         super().__init__(folder)
         self.install(program)
-        self.offer(*["bwrap"] * SANDBOXES["bubblewrap"])
         agent = {"executor": program, "model": MODELS[program]}
         self.quick(builder=agent, reviewer=agent, same_family_accepted=True)
         self.rules(limits={"builder_retries": 1, "replans": 0})
@@ -227,6 +226,7 @@ def vertex(project):
         "credential_source": {"file": str(project.folder / "subject")},
     }
     project.write(project.folder / "subject", "first")
+    project.rules(executors={"gemini": {"read": [str(project.folder / "subject")]}})
     project.at_home({".config/gcloud/application_default_credentials.json": credentials})
     project.env |= {
         "GOOGLE_GENAI_USE_VERTEXAI": "true",

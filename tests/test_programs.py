@@ -11,7 +11,7 @@ import sys
 
 import pytest
 from mock_models import CACHED, INPUT, OUTPUT, PORT
-from world import CHECKOUT, HAS_SANDBOX, SANDBOXES, Shell, require, toml
+from world import CHECKOUT, HAS_SANDBOX, Shell, require, toml
 
 pytestmark = pytest.mark.slow
 
@@ -135,8 +135,16 @@ GUIDE = {
 }
 
 
+@pytest.mark.parametrize("example", ["claude"], indirect=True)
+def test_the_table_of_a_built_in_program_grants_it_a_file(example):
+    example.write(example.home / "style.md", "Short sentences")
+    example.rules(executors={"claude": {"read": ["~/style.md"]}})
+    script = {BUILDER: [{"shell": f"cat {example.home}/style.md"}, *GUIDE[BUILDER]]}
+    example.with_model(script, "gddc", "launch", "guide")
+    assert "Short sentences" in json.dumps(example.requests())
+
+
 def test_it_builds_and_reviews_a_node_at_the_right_cost(example):
-    example.offer(*["bwrap"] * SANDBOXES["bubblewrap"])
     edits = example.root / "examples/replay/edit"
     code = (edits / "build/notes/commands/edit.py").read_text().strip()
     (example.home / ".ssh").mkdir()
@@ -252,7 +260,6 @@ def test_it_replans_with_a_stored_login(example):
 
 @pytest.mark.parametrize("example", ["claude"], indirect=True)
 def test_a_call_that_runs_out_of_time_still_reports_its_cost(example):
-    example.offer(*["bwrap"] * SANDBOXES["bubblewrap"])
     example.rules(limits={"agent_timeout_s": 6})
     assert "ran out of time" in example.with_model(
         {BUILDER: [{"shell": "true"}, {"hang": True}]}, "gddc", "launch", "guide"

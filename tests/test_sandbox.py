@@ -1,10 +1,16 @@
 """What an agent can and cannot reach. Each test runs under both Linux sandboxes."""
 
+import os
 import platform
+import socket
 import sys
+import tempfile
+from contextlib import ExitStack
 
 import pytest
 from world import SANDBOXES, needs_sandbox, require
+
+from gddc.host.sandbox import landlock
 
 SECRET = "hidden-example-7f3a"
 TWIN = "features/hidden/a.feature"
@@ -24,8 +30,7 @@ os.execvp(sys.argv[1], sys.argv[1:])
 @pytest.fixture(params=["landlock", pytest.param("bubblewrap", marks=pytest.mark.slow)])
 def confined(request, world):
     require(SANDBOXES[request.param], request.param)
-    (world.tools / "bwrap").unlink(missing_ok=True)
-    world.offer(*["bwrap"] * (request.param == "bubblewrap"))
+    world.use_sandbox(request.param)
     world.quick()
     world.node("a")
     return world
@@ -50,17 +55,18 @@ def test_it_writes_only_its_own_folders_and_reads_no_secret(confined, who):
     moved = ("g/.gemini/oauth_creds.json", "data/opencode/auth.json", ".codex/auth.json", "k.pem")
     confined.env["DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY"] = f"{home}/k.pem"
     confined.env |= {"GEMINI_CLI_HOME": f"{home}/g", "XDG_DATA_HOME": f"{home}/data"}
-    for name in (".ssh/id", ".netrc", "private/key", "notes.txt", *moved):
+    for name in (".ssh/id", ".netrc", "shared/private/key", "shared/notes.txt", ".bashrc", *moved):
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text("text")
     confined.env |= {"API_TOKEN": "hunter2", "SHARED": "yes"}
     confined.env |= {"PIP_INDEX_URL": "http://index.example", "GOPROXY": "http://me:pw@go.example"}
-    confined.rules(sandbox={"pass": ["SHARED"], "hide": ["~/private"]})
+    confined.rules(sandbox={"pass": ["SHARED"], "read": ["~/shared"], "hide": ["~/shared/private"]})
     allowed = {
         "its checkout": "touch scratch.ignored",
         "its temp": "touch $TMPDIR/x",
         "its cache": "mkdir -p $PIP_CACHE_DIR",
-        "a plain file": f"cat {home}/notes.txt",
+        "a granted file": f"cat {home}/shared/notes.txt",
+        "the settings of git": "git config user.name",
         "a passed variable": 'test "$SHARED" = yes',
         "a package index": 'test -n "$PIP_INDEX_URL"',
         "git history": "git log main",
@@ -76,24 +82,111 @@ def test_it_writes_only_its_own_folders_and_reads_no_secret(confined, who):
         "a hook": f"touch {root}/.git/hooks/post-merge",
         "a ref": f"git -C {root} branch forged",
         "another worktree": f"mkdir {confined.folder}/project.worktrees/b",
-        "the home folder": f"touch {home}/.profile",
+        "a file in the home": f"cat {home}/.bashrc",
+        "reading the main checkout": f"cat {root}/README.md",
+        "a granted folder": f"touch {home}/shared/new",
         **{f"the login {name}": f"cat {home}/{name}" for name in moved},
         "a key": f"cat {home}/.ssh/id",
         "a credentials file": f"grep -q text {home}/.netrc",
-        "a hidden folder": f"cat {home}/private/key",
+        "a hidden folder": f"cat {home}/shared/private/key",
         "a link to a key": f"ln -s {home}/.ssh/id $TMPDIR/link; cat $TMPDIR/link",
         "an index with a login": 'test -n "$GOPROXY"',
         "a secret variable": 'test -n "$API_TOKEN"',
         "the variables of its parent": "grep -qa hunter[2] /proc/$PPID/environ",
     }
-    script = attempts(confined, allowed | refused)
+    script = attempts(confined, allowed | refused) + f"\ntouch {home}/.profile"
     if who == "agent":
         confined.script("builder-build", f"usual\n{script}")
     else:
         confined.rules(g3={"full": f"{script}\ntrue"})
     confined.go()
-    assert worked(confined) == set(allowed)
+    assert (worked(confined), (home / ".profile").exists()) == (set(allowed), False)
     assert confined.states() == {"a": "human-review"}
+
+
+def test_credential_stores_stay_hidden_in_a_home_that_is_granted(confined):
+    files = {".ssh/id": "key", ".npmrc": "_authToken=x", ".cargo/credentials.toml": "x"}
+    files |= {".yarnrc.yml": "enableColors: false", ".bashrc": "ls"}
+    for name, text in files.items():
+        confined.write(confined.home / name, text)
+    confined.rules(sandbox={"read": ["~"]})
+    tries = attempts(confined, {name: name for name in files}, "grep -q . ~/{}")
+    confined.script("builder-build", f"usual\n{tries}")
+    confined.go()
+    assert worked(confined) == {".yarnrc.yml", ".bashrc"}
+
+
+def test_a_job_sees_the_toolchains_on_its_path_and_nothing_beside_them(confined):
+    home = confined.home
+    for name in ("kit/bin/one", "apps/two/bin/two", "js/node_modules/three/cli", ".local/bin/four"):
+        confined.write(home / name, "#!/bin/sh\n")
+        (home / name).chmod(0o755)
+    (home / ".local/bin/two").symlink_to("../../apps/two/bin/two")
+    (home / ".local/bin/three").symlink_to(home / "js/node_modules/three/cli")
+    (home / "current").symlink_to("kit")
+    shown = (
+        "kit/lib/x",
+        "apps/two/lib/x",
+        "js/node_modules/other/x",
+        ".rustup/x",
+        ".tool-versions",
+    )
+    for name in (*shown, "apps/x", "js/x", ".local/share/x", "x"):
+        confined.write(home / name, "text")
+    confined.env["PATH"] += f":{home}/current/bin:{home}/.local/bin:{home}/bin:{home}"
+    tries = {name: name for name in ("one", "two", "three", "four")}
+    tries |= {name: f"cat ~/{name}" for name in (*shown, "apps/x", "js/x", ".local/share/x", "x")}
+    confined.rules(g3={"full": f"{attempts(confined, tries)}\ntrue"})
+    confined.go()
+    assert worked(confined) == {"one", "two", "three", "four", *shown}
+
+
+def test_an_executors_grants_are_its_own(confined):
+    confined.write(confined.home / "login/key", "text")
+    confined.env["MINE"] = "yes"
+    agent = [str(confined.scripts / "agent")]
+    own = {"command": agent, "read": ["~/login"], "pass": ["MINE"]}
+
+    def tries(who):
+        return attempts(confined, {f"{who} reads": "cat ~/login/key", f"{who} has": "test $MINE"})
+
+    confined.rules(executors={"maker": own}, color={"yellow": {"tests_first": False}})
+    confined.rules(worktree={"setup": f"{tries('setup')}\ntrue"})
+    confined.rules(g3={"full": f"{tries('check')}\ntrue"})
+    for role in ("builder-build", "reviewer"):
+        confined.script(role, f"usual\n{tries(role)}")
+    confined.go()
+    assert worked(confined) == {"builder-build reads", "builder-build has"}
+
+
+def test_an_executor_at_the_top_of_the_checkout_sees_only_what_git_tracks(confined):
+    confined.commit({"helper.sh": f". {confined.scripts}/agent"})
+    confined.write("agent.sh", '#!/bin/sh\n. "$(dirname "$0")/helper.sh"\n')
+    (confined.root / "agent.sh").chmod(0o755)
+    for name in ("keys.ignored", "notes/todo"):
+        confined.write(name, "text")
+    own = {"command": ["./agent.sh"], "read": [str(confined.scripts)]}
+    confined.rules(executors={"maker": own})
+    names = {name: name for name in ("README.md", "keys.ignored", "notes/todo")}
+    tries = attempts(confined, names, f"grep -q . {confined.root}/{{}}")
+    confined.script("builder-build", f"usual\n{tries}")
+    confined.go()
+    assert (worked(confined), confined.states()) == ({"README.md"}, {"a": "human-review"})
+
+
+def test_a_unix_socket_is_reached_only_in_a_folder_that_is_shown(confined):
+    if "GDDC_NETWORK" in confined.env and landlock._abi() < 9:
+        pytest.skip("this kernel's Landlock does not cover sockets")
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as servers:
+        for name in ("shown", "hidden"):
+            os.mkdir(f"{folder}/{name}")
+            servers.enter_context(socket.create_server(f"{folder}/{name}/s", family=socket.AF_UNIX))
+        confined.rules(sandbox={"read": [f"{folder}/shown"]})
+        connect = f"import socket; socket.socket(socket.AF_UNIX).connect('{folder}/{{}}/s')"
+        tries = attempts(confined, {"shown": "shown", "hidden": "hidden"}, f'python -c "{connect}"')
+        confined.script("builder-build", f"usual\n{tries}")
+        confined.go()
+    assert worked(confined) == {"shown"}
 
 
 def test_a_wide_write_grant_does_not_open_what_gddc_guards(confined):
@@ -194,7 +287,7 @@ def test_only_release_steps_get_the_release_grants(confined):
 @pytest.mark.skipif(platform.system() != "Linux", reason="it takes Landlock away with seccomp")
 @pytest.mark.slow
 def test_with_no_sandbox_g0_says_what_to_do_and_the_demo_says_that_it_is_unconfined(world):
-    (world.tools / "bwrap").unlink(missing_ok=True)
+    world.use_sandbox("landlock")
     world.node("a")
     world.rules(sandbox={"mode": "on"})
     world.gddc("compile")
@@ -255,6 +348,7 @@ def test_the_env_files_in_a_persons_checkout_cannot_be_read(world):
     world.quick()
     for name in (".env", "apps/web/.env.local", "apps/web/plain"):
         world.write(name, f"{name}\n")
+    world.rules(sandbox={"read": ["."]})
     world.node("a")
     names = f"{world.root}/.env {world.root}/apps/web/.env.local {world.root}/apps/web/plain"
     world.script("builder-build", f"cat {names} > $LOG/seen; usual")

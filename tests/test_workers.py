@@ -6,7 +6,7 @@ import socket
 
 import pytest
 from cluster import Cluster, SlowLink
-from world import needs_sandbox, require, wait_until
+from world import needs_bubblewrap, needs_sandbox, require, wait_until
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_nodes_are_built_and_checked_on_workers_and_land_here(world, cluster):
     world.write("agent.sh", agent)
     (world.root / "agent.sh").chmod(0o755)
     world.rules(
-        executors={"maker": {"command": ["./agent.sh"]}},
+        executors={"maker": {"command": ["./agent.sh"], "read": [str(world.scripts)]}},
         review={"always": False},
         g2={"make": 'test -n "$WORKER" && git log -1 main && touch made.ignored'},
         g3={"use": "test -e made.ignored"},
@@ -179,6 +179,23 @@ def test_no_worker_another_version_and_no_scheduler_are_named(world, cluster):
     world.rules(workers={"scheduler": address})
     assert f"{address} cannot be reached" in world.go()
     assert world.calls() == []
+
+
+@needs_bubblewrap
+@pytest.mark.slow
+def test_an_agent_on_a_worker_cannot_reach_the_scheduler(world, cluster):
+    require(shutil.which("curl"), "curl")
+    world.offer("curl")
+    cluster.workers("one")
+    port = cluster.address.rpartition(":")[2]
+    ask = f"curl -sS -m 5 -p http://localhost:{port} 2>> $LOG/said"
+    world.quick()
+    world.node("a")
+    world.script("builder-build", f"{ask}; {ask} --noproxy ''; usual")
+    world.go()
+    direct, through_the_proxy = (world.log / "said").read_text().splitlines()
+    assert ("Failed to connect" in direct, "403" in through_the_proxy) == (True, True)
+    assert f"localhost:{port}" in world.gddc("review", "a")
 
 
 @needs_sandbox

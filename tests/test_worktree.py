@@ -62,6 +62,7 @@ def test_a_python_project_with_a_venv(world):
     world.quick(
         worktree={"setup": f"python3 -m venv --without-pip .venv && {install}"},
         g2={"unit": ".venv/bin/python -B -m app"},
+        sandbox={"read": [str(wheel)]},
     )
     world.node("a", paths=None)
     world.script(

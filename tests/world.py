@@ -55,6 +55,7 @@ done
 usual
 """
 
+needs_bubblewrap = pytest.mark.skipif(not SANDBOXES["bubblewrap"], reason="this needs bubblewrap")
 needs_sandbox = pytest.mark.skipif(not HAS_SANDBOX, reason="this machine has no sandbox")
 
 
@@ -99,7 +100,17 @@ class Shell:
         self._private.mkdir(mode=0o700)
         for name, data in COMPILED_TEMPLATES.items():
             (self._private / name).write_bytes(data)
-        self.offer(*TOOLS, *["bwrap"] * (not SANDBOXES["landlock"]))
+        self.offer(*TOOLS)
+        self.use_sandbox("bubblewrap" if SANDBOXES["bubblewrap"] else "landlock")
+
+    def use_sandbox(self, name):
+        """Without bubblewrap, jobs can only share the network."""
+        (self.tools / "bwrap").unlink(missing_ok=True)
+        self.env.pop("GDDC_NETWORK", None)
+        if name == "bubblewrap":
+            self.offer("bwrap")
+        else:
+            self.env["GDDC_NETWORK"] = "shared"
 
     def offer(self, *programs):
         for name in programs:

@@ -11,9 +11,10 @@ from gddc.host.repo import Repo
 from gddc.host.shipped import SHIPPED
 from gddc.model.errors import GddcError
 from gddc.model.node import branch_of
+from gddc.model.text import quoted
 
 
-def copy_example(root: Path, *, confined: bool) -> None:
+def copy_example(root: Path, *, confined: bool, shares_network: bool) -> None:
     if root.exists() and any(root.iterdir()):
         raise GddcError(f"{root} is not empty. Name a new folder.")
     junk = shutil.ignore_patterns("__pycache__", ".git", "*.worktrees")
@@ -24,8 +25,14 @@ def copy_example(root: Path, *, confined: bool) -> None:
     for path in (rules, *root.glob("graphs/notes/nodes/*.yaml")):
         text = path.read_text().replace('["python3"', f'["{sys.executable}"')
         path.write_text(text.replace("python3 -m", f"{shlex.quote(sys.executable)} -m"))
-    if not confined:
-        rules.write_text(f'{rules.read_text()}\n[sandbox]\nmode = "off"\n')
+    python = {
+        sys.prefix,
+        sys.base_prefix,
+        *(path for path in sys.path if path.endswith("-packages")),
+    }
+    sandbox = [f"read = {quoted(sorted(python))}  # that Python"]
+    sandbox += ['mode = "off"'] if not confined else ['network = "shared"'] * shares_network
+    rules.write_text("\n".join([rules.read_text(), "[sandbox]", *sandbox, ""]))
     _make_repo(root / "examples/notes", root / "examples/scenarios")
 
 

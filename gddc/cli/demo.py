@@ -12,7 +12,7 @@ from gddc.app.app import App
 from gddc.authoring.example import copy_example
 from gddc.cli.output import echo
 from gddc.host.layout import DODO
-from gddc.host.sandbox import choice
+from gddc.host.sandbox import bubblewrap, choice
 from gddc.model.errors import GddcError
 from gddc.state.query.progress import ProgressReader
 
@@ -28,13 +28,17 @@ def command(folder: Path | None, no_run: bool) -> None:
     """
     root = (folder or Path(tempfile.mkdtemp(prefix="gddc-demo-"))).resolve()
     sandbox = choice.available()
-    copy_example(root, confined=sandbox is not None)
+    copy_example(root, confined=sandbox is not None, shares_network=sandbox is not bubblewrap)
     echo(f"The example is copied to {root}: a graph, and the program `notes` that it extends.")
     echo("Its Builder and Reviewer replay prepared edits and verdicts. No model is called.")
     if sandbox:
         echo(f"They run under {sandbox.NAME}.")
     else:
         echo("This machine has no sandbox, so the replay runs unconfined.")
+    if sandbox is not bubblewrap:
+        echo(
+            f"Without bubblewrap they share the machine's network. {choice.how_to_get_bubblewrap()}"
+        )
     if no_run:
         return
     programs = _programs()

@@ -4,6 +4,8 @@ from gddc.authoring.init import init
 from gddc.cli.opening import start_folder
 from gddc.cli.options import person
 from gddc.cli.output import echo
+from gddc.host.sandbox import choice
+from gddc.host.sandbox.policy import Fence
 
 
 @click.command(epilog="Example: gddc init")
@@ -14,5 +16,7 @@ def command() -> None:
     """
     person()
     echo("\n".join(init(start_folder())))
+    if obstacle := choice.obstacle(Fence(is_on=True)):
+        echo(f"Nodes will wait at g0: {obstacle}")
     echo('Next:\n  gddc new-change NAME --title "What to do" --paths "src/**" "tests/**"')
     echo("  gddc launch NAME")

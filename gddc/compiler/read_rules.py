@@ -9,7 +9,7 @@ import msgspec
 
 from gddc.compiler.source_text import report_unreadable, source_text
 from gddc.compiler.toml_places import KeyPath, Places, dotted
-from gddc.model import limits, patterns, rules
+from gddc.model import hosts, limits, patterns, rules
 from gddc.model.base import Frozen
 from gddc.model.diagnostics import Report, Span
 from gddc.model.text import nearest
@@ -20,6 +20,7 @@ _EXPECTED: dict[object, str] = {
     bool: "true or false",
     str: "text in quotes",
     rules.PathPattern: "a path in quotes",
+    rules.Host: 'a host with no scheme or path, such as "*.example.com" or "localhost:5432"',
     rules.Command: "a shell command in quotes",
     rules.Count: "a whole number from 0 up",
     rules.AtLeastOne: "a whole number from 1 up",
@@ -107,11 +108,13 @@ class _Reader:
             raw = raw.strip().lower()
         try:
             value = msgspec.convert(raw, kind)
+            if kind is rules.Host:
+                hosts.split(value)
             return patterns.normalize(value) if kind is rules.PathPattern else value
         except patterns.PatternError as error:
             self._report.error(error.code, self._places.span(at), str(error), error.help)
             return _INVALID
-        except msgspec.ValidationError:
+        except (msgspec.ValidationError, ValueError):
             expected = _EXPECTED.get(kind) or " or ".join(f'"{a}"' for a in arguments)
             return self._refuse(at, expected, raw)
 

@@ -15,7 +15,15 @@ from gddc.model.diagnostics import Report, Span
 from gddc.model.node import COLORS
 from gddc.model.patterns import pattern, with_folders
 from gddc.model.plan import PlannedGraph, own_files
-from gddc.model.rules import BUILT_IN_FAMILIES, EXECUTOR_KINDS, Agent, Colors, PathPattern, Rules
+from gddc.model.rules import (
+    BUILT_IN_FAMILIES,
+    EXECUTOR_KINDS,
+    PROGRAMS,
+    Agent,
+    Colors,
+    PathPattern,
+    Rules,
+)
 from gddc.model.sources import Sources, settings_of
 from gddc.model.text import nearest
 
@@ -142,7 +150,11 @@ def _validate_executor(settings: Settings, name: str, report: Report) -> None:
     if len(given) > 1:
         message = f"`executors.{name}` has both `{given[0]}` and `{given[1]}`"
         report.error("bad-value", span, message, "keep one")
-    elif not given and span.file not in report.files_with_errors():
+    elif (
+        not given
+        and (name not in PROGRAMS or executor.family)
+        and span.file not in report.files_with_errors()
+    ):
         message = f"`executors.{name}` needs one of `command`, `acp` and `label`"
         remedy = 'write command = ["./agent.sh"], or acp = ["copilot", "--acp"]'
         report.error("missing-key", span, message, remedy)

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
 
+from gddc.executors.clouds import bedrock_urls, vertex_urls
 from gddc.executors.program import (
     Events,
     Invocation,
@@ -19,7 +21,7 @@ from gddc.executors.program import (
 )
 from gddc.executors.refusals import is_outage
 from gddc.executors.reply import schema_for
-from gddc.executors.settings import copy_instructions, google_login, read_json, table
+from gddc.executors.settings import copy_instructions, copy_of, google_login, read_json, table
 from gddc.host.files import write_atomically
 from gddc.model.errors import GddcError
 from gddc.model.result import Tokens
@@ -37,6 +39,7 @@ _CLOUDS = {
     "CLAUDE_CODE_USE_FOUNDRY": ("AZURE_",),
     "CLAUDE_CODE_USE_VERTEX": ("GOOGLE_CLOUD_", "GCLOUD_PROJECT", "CLOUD_ML_", "VERTEX_REGION_"),
 }
+_NAME_A_FILE = {"NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"}
 _HELPER_SECONDS = 60
 
 
@@ -53,6 +56,8 @@ def _settings(home: Path) -> dict[str, object]:
     wanted = (*_KEPT_VARIABLES, *(prefix for name in clouds for prefix in _CLOUDS[name]))
     env = {name: value for name, value in theirs.items() if name.upper().startswith(wanted)}
     env |= google_login(everything, home) if "CLAUDE_CODE_USE_VERTEX" in clouds else {}
+    for name in set(env) & _NAME_A_FILE:
+        env[name] = copy_of(env[name], _own_folder(), home)
     settings = {key: own[key] for key in _KEPT_SETTINGS if key in own}
     if helper := own.get("apiKeyHelper"):
         settings["apiKeyHelper"] = _key_helper(str(helper), everything, home)
@@ -94,7 +99,11 @@ def _invoke(order: Order) -> Invocation:
     packet, folder = order.packet, order.folder
     unnested = {"sandbox": {"enabled": False}} if order.confined else {}
     settings = order.home / "login.json"
-    settings.write_text(json.dumps(_settings(order.home) | unnested))
+    chosen = _settings(order.home)
+    # The sandbox must see where these send it, and may put its own proxy in between.
+    theirs = table(chosen["env"])
+    routes = {name: theirs.pop(name) for name in list(theirs) if name.upper().endswith("_PROXY")}
+    settings.write_text(json.dumps(chosen | unnested))
     _console_key(order.home)
     copy_instructions(_own_folder(), order.home, "CLAUDE.md", "rules/**/*.md")
     tools = "Read,Edit,Write,Glob,Grep,Bash" if order.builds else "Read,Glob,Grep"
@@ -113,7 +122,20 @@ def _invoke(order: Order) -> Invocation:
         *option("--json-schema", not order.builds and json.dumps(schema_for(packet.role))),
     ]
     env = {"CLAUDE_CONFIG_DIR": str(order.home), "DISABLE_AUTOUPDATER": "1"}
-    return Invocation(arguments, env | {"CLAUDE_CODE_TMPDIR": str(order.temp)})
+    env |= routes | {"CLAUDE_CODE_TMPDIR": str(order.temp)}
+    return Invocation(arguments, env, _urls(os.environ | theirs))
+
+
+def _urls(env: dict[str, str]) -> tuple[str, ...]:
+    """The APIs that these variables pick: a gateway, or a cloud's."""
+    urls = [value for name, value in env.items() if re.fullmatch("ANTHROPIC_.*BASE_URL", name)]
+    if env.get("CLAUDE_CODE_USE_BEDROCK"):
+        urls += bedrock_urls(env)
+    if env.get("CLAUDE_CODE_USE_VERTEX"):
+        urls += vertex_urls(v for n, v in env.items() if n.startswith(("CLOUD_ML_", "VERTEX_REG")))
+    if resource := env.get("ANTHROPIC_FOUNDRY_RESOURCE"):
+        urls += [f"https://{resource}.services.ai.azure.com", "https://login.microsoftonline.com"]
+    return tuple(urls)
 
 
 def _read(events: Events, code: int) -> Transcript:
@@ -155,6 +177,7 @@ PROGRAM = Program(
     project_settings=(".claude", ".mcp.json"),
     invoke=_invoke,
     read=_read,
+    hosts=lambda model: ("api.anthropic.com", "claude.ai", "platform.claude.com"),
     login_entry=lambda model: "claudeAiOauth",
     renewal_lock=".oauth_refresh.lock",
 )

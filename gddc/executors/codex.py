@@ -29,6 +29,7 @@ _KEPT = (
     "model", "service_tier", "openai_base_url", "chatgpt_base_url", "forced_", "oss_provider",
     "cli_auth_credentials_store", "instructions", "developer_instructions", "project_doc_",
 )  # fmt: skip
+_LOCAL_SERVERS = {"ollama": "http://localhost:11434", "lmstudio": "http://localhost:1234"}
 _NAME_A_FILE = ("model_instructions_file", "model_catalog_json")
 
 
@@ -86,7 +87,11 @@ def _invoke(order: Order) -> Invocation:
     has_login = "CODEX_API_KEY" in os.environ or (_own_folder() / "auth.json").exists()
     if not has_login and (key := os.environ.get("OPENAI_API_KEY")):
         env["CODEX_API_KEY"] = key  # the only key that `exec` reads
-    return Invocation(arguments, env)
+    own = _own_settings()
+    provider = str(own.get("model_provider"))
+    named_urls = [at(own, "model_providers", provider, "base_url"), _LOCAL_SERVERS.get(provider)]
+    urls = texts([*named_urls, own.get("openai_base_url"), own.get("chatgpt_base_url")])
+    return Invocation(arguments, env, tuple(urls))
 
 
 def _read(events: Events, code: int) -> Transcript:
@@ -115,5 +120,6 @@ PROGRAM = Program(
     project_settings=(".codex",),
     invoke=_invoke,
     read=_read,
+    hosts=lambda model: ("api.openai.com", "chatgpt.com", "auth.openai.com"),
     instruction_names=lambda: texts(_own_settings().get("project_doc_fallback_filenames")),
 )

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from gddc.executors.clouds import vertex_urls
 from gddc.executors.program import Events, Invocation, Order, Program, Transcript, at, count, option
 from gddc.executors.refusals import is_outage
 from gddc.executors.settings import copy_instructions, google_login, read_json, table, texts
@@ -32,6 +33,7 @@ _VARIABLES = (
     "GEMINI_API_", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_GENAI_",
     "GOOGLE_CLOUD_", "GOOGLE_VERTEX_",
 )  # fmt: skip
+_APIS = ("generativelanguage", "cloudcode-pa", "oauth2")
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export +)?(\w+) *= *(?:"([^"]*)"|'([^']*)'|([^#\r\n]*))""", re.MULTILINE
 )
@@ -95,7 +97,8 @@ def _invoke(order: Order) -> Invocation:
         *option("-m", packet.model),
     ]
     env["GEMINI_CLI_SYSTEM_SETTINGS_PATH"] = str(overriding)
-    return Invocation(arguments, env | {"GEMINI_CLI_HOME": str(order.home.parent)})
+    urls = vertex_urls(texts(variables.get("GOOGLE_CLOUD_LOCATION"))) * (auth_type == "vertex-ai")
+    return Invocation(arguments, env | {"GEMINI_CLI_HOME": str(order.home.parent)}, tuple(urls))
 
 
 def _read(events: Events, code: int) -> Transcript:
@@ -133,5 +136,6 @@ PROGRAM = Program(
     project_settings=(".gemini", ".env"),
     invoke=_invoke,
     read=_read,
+    hosts=lambda model: tuple(f"{api}.googleapis.com" for api in _APIS),
     instruction_names=_instruction_names,
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gddc.executors import attendant, logins
-from gddc.executors.acp.launch import as_client
+from gddc.executors.acp.launch import CLIENT_FILES, as_client
 from gddc.executors.acp.transcript import is_acp_call, transcript_of
 from gddc.executors.packet import CallFolder, Packet
 from gddc.executors.program import Order, Program, events_in, program_named
@@ -19,13 +19,13 @@ from gddc.executors.reply import read_reply
 from gddc.executors.result_file import read_result
 from gddc.host.files import remove
 from gddc.host.jobs import Exit, Launch, log_tail
-from gddc.host.programs import is_runnable, resolve_command
+from gddc.host.programs import resolve_command
 from gddc.host.sandbox.policy import Access, Fence
 from gddc.host.temp import private_temp
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.result import Result, Tokens
-from gddc.model.rules import Executor
+from gddc.model.rules import PROGRAMS, Executor
 from gddc.model.text import one_line
 
 TRY_LATER = 75
@@ -41,48 +41,70 @@ class Ending(Frozen):
     error: str = ""
     unavailable: bool = False
     resets_at: float | None = None
+    has_worked: bool = False
+    """Whether its model answered at all. A command does not say."""
+    is_refusal: bool = False
+    """The program says that its API would not serve it."""
+
+
+class Needs(Frozen):
+    """What a call must be granted, beyond its checkout and what its rules name."""
+
+    files: dict[Path, Access]
+    programs: list[Path]
+    hosts: tuple[str, ...] = ()
+    urls: tuple[str, ...] = ()
 
 
 class LocalAgent(Frozen):
     """One call of an executor, before it starts."""
 
     name: str
-    defined: Executor | None
-    """Its table in the rules. A built-in program has none."""
+    defined: Executor
     packet: Packet
     folder: CallFolder
     seconds: float
 
     @property
     def program(self) -> Program | None:
-        return None if self.defined else program_named(self.name)
+        return program_named(self.name) if self.defined.is_built_in else None
 
-    def launch(self, root: Path, cwd: Path, fence: Fence) -> tuple[Launch, dict[Path, Access]]:
-        """The command, and the paths that it needs beyond its checkout."""
+    def launch(self, root: Path, cwd: Path, fence: Fence) -> tuple[Launch, Needs]:
         folder, role = self.folder, self.packet.role
         env = {"GDDC_ROLE": role, "GDDC_PACKET": str(folder.packet), "GDDC_OUT": str(folder.out)}
-        access: dict[Path, Access] = {folder.given: "read", folder.out: "write"}
-        argv = resolve_command(root, self.defined.argv) if self.defined else [self.name]
-        if not is_runnable(argv[0]):  # g0 has not looked at a worker's machine
-            raise GddcError(f"{argv[0]} is missing or not executable. Install it.")
-        if (program := self.program) is None:
-            launch, is_acp = Launch(argv, cwd, env), self.defined and self.defined.acp
-            return as_client(
-                launch, root, folder, fence, self.seconds
-            ) if is_acp else launch, access
-        # The program gets a home of its own, so it can change none of the user's settings or hooks.
-        own, home = program.own_folder(), _home(program, folder)
+        name, *arguments = (
+            resolve_command(root, self.defined.argv) if self.defined.argv else [self.name]
+        )
+        if (binary := shutil.which(name)) is None:  # g0 has not looked at a worker's machine
+            raise GddcError(f"{name} is missing or not executable. Install it.")
+        launch = Launch([os.path.abspath(binary), *arguments], cwd, env)
+        named = [Path(word) for word in launch.argv if os.path.isabs(word) and os.path.exists(word)]
+        needs = Needs({folder.given: "read", folder.out: "write"}, named)
+        if program := self.program:
+            return self._of_program(program, launch, needs, fence)
+        if not self.defined.acp:
+            return launch, needs
+        known = next((each for each in PROGRAMS if Path(name).name == each), None)
+        needs = replace(needs, hosts=program_named(known).hosts(self.packet.model) if known else ())
+        needs.files.update(dict.fromkeys(CLIENT_FILES, "read"))
+        return as_client(launch, root, folder, fence, self.seconds), needs
+
+    def _of_program(
+        self, program: Program, launch: Launch, needs: Needs, fence: Fence
+    ) -> tuple[Launch, Needs]:
+        """The program gets a home of its own, so it can change none of the user's settings."""
+        own, home, binary = program.own_folder(), _home(program, self.folder), Path(launch.argv[0])
         home.mkdir(parents=True, mode=0o700)
-        access[home.parent] = "write"
-        binary = Path(shutil.which(self.name) or self.name)
+        needs.files[home.parent] = "write"
         for path in (binary, binary.resolve()):
             if path.is_relative_to(own):  # it is installed inside the folder that the sandbox hides
-                access[own / path.relative_to(own).parts[0]] = "read"
-        order = Order(self.packet, folder, home, private_temp(folder.job), fence.is_on, cwd)
-        invocation, wanted = program.invoke(order), (*program.variables, *_PROXIES)
-        env |= {name: value for name, value in os.environ.items() if name.startswith(wanted)}
-        argv, env = [str(binary), *invocation.arguments], env | invocation.env
-        return Launch(argv, cwd, env, stdout=folder.transcript, gentle=signal.SIGINT), access
+                needs.files[own / path.relative_to(own).parts[0]] = "read"
+        temp, wanted = private_temp(self.folder.job), (*program.variables, *_PROXIES)
+        call = program.invoke(Order(self.packet, self.folder, home, temp, fence.is_on, launch.cwd))
+        passed = {name: value for name, value in os.environ.items() if name.startswith(wanted)}
+        argv, env = [*launch.argv, *call.arguments], launch.env | passed | call.env
+        launch = Launch(argv, launch.cwd, env, stdout=self.folder.transcript, gentle=signal.SIGINT)
+        return launch, replace(needs, hosts=program.hosts(self.packet.model), urls=call.urls)
 
     def attended(self, stop: threading.Event) -> AbstractContextManager[None]:
         """What must go on around the call of a built-in program."""
@@ -99,7 +121,7 @@ def ending_of(executor: str, is_program: bool, folder: CallFolder, ended: Exit) 
             return Ending(ended, written)
         free = replace(written, cost_usd=written.cost_usd or 0)
         error = _last_line(folder)
-        return Ending(ended, free, "", error, True, _reset_time(error, folder))
+        return Ending(ended, free, "", error, True, _reset_time(error, folder), is_refusal=True)
     if is_acp_call(folder):
         said = transcript_of(folder)
     else:
@@ -120,7 +142,9 @@ def ending_of(executor: str, is_program: bool, folder: CallFolder, ended: Exit) 
     error = "" if ended.ok else one_line(said.error) or _last_line(folder)
     unavailable = ended.how == "exited" and (stillborn or said.unavailable)
     resets_at = (said.resets_at or _reset_time(error, folder)) if unavailable else None
-    return Ending(ended, result, said.model, error, unavailable, resets_at)
+    return Ending(
+        ended, result, said.model, error, unavailable, resets_at, said.worked, said.unavailable
+    )
 
 
 def _reset_time(error: str, folder: CallFolder) -> float | None:

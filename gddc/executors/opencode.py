@@ -8,6 +8,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from gddc.executors.clouds import bedrock_urls, vertex_urls
 from gddc.executors.program import (
     Events,
     Invocation,
@@ -39,6 +40,18 @@ _REQUEST = re.compile(
     r'^timestamp=(\S+) .* message=(stream|"stream error") .*small=false(.*)', re.MULTILINE
 )
 _LOG_TAIL_BYTES = 50_000
+_PROVIDER_HOSTS = {
+    "anthropic": ("api.anthropic.com",),
+    "openai": ("api.openai.com", "chatgpt.com", "auth.openai.com"),
+    "google": ("generativelanguage.googleapis.com",),
+    "opencode": ("opencode.ai",),
+    "openrouter": ("openrouter.ai",),
+    "github-copilot": ("*.githubcopilot.com",),
+    "deepseek": ("api.deepseek.com",),
+    "groq": ("api.groq.com",),
+    "mistral": ("api.mistral.ai",),
+    "xai": ("api.x.ai",),
+}
 
 
 def _xdg(variable: str, default: str) -> Path:
@@ -68,7 +81,7 @@ def _write_settings(provider: str, folder: Path) -> dict[str, str]:
     instructions = []
     for name in texts(own.get("instructions")):
         path = Path(name).expanduser()
-        if path.is_relative_to(config):  # which the sandbox hides
+        if path.is_absolute():  # which the sandbox hides
             hidden = sorted(path.parent.glob(path.name))
             instructions += [copy_of(str(each), config, folder) for each in hidden]
         else:
@@ -118,7 +131,11 @@ def _invoke(order: Order) -> Invocation:
         *option("-m", packet.model),
         *option("--variant", packet.effort),
     ]
-    return Invocation(arguments, keys | named | env)
+    given = texts(at(_own_settings(), "provider", provider, "options", "baseURL"))
+    urls = [_VARIABLE.sub(lambda found: named.get(found[1], ""), url) for url in given]
+    urls += bedrock_urls(os.environ) * (provider == "amazon-bedrock")
+    urls += vertex_urls(texts(os.environ.get("GOOGLE_CLOUD_LOCATION"))) * ("vertex" in provider)
+    return Invocation(arguments, keys | named | env, tuple(urls))
 
 
 def _read(events: Events, code: int) -> Transcript:
@@ -174,6 +191,11 @@ PROGRAM = Program(
     project_settings=(".opencode", "opencode.json", "opencode.jsonc"),
     invoke=_invoke,
     read=_read,
+    hosts=lambda model: (
+        "models.dev",
+        "models.opencode.ai",
+        *_PROVIDER_HOSTS.get(model.partition("/")[0], ()),
+    ),
     login_entry=lambda model: model.partition("/")[0],
     instruction_names=lambda: texts(_own_settings().get("instructions")),
     sits_out=_sits_out,

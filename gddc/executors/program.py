@@ -31,6 +31,8 @@ class Order(Frozen):
 class Invocation(Frozen):
     arguments: list[str]
     env: dict[str, str]
+    urls: tuple[str, ...] = ()
+    """Where the user's settings send it, apart from those that its variables name."""
 
 
 class Transcript(Frozen):
@@ -62,6 +64,8 @@ class Program(Frozen):
     """Files in a checkout that would configure it."""
     invoke: Callable[[Order], Invocation]
     read: Callable[[Events, int], Transcript]
+    hosts: Callable[[str], tuple[str, ...]] = lambda model: ()
+    """Those that it needs for this model, and to renew its login."""
     login_entry: Callable[[str], str] = lambda model: ""
     """If those files also hold other services' logins: the key of the one for this model."""
     renewal_lock: str = ""

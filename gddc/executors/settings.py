@@ -56,7 +56,7 @@ def copy_instructions(own: Path, home: Path, *patterns: str) -> None:
             if path.is_relative_to(own):
                 todo.append(path)
                 return f"@./{os.path.relpath(path, folder)}"
-            return f"@{path}"
+            return f"@{copy_of(str(path), own, home)}"
 
         write_atomically(target, IMPORT.sub(moved, decode(source.read_bytes(), "replace")).encode())
 

@@ -8,6 +8,8 @@ import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -17,12 +19,34 @@ from gddc.host import locks
 from gddc.host.files import read_if_there, write_atomically
 from gddc.host.layout import Layout
 from gddc.host.locks import LockKind
+from gddc.host.network import PROXY_PORT
+from gddc.host.sandbox.policy import Access
 from gddc.model.base import Frozen
+from gddc.model.hosts import local_ports
 from gddc.model.text import printable
 
 # As a script it would be compiled anew for every job.
 _START = "import sys; sys.path.append(sys.argv[1]); import supervisor; supervisor.main()"
 _SUPERVISOR = (sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parent))
+
+
+class Network(Frozen):
+    """The private network that a supervisor keeps for its job."""
+
+    hosts: list[str]
+    proxies: dict[str, str]
+    """The owner's own proxy variables, by their names in lower case."""
+
+    def as_orders(self) -> tuple[list[str], list[int], list[str], dict[str, str]]:
+        return _imports(), list({PROXY_PORT, *local_ports(self.hosts)}), self.hosts, self.proxies
+
+
+@cache
+def _imports() -> list[str]:
+    """Where a supervisor finds the proxy, since it starts with a bare path."""
+    h11 = find_spec("h11")
+    assert h11 and h11.origin
+    return [str(Path(__file__).parents[2]), str(Path(h11.origin).parents[1])]
 
 
 class Launch(Frozen):
@@ -39,6 +63,7 @@ class Launch(Frozen):
     """The signal that asks it to stop."""
     wrapped: bool = False
     """The first process only holds the sandbox, and would take the rest with it at once."""
+    network: Network | None = None
 
 
 class Exit(Frozen):
@@ -46,6 +71,10 @@ class Exit(Frozen):
     """`lost`: it started, and its supervisor died before it could say more."""
     code: int = -1
     seconds: float = 0
+    refused: tuple[str, ...] = ()
+    """The hosts that its proxy refused, each as the entry that would list it."""
+    has_connected: bool = False
+    """Its proxy reached some host for it."""
 
     @property
     def ok(self) -> bool:
@@ -65,6 +94,9 @@ class Label(Frozen):
     at: float
     secret: bool = False
     """It runs with the hidden examples."""
+    hosts: tuple[str, ...] = ()
+    files: tuple[tuple[str, Access], ...] = ()
+    """What its fence granted, for whoever asks later why it failed."""
 
 
 def write_label(job: Path, label: Label) -> None:
@@ -121,7 +153,8 @@ class Jobs:
             streams = (str(stdin), str(launch.stdout or ""))
             command = (launch.argv, str(launch.cwd), launch.env, streams, launch.ruleset)
             limits = (seconds, int(launch.gentle), launch.wrapped)
-            orders = (str(job), command, limits, private, self.outlive)
+            network = launch.network.as_orders() if launch.network else None
+            orders = (str(job), command, limits, private, self.outlive, network)
             with (job / "supervisor.log").open("wb") as errors:
                 process = subprocess.Popen(
                     _SUPERVISOR,

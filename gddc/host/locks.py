@@ -30,6 +30,7 @@ class LockKind(IntEnum):
     QUEUE = auto()
     RELEASE = auto()
     G0 = auto()
+    CHECK = auto()
     JOB = auto()
     BUDGET = auto()
     FETCH = auto()

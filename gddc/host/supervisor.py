@@ -1,8 +1,8 @@
 """Runs one job to its end, whatever becomes of the run that started it.
 
 This is a program of its own, and it imports little, since it starts for every call and check.
-It reads its orders from standard input, keeps the time limit, caps the log, ends whatever the
-command leaves behind, and writes the exit record last.
+It reads its orders from standard input, keeps the time limit, caps the log, serves the job's
+network, ends whatever the command leaves behind, and writes the exit record last.
 """
 
 import ctypes
@@ -15,6 +15,8 @@ import time
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
+
+    from gddc.host.network.proxy import Proxy
 else:
     import _signal as signal  # the same without enums, which would take a third of the start
 
@@ -79,6 +81,46 @@ class CappedLog:
             pass
 
 
+class WayOut:
+    """The job's side of its private network. The proxy is loaded when the job first connects."""
+
+    def __init__(
+        self, imports: list[str], ports: list[int], hosts: list[str], proxies: dict[str, str]
+    ) -> None:
+        sys.path += imports
+        self._ports, self._settings = ports, (hosts, proxies)
+        self._info, self._block = os.pipe(), os.pipe()
+        self._proxy: Proxy | None = None
+        self.listeners: dict[int, int] = {}
+
+    def options(self) -> list[str]:
+        """Those with which bubblewrap tells where the network is, and waits until it is served."""
+        os.set_inheritable(self._info[1], True)
+        os.set_inheritable(self._block[0], True)
+        return ["--info-fd", str(self._info[1]), "--block-fd", str(self._block[0])]
+
+    def listen(self) -> None:
+        from gddc.host.network.listeners import listen_inside
+
+        os.close(self._info[1])
+        self.listeners = listen_inside(self._info[0], self._ports)
+        os.write(self._block[1], b".")
+
+    def serve(self, listener: int) -> None:
+        from gddc.host.network.proxy import Proxy
+
+        self._proxy = self._proxy or Proxy(*self._settings)
+        self._proxy.serve(listener, self.listeners[listener])
+
+    def record(self) -> str:
+        """Its part of the exit record. An entry has nothing that JSON would escape."""
+        if self._proxy is None:
+            return ""
+        dialler = self._proxy.dialler
+        refused = ", ".join(f'"{entry}"' for entry in list(dialler.refused))
+        return f', "refused": [{refused}], "has_connected": {str(dialler.has_connected).lower()}'
+
+
 def _prctl(option: int, value: int) -> None:
     if _LINUX and _libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))):
         raise OSError(ctypes.get_errno(), f"prctl {option} was refused")
@@ -141,19 +183,28 @@ def _processes() -> list[tuple[int, int, int]]:
 
 
 def _watch(
-    child: int, output: int, wake: int, log: CappedLog, seconds: float, gentle: int, wrapped: bool
+    child: int,
+    output: int,
+    wake: int,
+    log: CappedLog,
+    limits: tuple[float, int, bool],
+    way_out: WayOut | None,
 ) -> tuple[str, int]:
-    deadline, how, sources = time.monotonic() + seconds, "exited", [output, wake]
+    seconds, gentle, wrapped = limits
+    deadline, how = time.monotonic() + seconds, "exited"
+    sources = [output, wake, *(way_out.listeners if way_out else ())]
     while True:
         ended, status = os.waitpid(child, os.WNOHANG)
         if ended:
             return how, os.waitstatus_to_exitcode(status)
         told_to_stop = False
         for source in select.select(sources, [], [], max(deadline - time.monotonic(), 0))[0]:
-            data = os.read(source, 65_536)
-            if source == wake:
-                told_to_stop = signal.SIGTERM in data
-            elif data:
+            if way_out and source in way_out.listeners:
+                way_out.serve(source)
+                sources.remove(source)
+            elif source == wake:
+                told_to_stop = signal.SIGTERM in os.read(source, 65_536)
+            elif data := os.read(source, 65_536):
                 log.write(data)
             else:
                 sources.remove(output)
@@ -201,7 +252,7 @@ def main() -> None:
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
-    folder, command, limits, held, outlives = marshal.load(sys.stdin.buffer)
+    folder, command, limits, held, outlives, network = marshal.load(sys.stdin.buffer)
     if not outlives:
         _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
     for descriptor in held:
@@ -209,6 +260,9 @@ def main() -> None:
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     log = CappedLog(f"{folder}/log")
     output, output_end = os.pipe()
+    way_out = WayOut(*network) if network else None
+    if way_out:
+        command[0][1:1] = way_out.options()
     began = time.monotonic()
     _record(f"{folder}/started", f"{os.getpid()} 0")
     child = os.fork()
@@ -217,11 +271,14 @@ def main() -> None:
     os.close(output_end)
     try:
         _record(f"{folder}/started", f"{os.getpid()} {child}")
-        how, code = _watch(child, output, wake, log, *limits)
+        if way_out:
+            way_out.listen()
+        how, code = _watch(child, output, wake, log, limits, way_out)
     finally:
         _end_descendants(child)
     while select.select([output], [], [], 0)[0] and (data := os.read(output, 65_536)):
         log.write(data)
     log.close()
     took = time.monotonic() - began
-    _record(f"{folder}/exit.json", f'{{"how": "{how}", "code": {code}, "seconds": {took:.3f}}}')
+    ending = f'"how": "{how}", "code": {code}, "seconds": {took:.3f}'
+    _record(f"{folder}/exit.json", f"{{{ending}{way_out.record() if way_out else ''}}}")

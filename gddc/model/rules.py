@@ -5,10 +5,12 @@ from typing import Annotated, Literal, NewType
 from msgspec import Meta, field
 
 from gddc.model.base import Frozen
+from gddc.model.hosts import local_ports
 from gddc.model.node import Color
 
 PathPattern = NewType("PathPattern", str)
 Patterns = tuple[PathPattern, ...]
+Host = NewType("Host", str)
 Count = Annotated[int, Meta(ge=0)]
 AtLeastOne = Annotated[int, Meta(ge=1)]
 Slots = Annotated[int, Meta(ge=1, le=256)]
@@ -27,7 +29,7 @@ PROGRAMS = {"claude": "anthropic", "codex": "openai", "gemini": "google", "openc
 """Each has a module of its name in `gddc.executors`. One with no family has that of its model."""
 BUILT_IN_FAMILIES = PROGRAMS | {"jules": "google", "human": "human"}
 EXECUTOR_KINDS = ("command", "acp", "label")
-"""An `[executors.NAME]` has exactly one of these keys."""
+"""An `[executors.NAME]` has exactly one of these keys, unless it is that of a built-in program."""
 _MAKERS = {"claude": "anthropic", "gpt": "openai", "codex": "openai", "gemini": "google"}
 
 
@@ -63,6 +65,7 @@ class Spike(Frozen):
 
 class Parallel(Frozen):
     max: Slots = 2
+    checks: Slots | None = None
     folder: str = ""
 
 
@@ -96,12 +99,17 @@ class Grants(Frozen):
     variables: tuple[str, ...] = field(default=(), name="pass")
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
+
+
+class SandboxGrants(Grants):
     hide: tuple[str, ...] = ()
 
 
-class Sandbox(Grants):
+class Sandbox(SandboxGrants):
     mode: Literal["on", "off"] = "on"
-    release: Grants = Grants()
+    release: SandboxGrants = SandboxGrants()
+    hosts: tuple[Host, ...] = ()
+    network: Literal["private", "shared"] = "private"
 
 
 class Protected(Frozen):
@@ -157,7 +165,10 @@ class Builder(Agent):
     red: Agent = Agent()
 
 
-class Executor(Frozen):
+class Executor(Grants):
+    """The table of a built-in program has only grants."""
+
+    hosts: tuple[Host, ...] = ()
     command: Argv | None = None
     acp: Argv | None = None
     label: str = ""
@@ -167,6 +178,10 @@ class Executor(Frozen):
     def argv(self) -> tuple[str, ...]:
         """The program that it starts, with its arguments. Empty for one that works from issues."""
         return self.command or self.acp or ()
+
+    @property
+    def is_built_in(self) -> bool:
+        return not (self.argv or self.label)
 
 
 class Price(Frozen):
@@ -239,12 +254,21 @@ class Rules(Frozen):
     def releases(self) -> bool:
         return self.release != Release() or self.versions.mode != "none"
 
+    def executor(self, name: str) -> Executor:
+        return self.executors.get(name, Executor())
+
+    def check_slots(self, *, is_shared_here: bool) -> int:
+        """How many checks may run at once. Those that share ports could judge each other's work."""
+        shares = is_shared_here or self.sandbox.mode == "off" or self.sandbox.network == "shared"
+        usual = 1 if shares or local_ports(self.sandbox.hosts) else self.parallel.max
+        return self.parallel.checks or usual
+
     def defines(self, executor: str) -> bool:
         return executor in self.executors or executor in BUILT_IN_FAMILIES
 
     def family(self, agent: Agent) -> str:
         built_in = BUILT_IN_FAMILIES.get(agent.executor)
-        if defined := self.executors.get(agent.executor):
+        if (defined := self.executors.get(agent.executor)) and not defined.is_built_in:
             maker = _maker_of(agent.model) if defined.acp else ""
             return defined.family.lower() or maker or built_in or agent.executor
         # A gateway such as `openrouter/` serves the models of many makers.

@@ -14,6 +14,7 @@ from gddc.runtime.github.route import PullRequestRoute
 from gddc.runtime.merge import landing, pushes, queue, reverts
 from gddc.runtime.release import releases
 from gddc.runtime.run import Run
+from gddc.runtime.sandbox.hindrances import FenceError
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state.decide import steps
 from gddc.state.decide.facts import Facts, Progress
@@ -64,7 +65,9 @@ def _take_steps(turn: Turn, gate: Gate) -> Progress:
         except (GddcError, OSError) as error:
             at = "g0" if isinstance(error, NotReadyError) else step.gate or gate
             failed = not isinstance(error, NotYetError)
-            return _wait(turn, ev.Waited(at, explained(error), failed))
+            cause = error.__cause__ or error
+            wanted = cause.hindrances if isinstance(cause, FenceError) else ()
+            return _wait(turn, ev.Waited(at, explained(error), failed, wanted))
 
 
 def _record_consequences(turn: Turn, progress: Progress) -> None:

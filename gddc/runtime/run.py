@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gddc.host.jobs import Jobs
+from gddc.model.errors import GddcError
 from gddc.model.plan import Gate
 from gddc.state.query.project import Project
 
@@ -23,7 +24,7 @@ class Run:
         """What went wrong that is no node's."""
         self.only_committed = False
         """Nobody is watching, so a brief that is not committed must not be used."""
-        self.failed_probes: dict[str, str] = {}
+        self.failed_probes: dict[str, GddcError] = {}
         self.stalls: dict[str, tuple[float, str]] = {}
         """When a repo's remote last stalled, and what was said."""
         self.has_new_sources = False

@@ -90,6 +90,15 @@ class Turn:
                 names = [f"{pool}-{number}" for number in range(min(size, 256))]
                 self.slots.append(self._slots.enter_context(self.wait_for(LockKind.SLOT, *names)))
 
+    @contextmanager
+    def check_slot(self, size: int) -> Iterator[None]:
+        with self.wait_for(LockKind.CHECK, *map(str, range(size))) as lock:
+            self.slots.append(lock)
+            try:
+                yield
+            finally:
+                self.slots.remove(lock)
+
     def enter_queue(self) -> None:
         self._queue.enter_context(self.wait_for(LockKind.QUEUE, self.work.lock_name))
         self.in_queue = True

@@ -10,10 +10,12 @@ from gddc.host.shipped import render
 from gddc.model.node import Check, Contract
 from gddc.model.plan import Gate, is_builder
 from gddc.model.result import Judgement, Result
+from gddc.model.text import some
 from gddc.state.decide.checks import check_key, checks_of
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gates.agent_review import current_review
 from gddc.state.decide.stops import Remedy
+from gddc.state.ledger.events import CallEnded, Checked
 from gddc.state.query.activity import condition
 from gddc.state.query.project import Project
 from gddc.state.query.release_log import replaced_in_pre
@@ -146,6 +148,13 @@ def _warnings(project: Project, facts: Facts) -> Iterator[str]:
         yield f"{other} has since replaced it in pre. `gddc launch {node.key}` puts it back."
     if not history.main.final and facts.has_branch_moved:
         yield f"{node.branch} has moved since. Run `doit` for a new receipt."
+    pasts = [history, *(variant.history for variant in facts.variants)]
+    jobs: list[CallEnded | Checked] = [call for past in pasts for call in past.calls.ended]
+    jobs += (check for past in pasts for check in past.checks.results.values())
+    if any(job.shared_network for job in jobs):
+        yield "Its jobs had their machine's own network, unfiltered, by GDDC_NETWORK=shared."
+    if refused := sorted({h.value for job in jobs for h in job.hindrances if h.key == "hosts"}):
+        yield f"The sandbox refused its jobs {some(refused, 10)}."
     for call in history.calls.ended[-3:]:
         if call.result.problem and call.role != "reviewer":
             yield call.result.problem

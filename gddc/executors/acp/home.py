@@ -4,20 +4,13 @@ import os
 import tempfile
 from pathlib import Path
 
-# What a Builder's commands look for there. The sandbox still judges where each link leads.
-_TOOLS = (
-    ".gitconfig", ".config/git", ".npmrc", ".config/pip", ".config/uv", ".tool-versions",
-    ".local/bin", ".local/lib", ".asdf", ".config/mise", ".local/share/mise", ".nvm", ".volta",
-    ".pyenv", ".rbenv", ".rustup", ".sdkman",
-)  # fmt: skip
-
 
 def make_home(opened: tuple[str, ...]) -> Path:
     """Makes a temporary home, with links to the user's tools and to the paths in `opened`."""
     own, home = Path.home(), Path(tempfile.mkdtemp(prefix="home-"))
     inside = [path.relative_to(own) for path in map(Path, opened) if own in path.parents]
     linked: set[Path] = set()
-    for name in sorted({*inside, *map(Path, _TOOLS)}):
+    for name in sorted(inside):
         if linked.isdisjoint(name.parents) and os.path.exists(own / name):
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).symlink_to(own / name)

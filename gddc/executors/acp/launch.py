@@ -1,6 +1,7 @@
 """Prepares a call for the client."""
 
 import os
+import site
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +12,7 @@ from gddc.executors.acp.orders import CANCEL, Orders, write_orders
 from gddc.executors.packet import CallFolder
 from gddc.host.jobs import Launch
 from gddc.host.sandbox.policy import Fence
+from gddc.host.sandbox.toolchains import toolchain_paths
 from gddc.model.errors import GddcError
 from gddc.state.query.readiness import NO_ACP_EXTRA
 
@@ -18,6 +20,13 @@ from gddc.state.query.readiness import NO_ACP_EXTRA
 # site-packages, where gddc itself may be.
 _CLIENT = (sys.executable, "-E", "-P", "-m", "gddc.executors.acp")
 _PATIENCE_SECONDS = 120
+CLIENT_FILES = [
+    Path(__file__).parents[2],
+    Path(sys.prefix),
+    Path(sys.base_prefix),
+    Path(site.getusersitepackages()),
+]
+"""What the client itself is made of."""
 
 
 def as_client(
@@ -31,7 +40,7 @@ def as_client(
         agent.argv,
         patience_seconds=min(_PATIENCE_SECONDS, seconds / 2),
         confined=fence.is_on,
-        opened=tuple(map(os.path.normpath, opened)),
+        opened=tuple(map(os.path.normpath, (*opened, *toolchain_paths(frozenset())))),
     )
     write_orders(folder, orders)
     argv = [*_CLIENT, str(folder.job)]

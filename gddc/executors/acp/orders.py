@@ -19,7 +19,7 @@ class Orders(Frozen):
     """How long the program may take over each request that comes before the brief."""
     confined: bool
     opened: tuple[str, ...]
-    """The paths in `[sandbox] read` and `write`."""
+    """The toolchains, and the paths that the rules grant."""
 
 
 def orders_file(folder: CallFolder) -> Path:

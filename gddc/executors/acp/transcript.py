@@ -34,12 +34,12 @@ _NEEDS_LOGIN = (-32000, 401)  # the protocol's code, and the HTTP status that ge
 _BAD_REQUEST = re.compile(r"(?i)context.?(window|length|overflow)|prompt is too long")
 _COMPLAINT = re.compile(r"(?i)error|denied|read-only|unknown|not found")
 _SET_UP = (
-    "Check that `acp` starts its ACP mode, and that [sandbox] pass, read and write give it its "
+    "Check that `acp` starts its ACP mode, and that its table's pass, read and write give it its "
     "login and its files."
 )
 _LOG_IN = (
-    "Log in with the program itself. Then name its key in [sandbox] pass, or the files of its "
-    "login in [sandbox] read or write."
+    "Log in with the program itself. Then, in its [executors.NAME], name its key in pass, or the "
+    "files of its login in read or write."
 )
 
 

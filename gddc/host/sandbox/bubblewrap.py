@@ -5,48 +5,79 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from gddc.host.jobs import Launch
-from gddc.host.sandbox.policy import Policy
+from gddc.host.sandbox.policy import Access, Policy
 
 NAME = "bubblewrap"
 
-_BASE = (
-    "--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent",
-    "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
-)  # fmt: skip
+_APART = ("--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL")
+_ROOT = Path("/")
+_KERNEL = ("--dev", "/dev", "--proc", "/proc")
 
 
 def works() -> bool:
-    """It can be installed and yet be refused its namespaces, as in Docker."""
+    """Whether it is installed and gets its namespaces, which Docker and AppArmor may refuse."""
     program = shutil.which("bwrap")
-    argv = [program or "", *_BASE, "/bin/sh", "-c", ":"]
+    trial = ("--unshare-net", "--ro-bind", "/", "/", *_KERNEL, "/bin/sh", "-c", ":")
+    argv = [program or "", *_APART, *trial]
     return bool(program) and subprocess.run(argv, capture_output=True).returncode == 0
 
 
 @contextmanager
 def confine(launch: Launch, policy: Policy) -> Iterator[Launch]:
-    mounts: list[str] = []
+    options = [
+        *_APART,
+        "--die-with-parent",
+        *["--unshare-net"] * bool(launch.network),
+        *_mounts(policy),
+    ]
+    argv = [shutil.which("bwrap") or "bwrap", *options, "--chdir", str(launch.cwd), "--"]
+    yield replace(launch, argv=[*argv, *launch.argv], wrapped=True)
+
+
+def _mounts(policy: Policy) -> Iterator[str]:
+    """They start from an empty root. Home and the temporary folders are empty and writable."""
+    own = [each.resolve() for each in (Path("/tmp"), Path("/var/tmp"), Path.home())]
+    scratch = {path for path in own if path != _ROOT and policy.of(path) == "hide"}
+    listed = {path: policy.of(path) for path in (_ROOT, *scratch, *policy.sealed)} | policy.access
+    outside: dict[str, Access | None] = {}
     emptied = []
-    with_sealed = replace(policy, access={p: policy.of(p) for p in policy.sealed} | policy.access)
-    for path, access in with_sealed.outermost_first():
+    for path, access in replace(policy, access=listed).outermost_first():
         name, bind = str(path), "--bind-try" if access == "write" else "--ro-bind-try"
-        if not path.exists():
+        is_sealed = access != "hide" and path in policy.sealed
+        outer = _around(name, outside)
+        outside[name] = None if path in scratch else access  # a write there would seem to succeed
+        if path in scratch:
+            yield from ("--tmpfs", name)
+        elif path == _ROOT:
+            emptied += [name] * (access == "hide")
+            yield from (*(bind, name, name) * (access != "hide"), *_KERNEL)
+        elif (access == outer and not is_sealed) or not path.exists():
             continue
-        if access != "hide" and path not in policy.sealed:
-            mounts += [bind, name, name]
+        elif access != "hide" and not is_sealed:
+            yield from (bind, name, name)
         elif not path.is_dir():
-            mounts += ["--ro-bind", os.devnull, name]
+            yield from ("--ro-bind", os.devnull, name)
         else:
-            mounts += ["--tmpfs", name]
-            emptied += ["--remount-ro", name]
-            for child in path.iterdir() if access != "hide" else ():
+            emptied.append(name)
+            yield from ("--tmpfs", name)
+            for child in path.iterdir() if is_sealed else ():
                 if child.is_symlink():
-                    mounts += ["--symlink", os.readlink(child), str(child)]
-                elif child not in policy.access:
-                    mounts += [bind, str(child), str(child)]
-    program = shutil.which("bwrap") or "bwrap"
-    argv = [program, *_BASE, *mounts, *emptied, "--chdir", str(launch.cwd), "--", *launch.argv]
-    yield replace(launch, argv=argv, wrapped=True)
+                    yield from ("--symlink", os.readlink(child), str(child))
+                elif policy.of(child) != "hide":
+                    yield from (bind, str(child), str(child))
+    for link, target in policy.links.items():
+        if policy.of(link.parent) == "hide":
+            yield from ("--symlink", target, str(link))
+    for name in emptied:
+        yield from ("--remount-ro", name)
+
+
+def _around(path: str, folders: dict[str, Access | None]) -> Access | None:
+    while path not in folders and path != "/":
+        path = os.path.dirname(path)
+    return folders.get(path)

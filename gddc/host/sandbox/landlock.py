@@ -6,7 +6,7 @@ import stat
 import struct
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,10 +19,12 @@ NAME = "Landlock"
 _CREATE_RULESET, _ADD_RULE = 444, 445
 _ASK_VERSION = _PATH_BENEATH = 1
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
-_EVERYTHING = (1 << 15) - 1  # all that ABI 3 can restrict
-_FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
+_RESOLVE_UNIX = 1 << 16  # from ABI 9: to connect to a socket that has a path
+_EVERYTHING = (1 << 15) - 1 | _RESOLVE_UNIX  # that, and all that ABI 3 can restrict
+_FOR_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _RESOLVE_UNIX
 _SCOPE_SOCKETS_AND_SIGNALS = 3  # from ABI 6
-_RIGHTS: dict[Access, int] = {"hide": 0, "read": _EXECUTE | _READ_FILE, "write": _EVERYTHING}
+_READ = _EXECUTE | _READ_FILE | _RESOLVE_UNIX
+_RIGHTS: dict[Access, int] = {"hide": 0, "read": _READ, "write": _EVERYTHING}
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -38,10 +40,12 @@ def works() -> bool:
 
 @contextmanager
 def confine(launch: Launch, policy: Policy) -> Iterator[Launch]:
-    handled = struct.pack("QQQ", _EVERYTHING, 0, _SCOPE_SOCKETS_AND_SIGNALS if _abi() >= 6 else 0)
+    known = _EVERYTHING if _abi() >= 9 else _EVERYTHING & ~_RESOLVE_UNIX
+    handled = struct.pack("QQQ", known, 0, _SCOPE_SOCKETS_AND_SIGNALS if _abi() >= 6 else 0)
     ruleset = _checked(_libc.syscall(_CREATE_RULESET, handled, ctypes.c_size_t(len(handled)), 0))
-    rights = {"/dev": 0} | {f"/dev/{name}": _EVERYTHING for name in _DEVICES}
+    rights = {"/proc": _READ, "/dev": 0} | {f"/dev/{name}": _EVERYTHING for name in _DEVICES}
     rights |= {str(path): _RIGHTS[access] for path, access in policy.access.items()}
+    rights = {path: granted & known for path, granted in rights.items()}
     # For each folder on the way to a listed path: the rights that all of those paths have.
     common: dict[str, int] = {}
     for path, granted in rights.items():
@@ -49,7 +53,7 @@ def confine(launch: Launch, policy: Policy) -> Iterator[Launch]:
             common[parent] = common.get(parent, _EVERYTHING) & granted
     try:
         _allow(ruleset, "/", _READ_DIR)  # test runners list the folders above their own
-        _grant(ruleset, "/", _RIGHTS["read"], rights, common)
+        _grant(ruleset, "/", 0, rights, common)
         yield replace(launch, ruleset=ruleset)
     finally:
         os.close(ruleset)
@@ -64,15 +68,12 @@ def _grant(
         _allow(ruleset, path, for_all)
     if path not in common:
         return
-    try:
-        children = [os.path.join(path, name) for name in os.listdir(path)]
-    except OSError:  # it is gone, or can be entered but not listed
-        children = [
-            child for child in (*common, *rights) if os.path.dirname(child) == path != child
-        ]
+    children = {child for child in (*common, *rights) if os.path.dirname(child) == path != child}
+    if own != for_all:
+        with suppress(OSError):  # it is gone, or can be entered but not listed
+            children.update(os.path.join(path, name) for name in os.listdir(path))
     for child in children:
-        if own != for_all or child in common or child in rights:
-            _grant(ruleset, child, own, rights, common)
+        _grant(ruleset, child, own, rights, common)
 
 
 def _allow(ruleset: int, path: str, rights: int) -> None:

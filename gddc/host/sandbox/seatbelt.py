@@ -15,7 +15,8 @@ NAME = "Seatbelt"
 _PROGRAM = "/usr/bin/sandbox-exec"
 _BASE = """(version 1)
 (allow default)
-(deny file-write*)
+(deny file-read-data file-write*)
+(allow file-read-data (vnode-type DIRECTORY) (subpath "/dev"))
 (allow file-write* (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx")
   (literal "/dev/dtracehelper") (regex #"^/dev/tty") (subpath "/dev/fd"))
 """

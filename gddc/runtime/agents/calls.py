@@ -17,8 +17,9 @@ from gddc.runtime.agents.briefing import packet_for
 from gddc.runtime.agents.rounds import round_from
 from gddc.runtime.checks import g0
 from gddc.runtime.jobs.job import CallOrder, CallOutcome, Job
-from gddc.runtime.jobs.runners import runner_of
+from gddc.runtime.jobs.runners import Runner, runner_of
 from gddc.runtime.sandbox.confinement import cut_short
+from gddc.runtime.sandbox.hindrances import FenceError
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Call
@@ -48,8 +49,8 @@ def intent_for(turn: Turn, facts: Facts, step: Call) -> ev.CallStarted:
 
 def make(turn: Turn, facts: Facts, step: Call) -> None:
     history, started, runner = facts.history, intent_for(turn, facts, step), runner_of(turn)
-    defined = facts.rules.executors.get(started.executor)
-    via: ev.Via = "command" if defined and not defined.acp else "program"
+    defined = facts.rules.executor(started.executor)
+    via: ev.Via = "command" if defined.command else "program"
     started = replace(started, via=via, on_a_worker=runner.is_remote)
     if step.gate == "merge" and (conflict := history.work.conflict):
         started = replace(started, start=conflict.marked, conflicts=conflict.files)
@@ -67,7 +68,7 @@ def make(turn: Turn, facts: Facts, step: Call) -> None:
             turn.record(started, after=history.length)
         turn.say(step.gate, _announcement(step, history.work.rounds + 1, started.executor))
         ended = begin()
-        runner.collect(started, partial(_settle, turn, facts, started))
+        _collect(turn, facts, started, runner)
     if ended and not ended.ran_its_course:
         raise cut_short(turn.folder(started.job), ended)
 
@@ -78,7 +79,27 @@ def adopt(turn: Turn, facts: Facts) -> None:
     runner = runner_of(turn, started)
     if runner.is_remote or exit_of(turn.folder(started.job)).ran_its_course:
         turn.say(started.gate, f"adopted the {started.role} call of an earlier run")
-    runner.collect(started, partial(_settle, turn, facts, started))
+    _collect(turn, facts, started, runner)
+
+
+def _collect(turn: Turn, facts: Facts, started: ev.CallStarted, runner: Runner) -> None:
+    outcome = runner.collect(started, partial(_settle, turn, facts, started))
+    if wanted := _kept_from_starting(facts, started, outcome):
+        what = f"`{started.executor}` failed before its model had answered"
+        said = outcome.ending.error or log_tail(turn.folder(started.job), 3)
+        raise FenceError(turn.site, what, said, wanted, started.executor)
+
+
+def _kept_from_starting(
+    facts: Facts, started: ev.CallStarted, outcome: CallOutcome
+) -> list[ev.Hindrance]:
+    """What the sandbox withheld from a call that got nowhere. A command shows that by its work."""
+    ending, has_edits = outcome.ending, outcome.work and outcome.work.tree != started.start.tree
+    if ending.exit.how != "exited" or ending.exit.ok or ending.has_worked or has_edits:
+        return []
+    if ending.result.cost_usd or (ending.is_refusal and ending.exit.has_connected):
+        return []  # its API was reached, and what was refused is likely a matter of telemetry
+    return [each for each in outcome.fence.hindrances if each not in facts.history.checks.harmless]
 
 
 def _keep_brief(turn: Turn, started: ev.CallStarted) -> None:
@@ -97,6 +118,9 @@ def _settle(turn: Turn, facts: Facts, started: ev.CallStarted, outcome: CallOutc
     _keep_brief(turn, started)
     folder, ending = CallFolder(turn.folder(started.job)), outcome.ending
     ended, result, trespass = ending.exit, ending.result, outcome.trespass
+    is_fenced = bool(_kept_from_starting(facts, started, outcome))
+    if is_fenced:
+        result = replace(result, cost_usd=0)
     made = round_from(turn, facts, started, outcome.work, ended, result) if outcome.work else None
     if trespass:
         result = replace(result, verdict=None)
@@ -104,12 +128,14 @@ def _settle(turn: Turn, facts: Facts, started: ev.CallStarted, outcome: CallOutc
         ev.CallEnded.of(
             started,
             model=started.model or ending.model,
-            how="unavailable" if ending.unavailable else ended.how,
+            how="unavailable" if ending.unavailable or is_fenced else ended.how,
             code=ended.code,
             seconds=ended.seconds,
             result=budget.priced(result, facts.rules, started.model, ending.model),
             artifacts=artifacts_in(folder.out) if started.builds else (),
             tail="" if ended.ok else f"{log_tail(folder.job)}\n{ending.error}".strip(),
+            hindrances=outcome.fence.hindrances,
+            shared_network=outcome.fence.shared_network,
         ),
         *([made] if made else []),
         *(ev.Noted("decided", text, started.role) for text in result.decided),
@@ -122,14 +148,15 @@ def _settle(turn: Turn, facts: Facts, started: ev.CallStarted, outcome: CallOutc
         )
         detail = "Undo the change if the agent made it. Then launch the node again."
         rows.append(ev.Parked(started.gate, reason, detail, only_by_person=True))
-    if ending.unavailable:
+    if ending.unavailable and not is_fenced:
         left = ending.resets_at - time.time() if ending.resets_at else 0
         rest = min(left, _LONGEST_REST_SECONDS) if left > 0 else None
-        outages.back_off(turn.ledger, started.executor, ending.error, rest)
+        refused = f" (the sandbox also refused it {some(ended.refused)})" * bool(ended.refused)
+        outages.back_off(turn.ledger, started.executor, ending.error + refused, rest)
     elif ended.ok:
         outages.recover(turn.ledger, started.executor)
     turn.record(*rows)
-    if ended.ran_its_course:
+    if ended.ran_its_course and not is_fenced:
         turn.say(started.gate, _outcome(started, ending, result))
     return made.head if made else started.start
 

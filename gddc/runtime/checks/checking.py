@@ -1,9 +1,13 @@
 """Has the checks of g2 and g3 run, and records their results."""
 
-from msgspec.structs import replace
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import asdict, replace
 
 from gddc.host import trees
+from gddc.host.files import remove
 from gddc.host.jobs import log_tail
+from gddc.host.sandbox.policy import is_network_waived
 from gddc.model.node import Check
 from gddc.model.plan import Gate
 from gddc.model.text import plural
@@ -12,11 +16,13 @@ from gddc.runtime.jobs.job import CheckOrder, CheckOutcome, Job
 from gddc.runtime.jobs.runners import LocalRunner, Runner, runner_of
 from gddc.runtime.jobs.site import Site
 from gddc.runtime.jobs.workspace import SETUP
+from gddc.runtime.sandbox.hindrances import FenceError
 from gddc.runtime.turn import Turn
 from gddc.state.decide.checks import check_key, checks_of, sees_hidden
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import RunCheck
 from gddc.state.ledger.events import Checked, Head
+from gddc.state.query.probes import probes_of
 from gddc.state.query.progress import history_of
 
 _MOST_OBJECTIONS = 100
@@ -55,20 +61,51 @@ def _run(
     turn: Turn, runner: Runner, head: Head, listed: list[tuple[Gate, Check]], wanted: int
 ) -> Checked | None:
     """Runs one listed check, and what the runner must run around it. Gives a red result."""
-    site, red = turn.site, None
+    site, red, fenced = turn.site, None, None
     orders = [order_for(site, gate, check, head) for gate, check in listed]
     # A job's name follows from the ledger, so a run finds the check that a killed one began.
     first = history_of(turn.project, turn.node.subject).checks.count + 1
     due = enumerate(runner.checks_due(orders, head, wanted), first)
     named = tuple(replace(order, folder=f"check-{n:03}-{order.key[:12]}") for n, order in due)
-    for outcomes in runner.run_checks(Job(site.terms, head, checks=named)):
+    for outcomes in run_checks(turn, runner, Job(site.terms, head, checks=named)):
+        if fenced := next(filter(None, (fence_error(turn, each) for each in outcomes)), None):
+            outcomes = [each for each in outcomes if each.exit.ok]
         results = [_result(turn, outcome) for outcome in outcomes]
         turn.record(*results)
         for result, outcome in zip(results, outcomes, strict=True):
             how = "ran out of time" if result.timed_out else f"is red (exit {outcome.exit.code})"
             turn.say(result.gate, f"{result.name} {'passed' if result.ok else how}")
             red = None if result.ok else result
+    if fenced:
+        raise fenced
     return red
+
+
+def run_checks(turn: Turn, runner: Runner, job: Job) -> Iterator[Sequence[CheckOutcome]]:
+    """Has the runner run them, once `[parallel] checks` has room."""
+    size = turn.rules.check_slots(is_shared_here=is_network_waived() and not runner.is_remote)
+    with turn.check_slot(size):
+        yield from runner.run_checks(job)
+
+
+def fence_error(turn: Turn, outcome: CheckOutcome) -> FenceError | None:
+    """Blames the sandbox for a red check, unless the same was withheld from one that passed."""
+    if outcome.exit.ok or outcome.exit.how != "exited" or not outcome.fence.hindrances:
+        return None
+    probes = probes_of(turn.project, turn.node.graph).values()
+    harmless = {each for probe in probes if probe.ok for each in probe.hindrances}
+    harmless.update(history_of(turn.project, turn.node.subject).checks.harmless)
+    if not (wanted := [each for each in outcome.fence.hindrances if each not in harmless]):
+        return None
+    folder = turn.folder(outcome.folder)
+    said = "" if outcome.order.is_secret else log_tail(folder, 3)
+    if outcome.folder != SETUP and folder.exists():  # or the next run would adopt its result
+        remove(aside := folder.with_name(f"{folder.name}-fenced"))
+        folder.rename(aside)
+    what = (
+        "[worktree] setup" if outcome.folder == SETUP else f"the check `{outcome.order.check.name}`"
+    )
+    return FenceError(turn.site, f"{what} failed", said, wanted)
 
 
 def order_for(site: Site, gate: Gate, check: Check, head: Head) -> CheckOrder:
@@ -83,4 +120,5 @@ def _result(turn: Turn, outcome: CheckOutcome) -> Checked:
     output = "" if ended.ok else log_tail(turn.folder(outcome.folder))
     row = Checked(order.gate, check.name, order.key, ended.ok, check.command, output)
     is_late, is_secret = ended.how == "timeout", ran and order.is_secret
+    row = replace(row, **asdict(outcome.fence))
     return replace(row, job=outcome.folder, timed_out=is_late, secret=is_secret)

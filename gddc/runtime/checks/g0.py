@@ -1,25 +1,38 @@
 """The part of g0 that runs commands: `setup` and `[g2]` must be able to start on main."""
 
+import re
+import shlex
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from gddc.host.files import remove
 from gddc.host.git import GitError
 from gddc.host.jobs import log_tail
 from gddc.host.locks import LockKind
+from gddc.host.sandbox.toolchains import is_too_wide, needed_by
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.node import Check
-from gddc.model.text import indented
-from gddc.runtime.checks.checking import order_for
+from gddc.model.text import indented, quoted
+from gddc.runtime.checks.checking import fence_error, order_for, run_checks
 from gddc.runtime.jobs.job import CheckOutcome, Job
 from gddc.runtime.jobs.runners import runner_of
 from gddc.runtime.jobs.workspace import SETUP
+from gddc.runtime.sandbox.file_access import policy_for
+from gddc.runtime.sandbox.hindrances import heading_for
+from gddc.runtime.sandbox.search_path import in_the_checkout, setup_for
 from gddc.runtime.turn import Turn
 from gddc.state.ledger.events import Head, Probed
 from gddc.state.ledger.storage import OvertakenError
 from gddc.state.query.probes import probe_key, probes_of
 
 _CANNOT_START = (126, 127)
+_PROGRAM = re.compile(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(/[\w./+-]+|\w[\w.+-]*)(?=\s|$)")
+"""The first word of each command in a shell line."""
+_ON_PATH = "what PATH needs"
 _SIGNING = "signing"
 
 
@@ -31,6 +44,10 @@ def probe(turn: Turn) -> None:
     """Runs before an agent is paid. What has started once is not probed again."""
     graph, rules = turn.node.graph, turn.rules
     setup = [Check("setup", "")] if rules.worktree.setup or rules.worktree.copy else []
+    if rules.sandbox.mode == "on" and not runner_of(turn).is_remote:
+        _require_visible_programs(turn, own := in_the_checkout(turn.repo.top))
+        folders = dict.fromkeys(own.values())
+        setup += (Check(_ON_PATH, f"test -d {shlex.quote(folder)}") for folder in folders)
     with turn.wait_for(LockKind.G0, graph):
         done = probes_of(turn.project, graph)
         if turn.repo.signs and _SIGNING not in done:
@@ -41,17 +58,36 @@ def probe(turn: Turn) -> None:
             return
         due = listed[: listed.index(new[-1]) + 1]  # it may need what an earlier one builds
         known_failure = digest(graph, new[0])
-        if known_failure in turn.run.failed_probes:
-            raise NotReadyError(turn.run.failed_probes[known_failure])
+        if known := turn.run.failed_probes.get(known_failure):
+            raise known
         try:
             red = _probe_on_main(turn, due)
         except OvertakenError:
             raise
         except GddcError as error:
-            turn.run.failed_probes[known_failure] = str(error)
-            raise NotReadyError(str(error)) from None
+            turn.run.failed_probes[known_failure] = lack = NotReadyError(str(error))
+            raise lack from error
     also = f"; red there: {red}" if red else ""
     turn.run.say(f"{graph}:g0", f"the checks start on {turn.work.main}{also}")
+
+
+def _require_visible_programs(turn: Turn, own_entries: Collection[str]) -> None:
+    """A check must find the program that its owner would, and not a namesake, or none."""
+    checks = (*turn.recipe.g2, *turn.recipe.g3, *turn.node.checks)
+    lines = "\n".join([turn.rules.worktree.setup, *(check.command for check in checks)])
+    policy = policy_for(turn.site, {})
+    for name in sorted(set(_PROGRAM.findall(lines))):
+        path = Path(shutil.which(name) or "")
+        if not path.is_absolute() or str(path.parent) in own_entries:
+            continue
+        if "hide" in (policy.of(path.resolve()), policy.of(path.parent.resolve() / path.name)):
+            needed = [each for each in needed_by(path) if not is_too_wide(each, ())]
+            widest = [str(p) for p in needed if not any(other in p.parents for other in needed)]
+            raise NotReadyError(
+                f"a check runs `{name}`, which is {path.resolve()}, and the sandbox hides that. "
+                f"Add to {heading_for(turn.site, 'sandbox')}\n"
+                f"read = {quoted(list(dict.fromkeys(widest)))}"
+            )
 
 
 def _probe_signing(turn: Turn) -> None:
@@ -74,25 +110,41 @@ def _probe_on_main(turn: Turn, checks: list[Check]) -> str:
     named = tuple(replace(order, folder=f"{name}-{at}") for at, order in enumerate(orders))
     try:
         job = Job(site.terms, head, checks=named, stops_at_red=False)
-        outcomes = [each for some in runner_of(turn).run_checks(job) for each in some]
+        outcomes = [each for some in run_checks(turn, runner_of(turn), job) for each in some]
     finally:
         site.for_checks().delete()
     if not outcomes:  # it was lost or stopped, so the next step must be asked for anew
         raise OvertakenError(turn.node.key)
     for key, outcome in zip(keys, outcomes, strict=False):
         _require_a_start(turn, outcome)
-        turn.ledger.append(turn.node.graph, Probed(key, outcome.order.check.name, outcome.exit.ok))
+        turn.ledger.append(
+            turn.node.graph,
+            Probed(key, outcome.order.check.name, outcome.exit.ok, outcome.fence.hindrances),
+        )
     return ", ".join(each.order.check.name for each in outcomes if not each.exit.ok)
 
 
 def _require_a_start(turn: Turn, ran: CheckOutcome) -> None:
     check, job, main = ran.order.check, turn.folder(ran.folder), turn.work.main
     tail = indented(log_tail(job, 10))
+    cannot_start = ran.exit.how == "exited" and ran.exit.code in _CANNOT_START
+    lacks_a_folder, fenced = check.name == _ON_PATH and not ran.exit.ok, fence_error(turn, ran)
+    if fenced or cannot_start or lacks_a_folder:
+        for each in turn.folder("").glob("g0-*[0-9]"):  # or the next run would adopt them
+            remove(each)
+    if fenced:
+        raise fenced
     if ran.folder == SETUP:
         raise GddcError(f"[worktree] setup fails on {main}:\n{tail}")
-    if ran.exit.how == "exited" and ran.exit.code in _CANNOT_START:
-        for each in turn.folder("").glob("g0-*"):  # or the next run would adopt them
-            remove(each)
+    if lacks_a_folder:
+        folder, setup = shlex.split(check.command)[-1], turn.rules.worktree.setup
+        line = quoted(" && ".join(filter(None, (setup, setup_for(folder)))))
+        raise GddcError(
+            f"your PATH leads into {turn.repo.top}, so a check could judge your own code. A job "
+            f"gets {folder} of its own checkout instead, and that has none. "
+            f"Add to {heading_for(turn.site, 'worktree')}\nsetup = {line}"
+        )
+    if cannot_start:
         raise GddcError(
             f"the check `{check.name}` cannot start on {main}. Install what it needs, or add "
             f"that to [worktree] setup:\n{tail}"

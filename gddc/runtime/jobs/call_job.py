@@ -1,5 +1,6 @@
 """The part of an agent call that happens where the agent runs: here, or on a worker."""
 
+import os
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -10,10 +11,13 @@ from gddc.host import trees
 from gddc.host.checkout import Checkout
 from gddc.host.files import copy_if_plain, is_plain_file, remove
 from gddc.host.jobs import Exit, exit_of
+from gddc.model.rules import Grants
 from gddc.runtime.jobs import instructions, workspace
 from gddc.runtime.jobs.job import CallOrder, CallOutcome
 from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.confinement import run_confined
+from gddc.runtime.sandbox.hindrances import fence_log
+from gddc.runtime.sandbox.network import base_urls, hosts_in
 from gddc.state.ledger.events import CallStarted, Head
 
 
@@ -30,17 +34,30 @@ def set_up(site: Site, order: CallOrder) -> Callable[[], Exit]:
     place.link(start.commit, site.terms.main_names, start.base, start.originals)
     patch = trees.patch(site.repo, place.visible(start.base), place.visible(start.tree), "-p")
     folder.fill(packet, patch, order.artifacts, brief_for(root, packet, folder, started.via))
-    launch, own = agent.launch(root, place.path, site.terms.fence)
+    fence = site.terms.fence.granting(order.executor, order.executor.hosts)
+    launch, needs = agent.launch(root, place.path, fence)
+    passed = {name: os.environ.get(name, "") for name in fence.variables} | launch.env
+    fence = fence.granting(Grants(), (*needs.hosts, *hosts_in(needs.urls), *base_urls(passed)))
+    own = needs.files
     own[place.path] = "write" if started.builds else "read"
+    own_site = replace(site, terms=replace(site.terms, fence=fence))
 
     def make_the_call() -> Exit:
         with agent.attended(site.jobs.stop):
-            return run_confined(site, folder.job, launch, "agent", own, folder.brief, seconds)
+            job, brief = folder.job, folder.brief
+            return run_confined(
+                own_site, job, launch, "agent", own, brief, seconds, "", needs.programs
+            )
 
     return make_the_call
 
 
 def collect(site: Site, started: CallStarted) -> CallOutcome:
+    outcome, job = _what_it_left(site, started), site.folder(started.job)
+    return replace(outcome, fence=fence_log(site, job, outcome.ending.exit))
+
+
+def _what_it_left(site: Site, started: CallStarted) -> CallOutcome:
     folder, place = CallFolder(site.folder(started.job)), site.for_an_agent(builds=started.builds)
     is_program, mark = started.via == "program", place.mark
     ending = local.ending_of(started.executor, is_program, folder, exit_of(folder.job))

@@ -10,6 +10,7 @@ from gddc.runtime.jobs import workspace
 from gddc.runtime.jobs.job import CheckOrder, CheckOutcome, Job
 from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.confinement import Purpose, run_shell
+from gddc.runtime.sandbox.hindrances import fence_log
 from gddc.state.ledger.events import Head
 
 
@@ -42,13 +43,14 @@ def _execute(site: Site, order: CheckOrder, head: Head) -> CheckOutcome:
     if not (ended := exit_of(folder)).ran_its_course:
         remove(folder)
         if failed := _prepare(site, head, order.is_secret):
-            return CheckOutcome(order, failed, workspace.SETUP)
+            log = fence_log(site, site.folder(workspace.SETUP), failed)
+            return CheckOutcome(order, failed, workspace.SETUP, log)
         purpose: Purpose = "hidden-check" if order.is_secret else "check"
         title = f"{order.gate} {order.check.name}"
         ended = run_shell(site, folder, order.check.command, place, purpose, title=title)
     if ended.ok and place.holds(head.landing) and (mark := place.mark):
         place.set_mark(replace(mark, checks=(*mark.checks, order.key)))
-    return CheckOutcome(order, ended, order.folder)
+    return CheckOutcome(order, ended, order.folder, fence_log(site, folder, ended))
 
 
 def _prepare(site: Site, head: Head, secret: bool) -> Exit | None:

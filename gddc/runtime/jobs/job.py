@@ -9,7 +9,7 @@ from gddc.model.base import Frozen
 from gddc.model.node import Check
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.rules import Executor, Limits, Worktree
-from gddc.state.ledger.events import CallStarted, Head
+from gddc.state.ledger.events import CallStarted, Head, Hindrance
 
 
 class Terms(Frozen):
@@ -27,8 +27,7 @@ class Terms(Frozen):
 class CallOrder(Frozen):
     started: CallStarted
     packet: Packet
-    executor: Executor | None
-    """Its table in the rules. A built-in program has none."""
+    executor: Executor
     main: str
     """The commit whose instructions a reader gets."""
     artifacts: dict[str, str]
@@ -52,12 +51,20 @@ class Job(Frozen):
     stops_at_red: bool = True
 
 
+class FenceLog(Frozen):
+    """How the sandbox bore on a job."""
+
+    hindrances: tuple[Hindrance, ...] = ()
+    shared_network: bool = False
+
+
 class CallOutcome(Frozen):
     ending: Ending
     work: Snapshot | None = None
     """What a Builder left."""
     trespass: str = ""
     """What a reader changed."""
+    fence: FenceLog = FenceLog()
 
 
 class CheckOutcome(Frozen):
@@ -65,3 +72,4 @@ class CheckOutcome(Frozen):
     exit: Exit
     folder: str
     """The check's own, or that of `setup` if that failed first."""
+    fence: FenceLog = FenceLog()

@@ -31,7 +31,7 @@ class Runner(Protocol):
     ) -> AbstractContextManager[Begin]:
         """Waits for room, and only then has the job described."""
 
-    def collect(self, started: CallStarted, settle: Settle) -> None:
+    def collect(self, started: CallStarted, settle: Settle) -> CallOutcome:
         """Lets go of what the call left only after `settle` has recorded it."""
 
     def checks_due(self, orders: list[CheckOrder], head: Head, wanted: int) -> list[CheckOrder]:
@@ -61,7 +61,7 @@ class LocalRunner:
 
         yield begin
 
-    def collect(self, started: CallStarted, settle: Settle) -> None:
+    def collect(self, started: CallStarted, settle: Settle) -> CallOutcome:
         turn, site, folder = self._turn, self._site, self._site.folder(started.job)
         remove(private_temp(folder))
         outcome = call_job.collect(site, started)
@@ -74,6 +74,7 @@ class LocalRunner:
             keeping.hold(turn.project, turn.node, {work.tree} - {head.tree})
             place.taken(work.tree)
             place.link(head.commit, site.terms.main_names, head.base)
+        return outcome
 
     def checks_due(self, orders: list[CheckOrder], head: Head, wanted: int) -> list[CheckOrder]:
         return check_job.still_to_run(self._site, orders[: wanted + 1], head)

@@ -28,7 +28,8 @@ class Steps:
     def __init__(self, turn: Turn, commit: str, tree: str, version: str = "") -> None:
         self._turn, self._commit, self._tree = turn, commit, tree
         sandbox = turn.rules.sandbox
-        terms = replace(turn.site.terms, fence=Fence.of(sandbox, sandbox.release))
+        fence = replace(Fence.of(sandbox).granting(sandbox.release), is_private=False)
+        terms = replace(turn.site.terms, fence=fence)
         self._site = replace(turn.site, terms=terms, subject=subject_of_releases(turn.work))
         self._variables = {"GDDC_COMMIT": commit, "GDDC_VERSION": version}
         self._key = digest([getattr(turn.rules.release, name) for name in PRE_STEPS], tree)

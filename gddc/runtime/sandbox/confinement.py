@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Literal
@@ -14,13 +14,15 @@ from gddc.host.files import remove
 from gddc.host.git import own_environment
 from gddc.host.jobs import Exit, Label, Launch, write_label
 from gddc.host.locks import InterruptedRunError
-from gddc.host.sandbox.policy import Access
+from gddc.host.sandbox.policy import Access, Fence, Policy
 from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line, printable
 from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.environment import minimal_environment
 from gddc.runtime.sandbox.file_access import policy_for
+from gddc.runtime.sandbox.network import made_private
+from gddc.runtime.sandbox.search_path import search_path
 
 Purpose = Literal["agent", "check", "hidden-check", "release"]
 
@@ -59,6 +61,7 @@ def run_confined(
     stdin: Path,
     seconds: float,
     title: str = "",
+    programs: Sequence[Path] = (),
 ) -> Exit:
     """Runs a job in its fence, with `launch.env` beside the usual variables and `own` paths shown.
 
@@ -70,25 +73,26 @@ def run_confined(
     temp.mkdir(mode=0o700)  # as XDG_RUNTIME_DIR must be
     env = {"GDDC_GRAPH": node.graph, "GDDC_NODE": node.id, "GDDC_VARIANT": str(node.variant or "")}
     env |= {"TMPDIR": str(temp), "PWD": str(launch.cwd), **launch.env}
+    launch, own = replace(launch, env=env), {**own, temp: "write"}
     confined: AbstractContextManager[Launch]
-    if not fence.is_on:
-        confined = nullcontext(replace(launch, env=own_environment() | env))
-    else:
-        from gddc.host.sandbox import choice
-
-        if (enforcer := choice.available()) is None:
-            raise GddcError(choice.NO_SANDBOX)
+    policy = Policy({})
+    if fence.is_on:
         # Agents and checks share no cache, so an agent cannot plant a package for a check to use.
         # What has seen the hidden examples leaves nothing behind.
         cache = temp if purpose == "hidden-check" else site.worktrees / ".cache" / purpose
         cache.mkdir(parents=True, exist_ok=True)
-        env = minimal_environment(fence, cache, temp) | env
-        policy = policy_for(site, {**own, temp: "write", cache: "write"})
-        confined = enforcer.confine(replace(launch, env=env), policy)
+        usual = minimal_environment(fence, cache, temp)
+        usual["PATH"] = search_path(site.repo.top, launch.cwd)
+        policy = policy_for(site, {**own, cache: "write"}, programs)
+        confined = _fenced(replace(launch, env=usual | env), fence, policy)
+    else:
+        confined = nullcontext(replace(launch, env=own_environment() | env))
     role = launch.env.get("GDDC_ROLE", "")
     command, cwd = "" if role else one_line(launch.argv[-1]), printable(str(launch.cwd.resolve()))
     secret = purpose == "hidden-check"
-    write_label(job, Label(title or role or job.name, command, cwd, time.time(), secret))
+    files = tuple((printable(str(path)), level) for path, level in policy.access.items())
+    title = title or role or job.name
+    write_label(job, Label(title, command, cwd, time.time(), secret, fence.hosts, files))
     site.jobs.running[node.subject] = (role or command, time.monotonic())
     try:
         with confined as ready:
@@ -96,3 +100,13 @@ def run_confined(
     finally:
         del site.jobs.running[node.subject]
         remove(temp)
+
+
+def _fenced(launch: Launch, fence: Fence, policy: Policy) -> AbstractContextManager[Launch]:
+    from gddc.host.sandbox import choice
+
+    if (why := choice.obstacle(fence)) or (enforcer := choice.available()) is None:
+        raise GddcError(why)  # g0 has not looked at a worker's machine
+    return enforcer.confine(
+        made_private(launch, fence) if fence.has_own_network else launch, policy
+    )

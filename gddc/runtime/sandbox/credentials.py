@@ -1,4 +1,4 @@
-"""Where this machine usually keeps secrets."""
+"""Where this machine usually keeps secrets. They stay hidden inside what a job is shown."""
 
 import os
 import re
@@ -7,12 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from gddc.executors.program import program_named
+from gddc.host.sandbox.toolchains import settings_with_a_login
 from gddc.model.rules import PROGRAMS
 
 _IN_HOME = (
     ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials",
-    ".npmrc", ".pypirc", ".pgpass", ".vault-token", ".password-store", ".terraform.d",
-    ".cargo/credentials.toml", ".gem/credentials", ".config/gh", ".config/gcloud", ".config/op",
+    ".pypirc", ".pgpass", ".vault-token", ".password-store", ".terraform.d",
+    ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".config/gh",
+    ".config/gcloud", ".config/op",
     ".config/git/credentials", ".local/share/keyrings", "Library/Keychains",
     ".bash_history", ".zsh_history",
 )  # fmt: skip
@@ -22,29 +24,23 @@ _NAMED_BY = (
 )
 _ENV_FILE = re.compile(r"\.env(rc|\..*)?")
 _NOT_SEARCHED = (".git", ".gddc", "node_modules")
+_OF_THE_SYSTEM = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
 _SOCKETS = ("/var/run/docker.sock", f"/run/user/{os.getuid()}")
 
 
-def usual_secrets(checkouts: set[Path]) -> list[Path]:
-    programs = [program_named(name) for name in PROGRAMS]
-    paths = [Path.home() / name for name in _IN_HOME]
-    paths += [path for each in programs for path in (each.own_folder(), *each.private())]
-    paths += map(Path, filter(None, (*_SOCKETS, *map(os.environ.get, _NAMED_BY))))
-    env_files = (path for folder in checkouts for path in _env_files(folder))
-    return [*filter(_holds_a_secret, paths), *env_files]
+def usual_secrets() -> list[Path]:
+    home, programs = str(Path.home()), [program_named(name) for name in PROGRAMS]
+    named = [f"{home}/{name}" for name in _IN_HOME]
+    named += (str(path) for each in programs for path in (each.own_folder(), *each.private()))
+    named += filter(None, (*_SOCKETS, *map(os.environ.get, _NAMED_BY)))
+    named += (name for name in _OF_THE_SYSTEM if os.access(name, os.R_OK))
+    return [*map(Path, filter(os.path.exists, named)), *settings_with_a_login()]
 
 
-def _holds_a_secret(path: Path) -> bool:
-    """Whether to hide it. An .npmrc often only names a registry, which `setup` then needs."""
-    if path.name == ".npmrc" and path.is_file():
-        return bool(re.search(rb"(?i)auth|password|key|//[^/\s]*@", path.read_bytes()))
-    return os.path.exists(path)
-
-
-def _env_files(folder: Path, depth: int = 2) -> Iterator[Path]:
+def env_files(folder: Path, depth: int = 2) -> Iterator[Path]:
     with suppress(PermissionError, FileNotFoundError):
         for entry in list(os.scandir(folder)):
             if _ENV_FILE.fullmatch(entry.name) and entry.is_file():
                 yield Path(entry.path)
             elif depth and entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_SEARCHED:
-                yield from _env_files(Path(entry.path), depth - 1)
+                yield from env_files(Path(entry.path), depth - 1)

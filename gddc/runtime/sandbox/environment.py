@@ -1,25 +1,16 @@
 """The variables that a confined command gets."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from gddc.host.sandbox import toolchains
 from gddc.host.sandbox.policy import Fence
+from gddc.runtime.sandbox.network import PROXIES, REGISTRY_VARIABLES
 
 _USUAL = (
     "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TZ", "LANG", "LANGUAGE",
-    "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
-)  # fmt: skip
-# Where a toolchain is, and which version of it is meant.
-_TOOLCHAINS = (
-    "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "JAVA_HOME", "GOROOT", "DOTNET_ROOT", "PYENV_ROOT",
-    "PYENV_VERSION", "RBENV_ROOT", "RBENV_VERSION", "VOLTA_HOME", "ASDF_DATA_DIR", "MISE_DATA_DIR",
-)  # fmt: skip
-# Where packages come from. One with an `@` has a login in it, and needs `pass`.
-_ROUTES = (
-    "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",
-    "PIP_TRUSTED_HOST", "PIP_CERT", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "NPM_CONFIG_REGISTRY",
-    "PNPM_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY",
-    "GOPROXY",
+    *toolchains.CERTIFICATES, *toolchains.FOLDER_VARIABLES, *toolchains.VERSION_VARIABLES,
 )  # fmt: skip
 _CACHES = {
     "XDG_CACHE_HOME": "xdg",
@@ -39,11 +30,30 @@ _CACHES = {
 
 
 def minimal_environment(fence: Fence, cache: Path, temp: Path) -> dict[str, str]:
-    names = {*_USUAL, *_TOOLCHAINS, *fence.variables}
-    writable = {name: str(cache / folder) for name, folder in _CACHES.items()}
-    writable["XDG_RUNTIME_DIR"] = str(temp)  # pnpm keeps its locks there
-    return writable | {
+    names = {*_USUAL, *fence.variables}
+    routes = (*PROXIES, *REGISTRY_VARIABLES)  # one with an `@` has a login in it, and needs `pass`
+    own = {name: str(cache / folder) for name, folder in _CACHES.items()}
+    own["XDG_RUNTIME_DIR"] = str(temp)  # pnpm keeps its locks there
+    _share_cargo_settings(cache / _CACHES["CARGO_HOME"])
+    for browsers in filter(
+        os.path.isdir, (f"{Path.home()}/{name}" for name in toolchains.BROWSERS)
+    ):
+        own["PLAYWRIGHT_BROWSERS_PATH"] = browsers  # or it would look in the job's own cache
+    return own | {
         name: value
         for name, value in os.environ.items()
-        if name in names or name.startswith("LC_") or (name.upper() in _ROUTES and "@" not in value)
+        if name in names or name.startswith("LC_") or (name.upper() in routes and "@" not in value)
     }
+
+
+def _share_cargo_settings(cargo_home: Path) -> None:
+    """Cargo keeps them beside its cache, where a job may have put a link in the folder's place."""
+    own = Path.home() / ".cargo/config.toml"
+    if own.is_file() and own not in toolchains.settings_with_a_login():
+        with suppress(OSError):
+            cargo_home.mkdir(exist_ok=True)
+            folder = os.open(cargo_home, os.O_DIRECTORY | os.O_NOFOLLOW)
+            try:
+                os.symlink(own, "config.toml", dir_fd=folder)
+            finally:
+                os.close(folder)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gddc.host.programs import resolve_command
 from gddc.host.sandbox.policy import Policy
 from gddc.model.errors import GddcError
@@ -15,12 +17,15 @@ from gddc.runtime.workers.parcel import Files, read_files
 _MOST_BYTES = 20_000_000
 
 
-def executor_files(site: Site, executor: str, defined: Executor | None) -> Files:
+def executor_files(site: Site, executor: str, defined: Executor) -> Files:
     """What its command names, and the project's own briefs. What the sandbox hides stays here."""
     root = site.layout.root
-    words = resolve_command(root, defined.argv) if defined and defined.argv else []
+    words = resolve_command(root, defined.argv) if defined.argv else []
     named = [path for path in map(Path, words) if path.is_relative_to(root)]
-    policy, size, paths = policy_for(site, {}), 0, []
+    fence = site.terms.fence.granting(defined)
+    with_the_root = replace(fence, files=((".", "read"), *fence.files))
+    policy = policy_for(replace(site, terms=replace(site.terms, fence=with_the_root)), {})
+    size, paths = 0, []
     for start in (*named, root / OWN_TEMPLATES):
         for path in _files_under(start, policy):
             if (size := size + path.stat().st_size) > _MOST_BYTES:

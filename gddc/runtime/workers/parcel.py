@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gddc.host.files import is_plain_file, write_atomically
-from gddc.host.sandbox.policy import Access
 from gddc.model.base import Frozen
+from gddc.model.rules import SandboxGrants
 from gddc.runtime.jobs.job import CallOutcome, CheckOutcome, Job
 from gddc.state.ledger.events import Head
 
@@ -62,6 +62,6 @@ def write_files(folder: Path, files: Files) -> None:
         write_atomically(folder / name, data, mode=mode)
 
 
-def with_files(job: Job, files: Iterable[tuple[str, Access]]) -> Job:
-    fence = replace(job.terms.fence, files=(*job.terms.fence.files, *files))
+def hiding(job: Job, paths: Iterable[Path]) -> Job:
+    fence = job.terms.fence.granting(SandboxGrants(hide=tuple(map(str, paths))))
     return replace(job, terms=replace(job.terms, fence=fence))

@@ -16,10 +16,11 @@ from gddc.host.locks import InterruptedRunError
 from gddc.host.packs import pack, unpack
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
+from gddc.model.plan import own_files
 from gddc.model.result import Result
 from gddc.runtime.jobs.job import CallOutcome, CheckOrder, CheckOutcome, Job
 from gddc.runtime.jobs.runners import Begin, Settle
-from gddc.runtime.sandbox.file_access import guards_of
+from gddc.runtime.sandbox.file_access import closed_to_jobs
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.cluster import connect
 from gddc.runtime.workers.executor_files import executor_files
@@ -28,8 +29,8 @@ from gddc.runtime.workers.parcel import (
     Files,
     Parcel,
     Report,
+    hiding,
     read_files,
-    with_files,
     write_files,
 )
 from gddc.state.ledger.events import CallStarted, Head
@@ -51,7 +52,7 @@ class DaskRunner:
 
     @contextmanager
     def prepared(self, started: CallStarted, describe: Callable[[], Job]) -> Iterator[Begin]:
-        name, defined = self._name(started), self._turn.rules.executors.get(started.executor)
+        name, defined = self._name(started), self._turn.rules.executor(started.executor)
         try:
             with self._talking():
                 files = executor_files(self._site, started.executor, defined)
@@ -63,8 +64,9 @@ class DaskRunner:
 
     def _submit(self, name: str, job: Job, cargo: Cargo) -> None:
         """Sends the job, with the owner's paths, which a worker on this machine must guard too."""
-        guards = ((str(path), level) for path, level in guards_of(self._site).access.items())
-        job = with_files(replace(job, head=cargo.head), guards)
+        own = (self._site.layout.root / name.removesuffix("/**") for name in own_files(""))
+        guarded = (*own, *closed_to_jobs(self._site)[0])
+        job = hiding(replace(job, head=cargo.head), guarded)
         if order := job.call:
             given = {f".gddc/given/{key}": Path(path) for key, path in order.artifacts.items()}
             files = {to: f for to, p in given.items() for f in read_files(p.parent, [p]).values()}
@@ -75,7 +77,7 @@ class DaskRunner:
         with self._talking():
             self._cluster.submit(name, Parcel(job, cargo))
 
-    def collect(self, started: CallStarted, settle: Settle) -> None:
+    def collect(self, started: CallStarted, settle: Settle) -> CallOutcome:
         repo, hidden = self._site.repo, self._site.terms.hidden
         with self._report(self._name(started)) as report:
             how = Exit("lost" if report.is_lost else "unstarted")
@@ -90,6 +92,7 @@ class DaskRunner:
             self._turn.say(started.gate, "its worker was lost, so the call is made again")
         elif outcome.ending.exit.how == "interrupted":
             raise InterruptedRunError
+        return outcome
 
     def checks_due(self, orders: list[CheckOrder], head: Head, wanted: int) -> list[CheckOrder]:
         """All up to the last with no result, since a worker lacks what the passed ones built."""

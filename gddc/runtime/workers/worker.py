@@ -20,13 +20,12 @@ from gddc.host.layout import Layout
 from gddc.host.locks import InterruptedRunError
 from gddc.host.packs import pack, unpack
 from gddc.host.repo import Repo
-from gddc.host.sandbox.policy import Access
 from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError, explained
 from gddc.runtime.jobs import call_job, check_job
 from gddc.runtime.jobs.job import CallOrder, Job
 from gddc.runtime.jobs.site import Site
-from gddc.runtime.workers.parcel import Cargo, Parcel, Report, read_files, with_files, write_files
+from gddc.runtime.workers.parcel import Cargo, Parcel, Report, hiding, read_files, write_files
 
 _PATIENCE_SECONDS, _POLL_SECONDS = 60, 0.5
 
@@ -82,8 +81,7 @@ def _watch(stop: distributed.Event, done: threading.Event, jobs: Jobs) -> None:
 
 def _guarded(job: Job, home: Path, worker: distributed.Worker) -> Job:
     keys = filter(None, (worker.security.tls_worker_key, worker.security.tls_client_key))
-    files: dict[str, Access] = dict.fromkeys(map(os.path.abspath, (*keys, home / "jobs")), "hide")
-    return with_files(job, [*files.items(), (str(home / "objects"), "read")])
+    return hiding(job, (*(Path(key).absolute() for key in keys), home / "jobs"))
 
 
 def _site(job: Job, cargo: Cargo, home: Path, root: Path, worktrees: Path) -> Site:

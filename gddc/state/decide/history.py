@@ -65,7 +65,7 @@ def _folds_by_event() -> dict[type, list[str]]:
         if after := getattr(getattr(_EMPTY, name), "after", None):
             for kind in get_args(after.__annotations__["event"]):
                 folds[kind].append(name)
-    return {kind: [] for kind in (ev.Relaunched, ev.Waited, ev.Closed, ev.Stamped)} | folds
+    return {kind: [] for kind in (ev.Waited, ev.Closed, ev.Stamped)} | folds
 
 
 _FRESH_STARTS = (ev.Relaunched, ev.Submitted, ev.MergedOutside, ev.LeftMain)

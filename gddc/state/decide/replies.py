@@ -7,6 +7,7 @@ from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.gate import Documents, approval_of
 from gddc.state.decide.gates.human_review import replaced_unanswered
+from gddc.state.decide.history import History
 from gddc.state.ledger import events as ev
 
 Rows = list[tuple[str, ev.Event]]
@@ -65,8 +66,12 @@ def park_rows(progress: Progress, reason: str) -> Rows:
 
 
 def relaunch_rows(progress: Progress, by: str) -> Rows:
-    parked = (unit for unit in progress.units if unit.history.attempt.parked)
-    return [(unit.node.subject, ev.Relaunched(by)) for unit in parked]
+    held = (unit for unit in progress.units if _needs_a_launch(unit.history))
+    return [(unit.node.subject, ev.Relaunched(by)) for unit in held]
+
+
+def _needs_a_launch(history: History) -> bool:
+    return bool(history.attempt.parked or (history.waited and history.waited.hindrances))
 
 
 def _require_seen(reply: Reply, current: str) -> None:

@@ -55,6 +55,13 @@ class Head(Frozen):
         return [breach.was.oid for breach in self.breaches if breach.was]
 
 
+class Hindrance(Frozen):
+    """Something that a job wanted and the sandbox withheld, as the setting that would grant it."""
+
+    key: Literal["hosts", "read", "write", "network"]
+    value: str
+
+
 class Opened(Frozen):
     """The node was first seen with this contract."""
 
@@ -109,6 +116,9 @@ class CallEnded(Frozen):
     result: Result
     artifacts: tuple[str, ...] = ()
     tail: str = ""
+    hindrances: tuple[Hindrance, ...] = ()
+    shared_network: bool = False
+    """Its rules ask for a private network, and its machine's owner had waived that."""
 
     @classmethod
     def of(cls, call: CallStarted, **ending: Any) -> Self:
@@ -182,6 +192,8 @@ class Checked(Frozen):
     timed_out: bool = False
     secret: bool = False
     """It ran with the hidden examples, so no agent may see its output."""
+    hindrances: tuple[Hindrance, ...] = ()
+    shared_network: bool = False
 
 
 class Submitted(Frozen):
@@ -233,6 +245,8 @@ class Waited(Frozen):
     reason: str
     failed: bool = False
     """Something went wrong. Otherwise it only waits its turn, as for tomorrow's budget."""
+    hindrances: tuple[Hindrance, ...] = ()
+    """Those that it seems to have failed for."""
 
 
 class Proposing(Frozen):
@@ -392,6 +406,7 @@ class Probed(Frozen):
     key: str
     name: str
     ok: bool
+    hindrances: tuple[Hindrance, ...] = ()
 
 
 class Outage(Frozen):

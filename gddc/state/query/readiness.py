@@ -7,8 +7,9 @@ from pathlib import Path
 
 from gddc.host.programs import is_runnable, resolve_command
 from gddc.host.repo import NoRepoError
+from gddc.host.sandbox.policy import Fence
 from gddc.model.plan import PlannedNode, Recipe
-from gddc.model.rules import PROGRAMS, Agent, Rules
+from gddc.model.rules import PROGRAMS, Agent, Grants, Rules
 from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Adopt, AtGate, Call, CloseTicket, Publish, Push, SettleMove
@@ -62,7 +63,7 @@ class Readiness:
                 toml = f'[reviewer]\nexecutor = "codex"  # {_OTHERS}'
                 missing.append(_add("it needs a Reviewer of another family than its Builder", toml))
             for agent in agents:
-                is_vague = agent.executor not in rules.executors and "/" not in agent.model
+                is_vague = rules.executor(agent.executor).is_built_in and "/" not in agent.model
                 if is_vague and PROGRAMS.get(agent.executor) == "":
                     missing.append(f"{agent.executor} {_NO_FAMILY}")
             missing += _of_github(rules, staff.builder, agents)
@@ -106,13 +107,18 @@ def _of_this_machine(rules: Rules, root: Path, agents: list[Agent]) -> Iterator[
     if rules.sandbox.mode == "on":
         from gddc.host.sandbox import choice  # ctypes, which an idle run does not need
 
-        if choice.available() is None:
-            yield choice.NO_SANDBOX
-        for name in (*rules.sandbox.write, *rules.sandbox.release.write):
+        if obstacle := choice.obstacle(Fence.of(rules.sandbox)):
+            yield obstacle
+        tables: dict[str, Grants] = {
+            "sandbox": rules.sandbox,
+            "sandbox.release": rules.sandbox.release,
+        }
+        tables |= {f"executors.{a.executor}": rules.executor(a.executor) for a in agents}
+        for table, name in ((key, path) for key, each in tables.items() for path in each.write):
             if not (root / Path(name).expanduser()).exists():
-                yield f"[sandbox] write names {name}, which does not exist. Create it."
+                yield f"[{table}] write names {name}, which does not exist. Create it."
     for name in (agent.executor for agent in agents if not rules.label(agent.executor)):
-        if (defined := rules.executors.get(name)) is None:
+        if (defined := rules.executor(name)).is_built_in:
             if not is_runnable(name):
                 yield f"the program `{name}` is not on PATH. Install it, and log in."
         elif not is_runnable(program := resolve_command(root, defined.argv)[0]):
@@ -120,7 +126,7 @@ def _of_this_machine(rules: Rules, root: Path, agents: list[Agent]) -> Iterator[
                 f"the executor `{name}` runs {program}, which is missing or not executable. "
                 f"Install it, or change [executors.{name}]."
             )
-        if defined and defined.acp and find_spec("acp") is None:
+        if defined.acp and find_spec("acp") is None:
             yield NO_ACP_EXTRA
 
 
