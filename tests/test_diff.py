@@ -92,6 +92,10 @@ def test_a_diff_of_everything(base, snapshot):
     [
         {"review": {"always": False}},
         {"sandbox": {"pass": ["TOKEN"]}},
+        {"sandbox": {"hosts": ["example.com"]}},
+        {"sandbox": {"network": "shared"}},
+        {"executors": {"claude": {"hosts": ["*"]}}},
+        {"executors": {"claude": {"read": ["~"]}}},
         {"same_family_accepted": True},
         {"color": {"yellow": {"reviewer": False}}},
         {"acceptance": {"tests": []}},

@@ -52,6 +52,8 @@ _WEAKER: dict[str, Callable[[Any, Any], bool]] = {
         for table in ("sandbox", "sandbox.release")
         for key in ("pass", "read", "write", "hide")
     },
+    "sandbox.hosts": _gained,
+    "sandbox.network": _became("shared"),
     "worktree.copy": _gained,
 }
 _LOOSER_CELL = (False, "quick")
@@ -71,16 +73,22 @@ def compare_rules(old: PlannedGraph, new: PlannedGraph) -> Iterator[Change]:
     shown_above = _judging_steps(after) | _other_commands(after) | _other_commands(before)
     for key in then | now:
         was, is_now = then.get(key), now.get(key)
+        if _is_grant(key):  # a table that is not there grants nothing
+            was, is_now = was or (), is_now or ()
         if was != is_now and key not in shown_above:
             section: Section = "guards" if _is_weaker(key, was, is_now) else "rules"
             values = (key, _shown(was), _shown(is_now))
             yield Change(section, "setting-changed", "{} changes from {} to {}", values, rank=2)
 
 
-def _is_weaker(key: str, old: object, new: object) -> bool:
+def _is_weaker(key: str, old: Any, new: Any) -> bool:
     if key in _WEAKER:
         return _WEAKER[key](old, new)
-    return key.startswith("color.") and new in _LOOSER_CELL
+    return _gained(old, new) if _is_grant(key) else key.startswith("color.") and new in _LOOSER_CELL
+
+
+def _is_grant(key: str) -> bool:
+    return key.startswith("executors.") and key.endswith((".hosts", ".pass", ".read", ".write"))
 
 
 def _release_steps(rules: Rules, *names: str) -> dict[str, str]:
