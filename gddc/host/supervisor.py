@@ -282,3 +282,4 @@ def main() -> None:
     took = time.monotonic() - began
     ending = f'"how": "{how}", "code": {code}, "seconds": {took:.3f}'
     _record(f"{folder}/exit.json", f"{{{ending}{way_out.record() if way_out else ''}}}")
+    os._exit(0)  # all is written, and Python's own teardown would hold up the node
