@@ -118,10 +118,13 @@ def test_a_venv_of_the_owners_checkout_is_replaced_by_the_jobs_own(world, where)
     assert (world.states(), len(world.calls())) == ({"a": "human-review"}, 2)
 
 
-def test_a_library_that_is_installed_from_another_project_is_named(world):
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+def test_a_library_that_is_installed_from_another_project_is_named(world, sandbox):
+    require(SANDBOXES[sandbox], sandbox)
+    world.use_sandbox(sandbox)
     world.write("../other/src/shelf/__init__.py", "")
     venv_at(world, world.folder / "venv", world.folder / "other/src")
-    world.rules(g2={"unit": "python -m shelf"})
+    world.rules(g2={"unit": "python -m shelf 2>&1 | sed s/Errno//; false"})
     assert f'read = ["{world.folder}/other/src"]' in world.go()
     assert world.calls() == []
 

@@ -71,14 +71,10 @@ def fence_log(site: Site, job: Path, ended: Exit) -> FenceLog:
         elif _NO_SERVER.search(log):
             found += _services_named_in(log, fence)
     lines = list(filter(_NO_FILE.search, log.splitlines()))
-    for module in set(_NO_MODULE.findall(log)):
-        folders = (path for entry in os.get_exec_path() for path in borrowed_by(entry))
-        lines += (
-            str(path) for path in folders if path.name == module or any(path.glob(f"{module}*"))
-        )
-    if lines:
+    modules = set(_NO_MODULE.findall(log))
+    if lines or modules:
         policy = Policy({Path(name): level for name, level in label.files})
-        found += _files_named_in(lines, site, policy)
+        found += _files_named_in(_with_libraries(lines, modules), site, policy)
     if re.search("connect to the [Dd]ocker", log) and os.path.exists(_DOCKER):
         found.append(Hindrance("write", _DOCKER))
     is_waived = fence.is_private and not fence.has_own_network
@@ -93,6 +89,15 @@ def _services_named_in(log: str, fence: Fence) -> Iterator[Hindrance]:
     named = re.findall(r"(?i)(?:port\W{0,3}|(?:localhost|127\.0\.0\.1|::1)\W{1,3})(\d{2,5})\b", log)
     for port in sorted(served.intersection(map(int, named)) - set(local_ports(fence.hosts))):
         yield Hindrance("hosts", f"localhost:{port}")
+
+
+def _with_libraries(lines: list[str], modules: set[str]) -> list[str]:
+    """A library that a venv imports from another folder is needed whole."""
+    for folder in (path for entry in os.get_exec_path() for path in borrowed_by(entry)):
+        others = [line for line in lines if f"{folder}/" not in line]
+        is_missed = any(folder.name == name or any(folder.glob(f"{name}*")) for name in modules)
+        lines = others + [str(folder)] * (is_missed or others != lines)
+    return lines
 
 
 def _files_named_in(lines: list[str], site: Site, policy: Policy) -> Iterator[Hindrance]:
