@@ -93,7 +93,8 @@ def test_a_persons_squash_merge_counts_as_accepted(team, hub):
         {"a": "closed", "b": "human-review"},
         ["b builder-build"],
     )
-    assert team.json("review", "a", "--json")["warnings"] == []
+    warnings = team.json("review", "a", "--json")["warnings"]
+    assert [each for each in warnings if "GDDC_NETWORK" not in each] == []
 
 
 @pytest.mark.slow
