@@ -65,8 +65,8 @@ def probe(turn: Turn) -> None:
         except OvertakenError:
             raise
         except GddcError as error:
-            turn.run.failed_probes[known_failure] = lack = NotReadyError(str(error))
-            raise lack from error
+            turn.run.failed_probes[known_failure] = failure = NotReadyError(str(error))
+            raise failure from error
     also = f"; red there: {red}" if red else ""
     turn.run.say(f"{graph}:g0", f"the checks start on {turn.work.main}{also}")
 
