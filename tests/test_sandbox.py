@@ -279,7 +279,7 @@ def test_only_release_steps_get_the_release_grants(confined):
         review={"always": False},
         sandbox={"release": {"pass": ["DEPLOY_KEY"]}},
         g3={"full": 'test -z "$DEPLOY_KEY"'},
-        release={"promote": f'test -n "$DEPLOY_KEY" && ! touch {confined.root}/x'},
+        release={"promote": f'test -n "$DEPLOY_KEY" && ! touch {confined.root}/x && ! mkdir ~/www'},
     )
     confined.go(code=0)
 

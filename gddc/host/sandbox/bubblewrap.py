@@ -41,9 +41,11 @@ def confine(launch: Launch, policy: Policy) -> Iterator[Launch]:
 
 def _mounts(policy: Policy) -> Iterator[str]:
     """They start from an empty root. Home and the temporary folders are empty and writable."""
-    own = [each.resolve() for each in (Path("/tmp"), Path("/var/tmp"), Path.home())]
+    home = Path.home().resolve()
+    own = [Path("/tmp").resolve(), Path("/var/tmp").resolve(), *[home] * policy.has_scratch_home]
     scratch = {path for path in own if path != _ROOT and policy.of(path) == "hide"}
-    listed = {path: policy.of(path) for path in (_ROOT, *scratch, *policy.sealed)} | policy.access
+    listed = {path: policy.of(path) for path in (_ROOT, home, *scratch, *policy.sealed)}
+    listed |= policy.access
     outside: dict[str, Access | None] = {}
     emptied = []
     for path, access in replace(policy, access=listed).outermost_first():

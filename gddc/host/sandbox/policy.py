@@ -55,6 +55,8 @@ class Policy(Frozen):
     """Folders in which a hidden entry may appear, or be replaced, while the command runs."""
     links: dict[Path, str] = field(default_factory=dict)
     """The symbolic links on the way to what is shown, each with its target."""
+    has_scratch_home: bool = True
+    """Whether it may write in an empty home that is deleted with it, where that can be had."""
 
     def of(self, path: Path) -> Access:
         return next((self.access[p] for p in (path, *path.parents) if p in self.access), "hide")

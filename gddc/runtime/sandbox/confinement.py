@@ -84,6 +84,8 @@ def run_confined(
         usual = minimal_environment(fence, cache, temp)
         usual["PATH"] = search_path(site.repo.top, launch.cwd)
         policy = policy_for(site, {**own, cache: "write"}, programs)
+        # A deployment into a home that vanishes would seem to have succeeded.
+        policy = replace(policy, has_scratch_home=purpose != "release")
         confined = _fenced(replace(launch, env=usual | env), fence, policy)
     else:
         confined = nullcontext(replace(launch, env=own_environment() | env))
