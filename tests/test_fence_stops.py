@@ -66,9 +66,10 @@ def test_a_command_that_lacks_a_file_spends_no_try(world):
     assert world.states() == {"a": "human-review"}
 
 
-def test_the_stop_names_a_graphs_own_rules_if_their_table_is_the_one_that_counts(world):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_stop_names_a_graphs_own_rules_if_their_table_is_the_one_that_counts(world, encoding):
     world.write(world.home / "data", "text")
-    world.write("graphs/g/rules.toml", "[sandbox]\n")
+    (world.root / "graphs/g/rules.toml").write_text("[sandbox]\n", encoding)
     world.rules(g2={"unit": "cat ~/data"})
     assert "add to graphs/g/rules.toml:" in world.go()
 

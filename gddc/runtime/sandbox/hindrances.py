@@ -9,7 +9,6 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import reduce
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,7 +19,8 @@ from gddc.host.sandbox.policy import Fence, Policy
 from gddc.host.sandbox.toolchains import is_inside, is_too_wide
 from gddc.model.errors import GddcError
 from gddc.model.hosts import local_ports
-from gddc.model.text import indented, one_line, quoted, some
+from gddc.model.sources import RULES
+from gddc.model.text import indented, one_line, quoted, saved_text, some
 from gddc.runtime.jobs.job import FenceLog
 from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.file_access import closed_to_jobs
@@ -132,9 +132,10 @@ def _lines(site: Site, wanted: Sequence[Hindrance], executor: str) -> Iterator[s
 
 def heading_for(site: Site, table: str) -> str:
     """The file in which a line of this table counts, and the table. A graph's own wins."""
-    own = f"graphs/{site.terms.node.graph}/rules.toml"
+    own = f"graphs/{site.terms.node.graph}/{RULES}"
     with suppress(OSError, ValueError, KeyError):
-        rules = tomllib.loads((site.layout.root / own).read_text(encoding="utf-8-sig"))
-        reduce(dict.__getitem__, table.split(".", 1), rules)
+        found = tomllib.loads(saved_text((site.layout.root / own).read_bytes()))
+        for name in table.split(".", 1):
+            found = found[name]
         return f"{own}:\n[{table}]"
-    return f"rules.toml:\n[{table}]"
+    return f"{RULES}:\n[{table}]"
