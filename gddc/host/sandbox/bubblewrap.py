@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gddc.host.jobs import Launch
-from gddc.host.sandbox.policy import Access, Policy
+from gddc.host.sandbox.policy import Access, Policy, access_around
 
 NAME = "bubblewrap"
 
@@ -51,7 +51,7 @@ def _mounts(policy: Policy) -> Iterator[str]:
     for path, access in replace(policy, access=listed).outermost_first():
         name, bind = str(path), "--bind-try" if access == "write" else "--ro-bind-try"
         is_sealed = access != "hide" and path in policy.sealed
-        outer = _around(name, outside)
+        outer = access_around(name, outside)
         outside[name] = None if path in scratch else access  # a write there would seem to succeed
         if path in scratch:
             yield from ("--tmpfs", name)
@@ -77,9 +77,3 @@ def _mounts(policy: Policy) -> Iterator[str]:
             yield from ("--symlink", target, str(link))
     for name in emptied:
         yield from ("--remount-ro", name)
-
-
-def _around(path: str, folders: dict[str, Access | None]) -> Access | None:
-    while path not in folders and path != "/":
-        path = os.path.dirname(path)
-    return folders.get(path)

@@ -1,7 +1,7 @@
 """What a confined command may do: as the rules grant it, and as one machine enforces it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -63,3 +63,15 @@ class Policy(Frozen):
 
     def outermost_first(self) -> list[tuple[Path, Access]]:
         return sorted(self.access.items(), key=lambda item: len(item[0].parts))
+
+
+def access_around(path: str, listed: Mapping[str, Access | None]) -> Access | None:
+    """That of the longest listed path that leads to this one. Text is quicker than `Path`."""
+    while path not in listed and path != "/":
+        path = os.path.dirname(path)
+    return listed.get(path)
+
+
+def lies_in(path: str, *folders: str) -> bool:
+    """Whether it is one of these folders, or under one. All are real paths."""
+    return path.startswith(folders) and f"{path}/".startswith(tuple(f"{f}/" for f in folders))

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from gddc.host.files import read_if_there
+from gddc.host.sandbox.policy import lies_in
 
 SYSTEM = (
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys", "/nix",
@@ -132,8 +133,7 @@ def is_too_wide(folder: Path, also: Collection[Path]) -> bool:
 
 
 def is_inside(path: Path, folders: Collection[Path]) -> bool:
-    real = f"{os.path.realpath(path)}/"
-    return any(real.startswith(f"{_real(each)}/") for each in folders)
+    return lies_in(os.path.realpath(path), *map(_real, folders))
 
 
 _real = cache(os.path.realpath)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from gddc.host.sandbox import toolchains
-from gddc.host.sandbox.policy import Access, Policy
+from gddc.host.sandbox.policy import Access, Policy, access_around, lies_in
 from gddc.host.temp import temp_parent
 from gddc.model.base import Frozen
 from gddc.model.plan import own_files
@@ -26,7 +26,7 @@ def policy_for(site: Site, own: dict[Path, Access], programs: Sequence[Path] = (
     shown = [path for path, level in files.access.items() if level != "hide"]
     shown += (os.path.realpath(path) for path, level in granted if level != "hide")
     for checkout in checkouts:
-        if any(_is_in(path, str(checkout)) for path in shown):
+        if any(lies_in(path, str(checkout)) for path in shown):
             files.set("hide", env_files(checkout))
     for path, level in granted:
         files.set(level, [path])
@@ -57,9 +57,7 @@ class _Files(Frozen):
         return list(real.values())
 
     def level(self, real: str) -> Access:
-        while real not in self.access and real != "/":
-            real = os.path.dirname(real)
-        return self.access.get(real, "hide")
+        return access_around(real, self.access) or "hide"
 
     def shows(self, path: str) -> bool:
         return self.level(os.path.realpath(path)) != "hide"
@@ -94,19 +92,15 @@ def _show_program(site: Site, files: _Files, program: Path) -> None:
 def _guard(site: Site, files: _Files) -> tuple[Path, ...]:
     """Applies what no rule changes. Gives the folders in which hidden examples may yet appear."""
     own = [os.path.realpath(site.layout.root / name.removesuffix("/**")) for name in own_files("")]
-    for path in (*own, *[path for path in files.access if _is_in(path, *own)]):
+    for path in (*own, *[path for path in files.access if lies_in(path, *own)]):
         if files.level(path) == "write":
             files.access[path] = "read"
     closed, sealed = closed_to_jobs(site)
     real = files.set("hide", closed)
-    for path in [path for path in files.access if _is_in(path, *real) and path not in real]:
+    for path in [path for path in files.access if lies_in(path, *real) and path not in real]:
         del files.access[path]
     files.set("read", () if site.terms.hidden else site.repo.object_folders())
     return sealed
-
-
-def _is_in(path: str, *folders: str) -> bool:
-    return path.startswith(folders) and f"{path}/".startswith(tuple(f"{f}/" for f in folders))
 
 
 def closed_to_jobs(site: Site) -> tuple[list[Path], tuple[Path, ...]]:
