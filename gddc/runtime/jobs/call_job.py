@@ -40,13 +40,12 @@ def set_up(site: Site, order: CallOrder) -> Callable[[], Exit]:
     fence = fence.granting(Grants(), (*needs.hosts, *hosts_in(needs.urls), *base_urls(passed)))
     own = needs.files
     own[place.path] = "write" if started.builds else "read"
-    own_site = replace(site, terms=replace(site.terms, fence=fence))
 
     def make_the_call() -> Exit:
         with agent.attended(site.jobs.stop):
             job, brief = folder.job, folder.brief
             return run_confined(
-                own_site, job, launch, "agent", own, brief, seconds, "", needs.programs
+                site.within(fence), job, launch, "agent", own, brief, seconds, "", needs.programs
             )
 
     return make_the_call

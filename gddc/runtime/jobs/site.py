@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from gddc.host.checkout import Checkout, claim
 from gddc.host.jobs import Jobs
 from gddc.host.layout import Layout
 from gddc.host.locks import Lock, LockKind
 from gddc.host.repo import Repo
+from gddc.host.sandbox.policy import Fence
 from gddc.model.base import Frozen
 from gddc.runtime.jobs.job import Terms
 
@@ -22,6 +25,9 @@ class Site(Frozen, gc=True):
     """Whose jobs they are. Each subject runs one at a time."""
     held: Sequence[Lock] = ()
     """Locks that a job keeps, should this process be killed."""
+
+    def within(self, fence: Fence) -> "Site":
+        return replace(self, terms=replace(self.terms, fence=fence))
 
     def folder(self, job: str) -> Path:
         return self.layout.folder(self.subject) / "jobs" / job

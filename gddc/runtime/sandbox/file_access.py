@@ -91,7 +91,7 @@ def _show_program(site: Site, files: _Files, program: Path) -> None:
 
 def _guard(site: Site, files: _Files) -> tuple[Path, ...]:
     """Applies what no rule changes. Gives the folders in which hidden examples may yet appear."""
-    own = [os.path.realpath(site.layout.root / name.removesuffix("/**")) for name in own_files("")]
+    own = [os.path.realpath(path) for path in own_paths(site)]
     for path in (*own, *[path for path in files.access if lies_in(path, *own)]):
         if files.level(path) == "write":
             files.access[path] = "read"
@@ -101,6 +101,11 @@ def _guard(site: Site, files: _Files) -> tuple[Path, ...]:
         del files.access[path]
     files.set("read", () if site.terms.hidden else site.repo.object_folders())
     return sealed
+
+
+def own_paths(site: Site) -> list[Path]:
+    """gddc's own files and folders in the root, which no job may write."""
+    return [site.layout.root / name.removesuffix("/**") for name in own_files("")]
 
 
 def closed_to_jobs(site: Site) -> tuple[list[Path], tuple[Path, ...]]:

@@ -24,7 +24,7 @@ def executor_files(site: Site, executor: str, defined: Executor) -> Files:
     named = [path for path in map(Path, words) if path.is_relative_to(root)]
     fence = site.terms.fence.granting(defined)
     with_the_root = replace(fence, files=((".", "read"), *fence.files))
-    policy = policy_for(replace(site, terms=replace(site.terms, fence=with_the_root)), {})
+    policy = policy_for(site.within(with_the_root), {})
     size, paths = 0, []
     for start in (*named, root / OWN_TEMPLATES):
         for path in _files_under(start, policy):

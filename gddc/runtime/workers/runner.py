@@ -16,11 +16,10 @@ from gddc.host.locks import InterruptedRunError
 from gddc.host.packs import pack, unpack
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
-from gddc.model.plan import own_files
 from gddc.model.result import Result
 from gddc.runtime.jobs.job import CallOutcome, CheckOrder, CheckOutcome, Job
 from gddc.runtime.jobs.runners import Begin, Settle
-from gddc.runtime.sandbox.file_access import closed_to_jobs
+from gddc.runtime.sandbox.file_access import closed_to_jobs, own_paths
 from gddc.runtime.turn import Turn
 from gddc.runtime.workers.cluster import connect
 from gddc.runtime.workers.executor_files import executor_files
@@ -64,8 +63,7 @@ class DaskRunner:
 
     def _submit(self, name: str, job: Job, cargo: Cargo) -> None:
         """Sends the job, with the owner's paths, which a worker on this machine must guard too."""
-        own = (self._site.layout.root / name.removesuffix("/**") for name in own_files(""))
-        guarded = (*own, *closed_to_jobs(self._site)[0])
+        guarded = (*own_paths(self._site), *closed_to_jobs(self._site)[0])
         job = hiding(replace(job, head=cargo.head), guarded)
         if order := job.call:
             given = {f".gddc/given/{key}": Path(path) for key, path in order.artifacts.items()}
