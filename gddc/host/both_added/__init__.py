@@ -1,0 +1,1 @@
+"""Merges two insertions at one place, which git calls a conflict, by keeping both."""
