@@ -7,7 +7,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ("graph_size", "commands", "shapes", "runs", "diff", "heartbeat", "sandbox", "workers")
+BENCHMARKS = (
+    "graph_size",
+    "commands",
+    "shapes",
+    "runs",
+    "diff",
+    "heartbeat",
+    "sandbox",
+    "workers",
+    "backlog",
+)
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 with tempfile.TemporaryDirectory(prefix="gddc-benchmark-") as scratch:
