@@ -37,7 +37,7 @@ def test_a_red_node_needs_its_plan_approved_and_gets_mutation_and_a_deep_review(
     assert "asked for changes" in world.doit()
     world.gddc("gate", "plan", "ok", "r")
     world.doit()
-    assert [check for check in world.checks() if "mutation" in check] == ["r mutation"]
+    assert {check for check in world.checks() if "mutation" in check} == {"r mutation"}
     assert [world.packet(name)["model"] for name in "ar"] == ["small", "large"]
     assert [world.packet(name, "reviewer")["review"] for name in "ar"] == ["quick", "deep"]
     assert "security" in world.brief("r", "reviewer")

@@ -62,7 +62,7 @@ def test_a_diamond_sees_both_sides_and_lands_after_them(world):
 
 
 @pytest.mark.slow
-def test_a_retry_moves_its_descendants_and_only_a_red_one_gets_a_round(world):
+def test_after_a_retry_its_descendants_are_checked_again_and_only_a_red_one_gets_a_round(world):
     agrees = '[ $GDDC_NODE != c ] || [ "$(cat src/a.txt)" = "$(cat src/c.txt)" ]'
     world.rules(g2={"agrees": f"test ! -e src/c.txt || {agrees}"})
     chain(world, "abc")
@@ -70,7 +70,7 @@ def test_a_retry_moves_its_descendants_and_only_a_red_one_gets_a_round(world):
     world.gddc("review", "a", "retry")
     world.doit()
     assert (world.calls(), set(world.states().values())) == (built("a", "c"), {"human-review"})
-    assert world.git("show", "change/b:src/a.txt") == "work 2"
+    assert world.git("show", "change/c:src/a.txt") == "work 2"
 
 
 @pytest.mark.slow
@@ -104,15 +104,17 @@ def test_the_days_budget_holds_ahead_too(world):
     assert world.calls() == built("a", "b")
 
 
-def test_nothing_is_built_on_a_spike_or_on_dependencies_that_conflict(world):
+def test_nothing_is_built_on_a_spike_and_dependencies_that_conflict_are_mended_first(world):
     world.node("s", kind="Spike")
     world.node("t", depends_on=["s"])
     for name in "ab":
         world.node(name, paths=["src/same.txt"])
-        world.script(f"{name}.builder-build", f"put src/same.txt {name}")
+        world.script(f"{name}.builder-build", f"put src/same.txt {name}$N")
     world.node("c", depends_on=["a", "b"])
-    assert "cannot be built ahead" in world.go()
-    assert sorted(world.calls()) == [*built("a", "b"), "s builder-spike"]
+    world.script("c.builder-build", "cp src/same.txt src/c.txt")
+    world.go()
+    assert (len(world.calls()), world.states()["t"]) == (5, "pending")
+    assert world.git("show", "change/c:src/c.txt") in ("a2", "b2")
 
 
 def test_an_answer_during_a_run_takes_effect_in_that_run(world):

@@ -12,29 +12,31 @@ def pair(world):
     return world
 
 
-def land_a_then_b(world):
+def land_a_then_b(world, meanwhile=None):
     world.go()
     world.accept("a", "b")
     world.doit("g/a", code=0)
+    if meanwhile:
+        world.commit(meanwhile)
     world.calls(), world.checks()
     return world.doit(code=DONE_OR_WAITS)
 
 
 def test_a_clean_move_is_checked_again_and_keeps_its_answer(pair):
-    land_a_then_b(pair)
+    land_a_then_b(pair, {"other.txt": ""})
     assert (pair.landed(), pair.calls(), pair.checks()) == (["a", "b"], [], ["b unit", "b full"])
     assert pair.git("log", "--merges", "main") == ""
 
 
 def test_green_alone_and_red_together_does_not_land(pair):
-    pair.rules(g3={"full": "! test -e src/a.txt -a -e src/b.txt"})
-    land_a_then_b(pair)
+    pair.rules(g3={"full": "! test -e src/mine.txt -a -e src/b.txt"})
+    land_a_then_b(pair, {"src/mine.txt": ""})
     assert pair.states() == {"a": "closed", "b": "parked"}
 
 
 def test_a_conflict_gets_a_round_and_a_new_answer(pair):
-    pair.script("builder-build", '[ $N = 1 ] && put src/same "$GDDC_NODE" || put src/same both')
-    land_a_then_b(pair)
+    pair.script("b.builder-build", "[ $N = 1 ] && put src/same b || put src/same both")
+    land_a_then_b(pair, {"src/same": "mine\n"})
     assert pair.packet("b")["evidence"]["output"] == "src/same"
     assert pair.landed() == ["a"]
     pair.accept("b")
@@ -43,8 +45,9 @@ def test_a_conflict_gets_a_round_and_a_new_answer(pair):
 
 
 def test_an_unresolved_conflict_parks_and_names_the_files(pair):
-    pair.script("builder-build", 'mkdir -p src; echo "$GDDC_NODE" >> src/same')
-    assert "parked: its work conflicts with main in src/same" in land_a_then_b(pair)
+    pair.script("b.builder-build", "mkdir -p src; echo b >> src/same")
+    said = land_a_then_b(pair, {"src/same": "mine\n"})
+    assert "parked: its work conflicts with main in src/same" in said
     assert (pair.calls(), pair.git("show", "change/b:src/same")) == (["b builder-build"], "b")
     pair.git("switch", "-q", "change/b")
     pair.git("merge", "-q", "-X", "ours", "main", "-m", "Resolve")

@@ -75,6 +75,14 @@ def rows_for(word, progress):
             return [call_ended(progress, word, cost_usd=0)]
         case "accept" | "retry" | "block":
             return [ev.Answered("human-review", facts.receipt, word, "owner")]
+        case "stack":
+            return [ev.Moved(ev.Head("moved", "stack", "new", "new"), "moved", took_main=True)]
+        case "cleared":
+            return [ev.Cleared(facts.receipt)]
+        case "clash" | "red-together":
+            return [
+                ev.LeftTrain("merge", files=("src/a",)) if word == "clash" else ev.LeftTrain("g2")
+            ]
         case "launch":
             return [ev.Relaunched("owner")]
         case "submit":
@@ -111,6 +119,8 @@ def shown(progress):
 
 
 BUILT = "main round green green"
+CLEARED = f"{BUILT} cleared"
+CONFLICT = "clash conflict round green green"
 RED = "round green red"
 AFTER_MERGE = f"{QUICK}review.after_merge = true"
 BY_ISSUE = f"{BY_PULL_REQUEST}\nbuilder.executor = 'jules'"
@@ -124,13 +134,24 @@ BY_PERSON = f"{QUICK}builder.executor = 'human'"
         (QUICK, "main", "Call build builder-build"),
         (QUICK, "main round", "CheckScope g2"),
         (QUICK, "main round green", "RunCheck g2"),
-        (QUICK, BUILT, "receipt human-review"),
+        (QUICK, BUILT, "Ride human-review"),
+        (QUICK, CLEARED, "receipt human-review"),
+        (QUICK, f"{CLEARED} clash", "TakeMain build"),
+        (QUICK, f"{CLEARED} clash main", "Ride human-review"),
+        (QUICK, f"{CLEARED} accept clash main", "Merge merge"),
+        (QUICK, f"{BUILT} {CONFLICT} {CONFLICT} clash conflict", "Call merge builder-build"),
+        (QUICK, f"{BUILT} {CONFLICT} {CONFLICT} {CONFLICT} clash conflict", "parked merge"),
+        (
+            QUICK,
+            f"main {RED} {RED} round green green red-together stack red",
+            "Call g2 builder-build",
+        ),
         (QUICK, f"{BUILT} accept", "Merge merge"),
         (QUICK, f"{BUILT} accept landing", "SettleMove merge"),
         (QUICK, f"{BUILT} accept landing landed", "closed"),
         (QUICK, f"{BUILT} block", "blocked human-review"),
         (QUICK, f"{BUILT} retry main", "Call build builder-build"),
-        (QUICK, f"{BUILT} retry {BUILT}", "receipt human-review"),
+        (QUICK, f"{BUILT} retry {BUILT}", "Ride human-review"),
         (QUICK, f"{BUILT} accept conflict", "Call merge builder-build"),
         (QUICK, f"{BUILT} accept conflict crash", "parked merge"),
         (QUICK, "main round red", "Call g2 builder-build"),
@@ -147,28 +168,28 @@ BY_PERSON = f"{QUICK}builder.executor = 'human'"
         (f"{QUICK}limits.node_usd = 2", f"main {RED} {RED}", "parked g2"),
         (f"{QUICK}review.always = false", BUILT, "Merge merge"),
         (f"{QUICK}push_main = true", f"{BUILT} accept landing landed", "Push merge"),
-        (f"{QUICK}release.simulated = true", BUILT, "DeployPre pre"),
+        (f"{QUICK}release.simulated = true", CLEARED, "DeployPre pre"),
         (AFTER_MERGE, f"{BUILT} landing landed", "receipt human-review"),
         (AFTER_MERGE, f"{BUILT} landing landed accept", "closed"),
         (AFTER_MERGE, f"{BUILT} landing landed block", "Revert human-review"),
         ("", "main", "Call tests builder-test"),
         ("", "main round", "Call build builder-build"),
         ("", "main round round green green", "Call agent-review reviewer"),
-        ("", "main round round green green ok", "receipt human-review"),
+        ("", "main round round green green ok cleared", "receipt human-review"),
         ("", "main round round green green ko", "Call agent-review builder-build"),
         ("", "main round round green green ko round green green ko", "parked agent-review"),
         ("", "main round round green green mumble", "Call agent-review reviewer"),
         ("", "main round round green green mumble mumble", "parked agent-review"),
-        (BY_PULL_REQUEST, BUILT, "Propose human-review"),
-        (BY_PULL_REQUEST, f"{BUILT} propose", "receipt human-review"),
-        (BY_PULL_REQUEST, f"{BUILT} propose red-there", "Call human-review builder-build"),
-        (BY_PULL_REQUEST, f"{BUILT} propose accept red-there", "Call merge builder-build"),
+        (BY_PULL_REQUEST, CLEARED, "Propose human-review"),
+        (BY_PULL_REQUEST, f"{CLEARED} propose", "receipt human-review"),
+        (BY_PULL_REQUEST, f"{CLEARED} propose red-there", "Call human-review builder-build"),
+        (BY_PULL_REQUEST, f"{CLEARED} propose accept red-there", "Call merge builder-build"),
         (BY_ISSUE, "main", "AskByIssue build builder-build"),
         (BY_ISSUE, f"main {RED}", "AskByIssue g2 builder-build"),
         (BY_ISSUE, f"main {RED} {RED} {RED}", "parked g2"),
         (BY_PERSON, "", "persons-work build"),
         (BY_PERSON, "submit main inspect green red", "persons-work g2"),
-        (BY_PERSON, "submit main inspect green green", "receipt human-review"),
+        (BY_PERSON, "submit main inspect green green cleared", "receipt human-review"),
     ],
     ids=lambda value: value.removeprefix(QUICK).replace("\n", " "),
 )
@@ -193,7 +214,7 @@ def test_what_comes_before_the_first_round(node, facts, expected):
 @pytest.mark.parametrize(
     ("rules", "story", "command", "is_failure"),
     [
-        (QUICK, BUILT, "gddc review g/a accept", False),
+        (QUICK, CLEARED, "gddc review g/a accept", False),
         (QUICK, f"{BUILT} block", 'gddc review g/a retry --note "..."', False),
         (QUICK, "main timeout", "gddc launch g/a", True),
         (BY_PERSON, "", 'gddc submit g/a --note "..."', False),
@@ -213,6 +234,7 @@ def test_deciding_changes_nothing_that_it_is_given():
 
 def test_each_kind_of_row_is_a_nodes_or_is_refused_by_its_history():
     others = {*get_args(release_log.Events), ev.Probed, ev.Outage, ev.Recovered, ev.Notified}
+    others.add(ev.Swept)
     refused = set()
     for kind in get_args(ev.Event):
         try:

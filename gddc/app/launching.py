@@ -58,7 +58,7 @@ def overlap_warnings(project: Project, nodes: Sequence[PlannedNode]) -> list[str
     in_flight = filter(may_conflict, (plan.nodes[key] for key in begun))
     return [
         f"{node.key} overlaps {other.key}, which is in flight, in {some(shared)}. "
-        "The second to merge may conflict."
+        "If they conflict, the second gets another round."
         for node, other in product(filter(may_conflict, nodes), in_flight)
         if plan.graphs[other.graph].repo == plan.graphs[node.graph].repo
         and other.key not in (node.key, *node.depends_on)

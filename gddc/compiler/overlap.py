@@ -34,8 +34,8 @@ def warn_of_overlaps(dag: Dag, keys: list[str], report: Report) -> None:
                 owners[text][key],
                 f"`{node.id}` and `{other.id}` may both change `{other_text}`, and neither waits "
                 "for the other",
-                "add a `depends_on` or narrow the paths; otherwise the second to merge may "
-                "conflict",
+                "both may add lines; if they rewrite the same ones, the second costs another "
+                "round, which a `depends_on` would save",
                 Note(owners[other_text][other_key], f"`{other.id}` lists it here"),
             )
 

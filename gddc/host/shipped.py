@@ -48,6 +48,7 @@ def _environment(overrides: Path | None) -> "jinja2.Environment":
     )
     environment.filters |= {
         "md": text.markdown,
+        "some": text.some,
         "line": text.one_line,
         "block": text.indented,
         "printable": text.printable,

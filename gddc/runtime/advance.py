@@ -1,48 +1,72 @@
 """Takes a node's next steps, one effect at a time, until a gate has passed or the node stops."""
 
-from typing import assert_never
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, NotYetError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode
-from gddc.runtime.agents import calls
-from gddc.runtime.branch import keeping, node_branch, recovery, rescue
-from gddc.runtime.checks import checking
+from gddc.runtime.branch import keeping, rescue
 from gddc.runtime.checks.g0 import NotReadyError
-from gddc.runtime.github import issue_agents
-from gddc.runtime.github.route import PullRequestRoute
-from gddc.runtime.merge import landing, pushes, queue, reverts
-from gddc.runtime.release import releases
+from gddc.runtime.effects import perform
+from gddc.runtime.merge import queue
 from gddc.runtime.run import Run
 from gddc.runtime.sandbox.hindrances import FenceError
+from gddc.runtime.train.conductor import Ending
+from gddc.runtime.train.tasks import carry_out
 from gddc.runtime.turn import Turn, take_turn
 from gddc.state.decide import steps
-from gddc.state.decide.facts import Facts, Progress
+from gddc.state.decide.facts import Progress
 from gddc.state.decide.stops import Stop, after_waiting
+from gddc.state.decide.train.orders import Task
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import LedgerError, OvertakenError
 from gddc.state.query.progress import history_of, progress_of, with_history
 from gddc.views.inbox import save_inbox
 
-_NEEDS_QUEUE = (steps.Merge, steps.SettleMove, steps.Revert, steps.Push, steps.Release)
-_KEEPS_QUEUE = (steps.Publish, steps.Inspect, steps.CheckScope, steps.RunCheck, *_NEEDS_QUEUE)
+_NEEDS_QUEUE = steps.SettleMove | steps.Revert | steps.Push | steps.Release
+_NEEDS_A_SLOT = steps.TakeMain | steps.Call | steps.Adopt | steps.RunCheck
 
 
 def advance(run: Run, node: PlannedNode, gate: Gate) -> Progress | None:
     """Gives where the node then stands, or None if `run.troubles` says what went wrong."""
+    with _noting_troubles(run, node), take_turn(run, node) as turn:
+        if turn is None:
+            return progress_of(run.project, node)
+        progress = _take_steps(turn, gate)
+        if not node.variant and (progress.is_closed or not progress.has_passed(gate)):
+            save_inbox(run.project, with_history(run.project, progress))
+        return progress
+    return None
+
+
+def ride(run: Run, node: PlannedNode, task: Task, rows: int) -> Ending:
+    """Carries out a task of the node's train, for which the node had that many `rows`."""
+    with _noting_troubles(run, node), take_turn(run, node) as turn:
+        if turn is None:
+            return "elsewhere"
+        try:
+            carry_out(turn, task, rows)
+        except OvertakenError:
+            pass
+        except (StalePlanError, LedgerError):
+            raise
+        except (GddcError, OSError) as error:
+            waited = _waited(error, turn.progress().step.gate or "merge")
+            save_inbox(run.project, _wait(turn, waited))
+            return waited
+        return "done"
+    return "failed"
+
+
+@contextmanager
+def _noting_troubles(run: Run, node: PlannedNode) -> Iterator[None]:
     try:
-        with take_turn(run, node) as turn:
-            if turn is None:
-                return progress_of(run.project, node)
-            progress = _take_steps(turn, gate)
-            if not node.variant and (progress.is_closed or not progress.has_passed(gate)):
-                save_inbox(run.project, with_history(run.project, progress))
-            return progress
+        yield
     except InterruptedRunError:
         run.troubles[node.key] = "the run was interrupted"
     except (GddcError, OSError) as error:
         run.troubles[node.key] = explained(error)
-    return None
 
 
 def _take_steps(turn: Turn, gate: Gate) -> Progress:
@@ -53,21 +77,26 @@ def _take_steps(turn: Turn, gate: Gate) -> Progress:
         step = progress.step
         try:
             _record_consequences(turn, progress)
-            if progress.has_passed(gate) or isinstance(step, Stop | steps.BuildVariants):
+            if progress.has_passed(gate) or isinstance(
+                step, Stop | steps.BuildVariants | steps.Ride
+            ):
                 return progress
             if not _took_a_lock(turn, step):
                 keeping.secure_head(turn.project, progress.facts)
-                _perform(turn, progress.facts, step)
+                perform(turn, progress.facts, step)
         except OvertakenError:
             continue
         except (StalePlanError, LedgerError):
             raise
         except (GddcError, OSError) as error:
-            at = "g0" if isinstance(error, NotReadyError) else step.gate or gate
-            failed = not isinstance(error, NotYetError)
-            cause = error.__cause__ or error
-            wanted = cause.hindrances if isinstance(cause, FenceError) else ()
-            return _wait(turn, ev.Waited(at, explained(error), failed, wanted))
+            return _wait(turn, _waited(error, step.gate or gate))
+
+
+def _waited(error: GddcError | OSError, gate: Gate) -> ev.Waited:
+    at = "g0" if isinstance(error, NotReadyError) else gate
+    cause = error.__cause__ or error
+    wanted = cause.hindrances if isinstance(cause, FenceError) else ()
+    return ev.Waited(at, explained(error), not isinstance(error, NotYetError), wanted)
 
 
 def _record_consequences(turn: Turn, progress: Progress) -> None:
@@ -88,62 +117,19 @@ def _record_consequences(turn: Turn, progress: Progress) -> None:
 
 def _took_a_lock(turn: Turn, step: steps.Effect) -> bool:
     """Takes a lock that the step needs. That can take long, so the step is then asked for anew."""
-    if not isinstance(step, _KEEPS_QUEUE):
+    if not isinstance(step, _NEEDS_QUEUE):
         turn.leave_queue()
-    if not turn.slots:
-        turn.run.jobs.wait_for_earlier(turn.node.subject)
+    is_first = turn.wait_for_earlier_jobs()
+    if isinstance(step, _NEEDS_A_SLOT) and not turn.slots:
         turn.take_slots()
         return True
     if isinstance(step, _NEEDS_QUEUE) and not turn.in_queue:
         queue.enter(turn)
         return True
-    return False
+    return is_first
 
 
 def _wait(turn: Turn, waited: ev.Waited) -> Progress:
     if history_of(turn.project, turn.node.subject).waited != waited:
         turn.record(waited)
     return Progress(turn.progress().facts, after_waiting(waited))
-
-
-def _perform(turn: Turn, facts: Facts, step: steps.Effect) -> None:
-    match step:
-        case steps.Publish():
-            node_branch.publish(turn, facts, step.gate)
-        case steps.Sync():
-            if not recovery.recovered(turn, facts):
-                node_branch.sync(turn, facts)
-        case steps.TakeMain():
-            node_branch.take_main(turn, facts, step.gate)
-        case steps.Inspect():
-            node_branch.inspect_scenarios(turn, facts, step.key)
-        case steps.AskByIssue():
-            issue_agents.begin(turn, facts, step)
-        case steps.PostIssue():
-            issue_agents.post(turn, facts)
-        case steps.CloseTicket():
-            issue_agents.close(turn, facts)
-        case steps.Propose():
-            PullRequestRoute(turn).show_receipt(facts)
-        case steps.Call():
-            calls.make(turn, facts, step)
-        case steps.Adopt():
-            calls.adopt(turn, facts)
-        case steps.CheckScope():
-            checking.check_scope(turn, facts, step.key)
-        case steps.RunCheck():
-            checking.check_command(turn, facts, step)
-        case steps.DeployPre():
-            releases.deploy_pre(turn, facts)
-        case steps.Merge():
-            landing.merge(turn, facts)
-        case steps.SettleMove():
-            queue.settle(turn, facts)
-        case steps.Revert():
-            reverts.revert(turn)
-        case steps.Push():
-            pushes.push(turn, facts, step.gate)
-        case steps.Release():
-            releases.release(turn)
-        case _:
-            assert_never(step)

@@ -1,11 +1,16 @@
 """What the turns of one process share."""
 
 from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gddc.host.jobs import Jobs
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate
 from gddc.state.query.project import Project
+
+if TYPE_CHECKING:
+    from gddc.runtime.train.trains import Trains
 
 Goals = dict[str, tuple[Gate, ...]]
 """The open nodes that a run is to move, in plan order, each with the gates that it is to pass."""
@@ -29,3 +34,9 @@ class Run:
         """When a repo's remote last stalled, and what was said."""
         self.has_new_sources = False
         """A remote has brought other graphs or rules than those of the plan."""
+
+    @cached_property
+    def trains(self) -> "Trains":
+        from gddc.runtime.train.trains import Trains  # an idle run needs none
+
+        return Trains(self.project)

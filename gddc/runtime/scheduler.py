@@ -1,8 +1,8 @@
-"""Decides which nodes move, and when. It is the only caller of `advance`.
+"""Decides which nodes move, and when. It is the only caller of `advance` and `ride`.
 
 A node starts when it can move and there is room, the most urgent first, and goes as far as it can.
-After that it moves again only on news: an answer, or a dependency that has moved, in this process
-or in another. The run is over when nothing moves and no news is left.
+After that it moves again only on news: an answer, a word from its train, or a dependency that has
+moved, in this process or in another. The run is over when nothing moves and no news is left.
 """
 
 import heapq
@@ -10,20 +10,33 @@ import traceback
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Protocol
+from itertools import product, starmap
+from typing import Any, Protocol
 
 from gddc.model.errors import GddcError, explained
+from gddc.model.patterns import overlaps
 from gddc.model.plan import Gate, PlannedNode, dependents_among
-from gddc.runtime.advance import advance
+from gddc.runtime.advance import advance, ride
 from gddc.runtime.run import Goals, Run
+from gddc.runtime.train.conductor import Conductor, Ending, Ticket
+from gddc.state.decide import steps
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import BuildVariants
+from gddc.state.decide.stops import Stop
+from gddc.state.decide.train.boarding import TRAIN_GATES
+from gddc.state.decide.train.orders import Verify
+from gddc.state.decide.train.riders import is_in_flux
 from gddc.state.ledger import events as ev
-from gddc.state.query.progress import ProgressReader
+from gddc.state.query.progress import ProgressReader, progress_of
 
 _POLL_SECONDS = 0.1
-_NEWS_FOR_THE_NODE = (ev.Answered, ev.Relaunched, ev.Submitted, ev.LeftMain)
-_NEWS_FOR_DEPENDENTS = (ev.Closed, ev.ReceiptIssued)
+_MOST_THREADS = 1024
+_FEW = 8
+"""So many nodes are quicker read one by one, than with all the branches and rows at once."""
+_BY_A_PERSON = (ev.Answered, ev.Relaunched, ev.Submitted, ev.LeftMain)
+_BY_THE_TRAIN = (ev.Cleared, ev.LeftTrain, ev.Held)
+_NEWS_FOR_DEPENDENTS = (ev.Closed, ev.ReceiptIssued, ev.Cleared)
+_NEWS_FOR_STACKS = (*_NEWS_FOR_DEPENDENTS, ev.Joined, ev.Parked, ev.Answered)
 
 
 class Watcher(Protocol):
@@ -36,42 +49,100 @@ class Watcher(Protocol):
         """The gate has passed."""
 
 
+class _Lane:
+    """Units that wait for one kind of room, and those that have it."""
+
+    def __init__(self) -> None:
+        self.ready: list[tuple[int, int, PlannedNode]] = []
+        self.moving: dict[Future[Progress | None], PlannedNode] = {}
+
+
 class Scheduler:
-    def __init__(self, run: Run, goals: Goals, watcher: Watcher, size: int, goes_on: bool) -> None:
-        """At most `size` move at once. Unless it `goes_on`, none starts after one has stopped."""
+    def __init__(
+        self, run: Run, goals: Goals, watcher: Watcher, *, size: int, goes_on: bool, is_whole: bool
+    ) -> None:
+        """At most `size` build at once. Unless it `goes_on`, none starts after one has stopped."""
         self._run, self._goals, self._watcher = run, goals, watcher
         self._size, self._goes_on = size, goes_on
         self._nodes = run.project.plan.nodes
         self._place = {key: place for place, key in enumerate(goals)}
         self._dependents = dependents_among(self._nodes[key] for key in goals)
+        self._conductor = Conductor(run, goals, is_whole=is_whole)
         self._due: set[str] = set()
         """The nodes that have had news."""
-        self._ready: list[tuple[int, int, PlannedNode]] = []
-        self._moving: dict[Future[Progress | None], PlannedNode] = {}
+        self._building, self._finishing = _Lane(), _Lane()
+        """What needs no agent never waits behind what does."""
+        self._riding: dict[Future[Ending], Ticket] = {}
         self._busy: Counter[str] = Counter()
         """For each node, how many of its units are ready or moving."""
+        self._endings = 0
         self._tried_variants: set[str] = set()
+        self._awaiting_a_stack: set[str] = set()
         self._is_ending = False
 
-    def run(self, movable: Iterable[PlannedNode], since: int) -> None:
-        """Runs to the end. `movable` could move when the ledger's last row had the id `since`."""
-        for node in movable:
-            self._queue(node)
-        with ThreadPoolExecutor(self._size) as pool:
-            while True:
-                if not (self._is_ending or self._run.jobs.stop.is_set()):
-                    since = self._take_in_news(since)
-                    while self._ready and len(self._moving) < self._size:
-                        unit = heapq.heappop(self._ready)[2]
-                        self._moving[pool.submit(self._move, unit)] = unit
-                if not self._moving:
-                    return
-                for ended in wait(self._moving, _POLL_SECONDS, FIRST_COMPLETED).done:
-                    self._take_result(self._moving.pop(ended), ended)
+    def run(self, movable: Iterable[Progress], since: int) -> int | None:
+        """Runs to the end. `movable` could move when the ledger's last row had the id `since`.
 
-    def _queue(self, unit: PlannedNode) -> None:
+        If it leaves nothing to do, it gives the id of the last row that it has seen.
+        """
+        for progress in movable:
+            self._queue(progress)
+        stop = self._run.jobs.stop
+        with ThreadPoolExecutor(_MOST_THREADS) as pool:
+            while True:
+                if goes_on := not (self._is_ending or stop.is_set()):
+                    since = self._start_what_is_due(pool, since)
+                moving: list[Future[Any]] = [*self._building.moving, *self._finishing.moving]
+                if moving := [*moving, *self._riding]:
+                    has_news = goes_on and self._conductor.has_written
+                    for ended in wait(
+                        moving, 0 if has_news else _POLL_SECONDS, FIRST_COMPLETED
+                    ).done:
+                        self._take_result(ended)
+                elif not goes_on or self._is_ending:
+                    return None
+                elif self._conductor.is_waiting:
+                    stop.wait(_POLL_SECONDS)
+                elif not self._conductor.has_written:
+                    return since if self._conductor.is_at_rest else None
+
+    def _start_what_is_due(self, pool: ThreadPoolExecutor, since: int) -> int:
+        try:
+            since = self._take_in_news(since)
+            is_quiet = not any(self._busy.values())
+            busy = self._busy.__getitem__
+            for ticket in self._conductor.tickets(busy, self._endings, is_quiet=is_quiet):
+                node = self._nodes[ticket.task.key]
+                self._busy[node.key] += 1
+                future = pool.submit(ride, self._run, node, ticket.task, ticket.rider.rows)
+                self._riding[future] = ticket
+        except (GddcError, OSError) as error:
+            self._run.setbacks.append(f"news will wait for the next run: {explained(error)}")
+            self._run.say("doit", self._run.setbacks[-1])
+            self._is_ending = True
+            return since
+        for lane in (self._finishing, self._building):
+            while lane.ready and len(lane.moving) < self._size:
+                if lane is self._building and self._is_worth_a_moment(lane.ready[0][2]):
+                    break
+                unit = heapq.heappop(lane.ready)[2]
+                lane.moving[pool.submit(self._move, unit)] = unit
+        return since
+
+    def _is_worth_a_moment(self, unit: PlannedNode) -> bool:
+        """Whether work in its files is just landing. To start on that saves a conflict."""
+        landing = (self._nodes[key] for key in self._conductor.landing())
+        return any(
+            unit.unbounded
+            or other.unbounded
+            or any(starmap(overlaps, product(unit.patterns, other.patterns)))
+            for other in landing
+        )
+
+    def _queue(self, progress: Progress) -> None:
+        unit, lane = progress.node, self._building if _may_build(progress) else self._finishing
         self._busy[unit.key] += 1
-        heapq.heappush(self._ready, (self._place[unit.key], unit.variant, unit))
+        heapq.heappush(lane.ready, (self._place[unit.key], unit.variant, unit))
 
     def _move(self, unit: PlannedNode) -> Progress | None:
         """Gives where the unit stopped, if that is known and is short of its goal."""
@@ -81,53 +152,90 @@ class Scheduler:
             if self._watcher.begin(unit, gate):
                 progress = advance(self._run, unit, gate)
                 if not (progress and progress.has_passed(gate)):
-                    if not (self._goes_on or _awaits_variants(progress)):
+                    is_handed_on = progress and isinstance(
+                        progress.step, BuildVariants | steps.Ride
+                    )
+                    if not (self._goes_on or is_handed_on):
                         self._is_ending = True
                     return progress
                 self._watcher.end(unit, gate)
         return None
 
-    def _take_result(self, unit: PlannedNode, ended: Future[Progress | None]) -> None:
-        key = unit.key
-        self._busy[key] -= 1
-        self._due.update([key] if unit.variant else self._dependents[key])
+    def _take_result(self, ended: Future[Any]) -> None:
+        ticket = self._riding.pop(ended, None)
+        lane = self._building if ended in self._building.moving else self._finishing
+        unit = self._nodes[ticket.task.key] if ticket else lane.moving.pop(ended)
+        self._busy[unit.key] -= 1
+        self._endings += 1
         if error := ended.exception():
-            self._run.troubles[key] = "".join(traceback.format_exception(error))
-        elif _awaits_variants(progress := ended.result()) and key not in self._tried_variants:
-            assert progress
+            self._run.troubles[unit.key] = "".join(traceback.format_exception(error))
+        if ticket:
+            self._take_ending(ticket, "failed" if error else ended.result())
+        else:
+            self._take_progress(unit, None if error else ended.result())
+
+    def _take_ending(self, ticket: Ticket, ending: Ending) -> None:
+        self._conductor.ended(ticket, ending)
+        key = ticket.task.key
+        if ending == "done" and key in self._goals and not isinstance(ticket.task, Verify):
+            self._due.add(key)
+
+    def _take_progress(self, unit: PlannedNode, progress: Progress | None) -> None:
+        key = unit.key
+        self._due.update([key] if unit.variant else self._dependents[key])
+        if progress and progress.cause == "its-turn" and progress.history.work.built_on:
+            self._awaiting_a_stack.add(key)
+        if (
+            progress
+            and isinstance(progress.step, BuildVariants)
+            and key not in self._tried_variants
+        ):
             self._tried_variants.add(key)
             for variant in progress.active_units[1:]:
-                self._queue(variant.node)
+                self._queue(variant)
 
     def _take_in_news(self, since: int) -> int:
         ledger = self._run.project.ledger
-        try:
-            news = ledger.between(since, since := ledger.last_id())
-            own = {subject for subject, kind in news if kind in _NEWS_FOR_THE_NODE}
-            self._tried_variants -= own
-            self._due.update(self._place if ev.ROOT in own else own & self._place.keys())
-            for subject in (subject for subject, kind in news if kind in _NEWS_FOR_DEPENDENTS):
-                self._due.update(self._dependents[subject])
-            self._queue_what_can_move()
-        except (GddcError, OSError) as error:
-            self._run.say("doit", f"news will wait for the next run: {explained(error)}")
-            self._is_ending = True
+        news = ledger.between(since, since := ledger.last_id())
+        own = {subject for subject, kind in news if kind in _BY_A_PERSON}
+        self._tried_variants -= own
+        self._conductor.try_again(own)
+        own.update(subject for subject, kind in news if kind in _BY_THE_TRAIN)
+        self._due.update(self._place if ev.ROOT in own else own & self._place.keys())
+        for subject in (subject for subject, kind in news if kind in _NEWS_FOR_DEPENDENTS):
+            self._due.update(self._dependents[subject])
+        if any(kind in _NEWS_FOR_STACKS for _, kind in news):
+            self._due.update(self._awaiting_a_stack)
+            self._awaiting_a_stack.clear()
+        self._queue_what_can_move()
         return since
 
     def _queue_what_can_move(self) -> None:
-        reader, seen = ProgressReader(self._run.project), set[str]()
+        seen = set[str]()
+        shared = ProgressReader(self._run.project)
         while due := {key for key in self._due if not self._busy[key]}:
             self._due -= due
             for key in sorted(due - seen, key=self._place.__getitem__):
-                progress = reader.of(node := self._nodes[key])
+                node = self._nodes[key]
+                progress = (
+                    shared.of(node) if len(due) > _FEW else progress_of(self._run.project, node)
+                )
                 if progress.can_move and self._goals[key]:
                     if key not in self._tried_variants:  # whose troubles are kept under its key
                         self._run.troubles.pop(key, None)
-                    self._queue(node)
-                elif node.type == "constraint" or progress.facts.ahead_of:
+                    self._queue(progress)
+                elif node.type == "constraint" or _may_be_built_on(progress):
                     self._due.update(self._dependents[key])  # the news passes through, with no row
             seen |= due
 
 
-def _awaits_variants(progress: Progress | None) -> bool:
-    return progress is not None and isinstance(progress.step, BuildVariants)
+def _may_build(progress: Progress) -> bool:
+    step = progress.step
+    if isinstance(step, steps.Call | steps.Adopt):
+        return True
+    is_late = step.gate in (*TRAIN_GATES, "release") or is_in_flux(progress)
+    return not (is_late or isinstance(step, Stop))
+
+
+def _may_be_built_on(progress: Progress) -> bool:
+    return progress.history.seat.has_place and progress.facts.rules.review.build_ahead > 0

@@ -31,9 +31,9 @@ class Turn:
         self.rules, self.recipe = self.plan.rules(node), self.plan.recipe(node)
         self.slots: list[locks.Lock] = []
         self.moves = 0
-        """How often it has taken main in the merge queue."""
+        """How often main has moved under its revert or its push."""
         self._slots, self._queue = ExitStack(), ExitStack()
-        self.in_queue = False
+        self.in_queue = self._has_waited = False
         self.losses = 0
         """How many of its jobs were lost with a worker."""
 
@@ -82,6 +82,14 @@ class Turn:
 
     def wait_for(self, kind: LockKind, *names: str) -> locks.Lock:
         return self.layout.locks.wait_for(kind, *names, stop=self.run.jobs.stop)
+
+    def wait_for_earlier_jobs(self) -> bool:
+        """Lets a killed run's job finish, before the turn's first step. False after that."""
+        if self._has_waited:
+            return False
+        self.run.jobs.wait_for_earlier(self.node.subject)
+        self._has_waited = True
+        return True
 
     def take_slots(self) -> None:
         graph = self.plan.graphs[self.node.graph]

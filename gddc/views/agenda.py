@@ -13,6 +13,7 @@ from gddc.state.decide.gate import approval_of, approvals_among
 from gddc.state.query.documents import ProjectDocuments
 from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
+from gddc.state.query.riders import places_in_trains
 from gddc.views import receipt
 
 
@@ -40,7 +41,7 @@ class Item(Frozen, gc=True):
 def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
     """Lists the approvals and receipts that wait for a person.
 
-    What unblocks the most comes first, so a dependency comes before its dependents.
+    What unblocks the most comes first, but the receipts of a train keep its order.
     Scenarios and plans are listed even while their node's dependencies are open.
     """
     open_nodes = ProgressReader(project).of_open_nodes()
@@ -59,7 +60,15 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
         Item("zones", nodes[0], zones, max(len(nodes), *(behind[n.node.key] + 1 for n in nodes)))
         for zones, nodes in zoned.items()
     ]
-    return sorted([*held, *items], key=lambda item: -item.unblocks)
+    listed, places = (
+        sorted([*held, *items], key=lambda item: -item.unblocks),
+        places_in_trains(project),
+    )
+    riding = [at for at, item in enumerate(listed) if item.is_receipt and item.node.key in places]
+    in_order = sorted((listed[at] for at in riding), key=lambda item: places[item.node.key])
+    for at, item in zip(riding, in_order, strict=True):
+        listed[at] = item
+    return listed
 
 
 def _unapproved(project: Project, facts: Facts) -> Iterator[tuple[Gate, str]]:

@@ -52,6 +52,10 @@ class Receipt(msgspec.Struct, frozen=True):
     claim: str
     built_by: str
     work: list[Diff]
+    built_on: list[str]
+    """The nodes whose work was under its own, and had not landed."""
+    both_added: list[str]
+    """The files in which it and another change add lines at one place. Both are kept."""
     checks: list[CheckLine]
     review: Result | None
     artifacts: dict[str, str]
@@ -91,6 +95,8 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
         claim=calls.claim.summary,
         built_by=", ".join(dict.fromkeys(builders)),
         work=[diff_of(project, facts, head) for head in heads_of(project, facts)],
+        built_on=list(history.work.built_on),
+        both_added=list(history.seat.both_added),
         checks=checks,
         review=review.result if review else None,
         artifacts=artifacts,
@@ -146,6 +152,8 @@ def _warnings(project: Project, facts: Facts) -> Iterator[str]:
         yield f"{outside.by} merged {outside.url}, past gddc's gates. A block does not revert it."
     if not history.main.final and (other := replaced_in_pre(project, facts)):
         yield f"{other} has since replaced it in pre. `gddc launch {node.key}` puts it back."
+    if held := history.seat.held:
+        yield f"In the train, {held.reason}."
     if not history.main.final and facts.has_branch_moved:
         yield f"{node.branch} has moved since. Run `doit` for a new receipt."
     pasts = [history, *(variant.history for variant in facts.variants)]

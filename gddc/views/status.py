@@ -11,6 +11,7 @@ from gddc.state.decide.stops import Stop
 from gddc.state.query.activity import condition
 from gddc.state.query.loose_ends import Unowned, edited_since_closing
 from gddc.state.query.project import Project
+from gddc.state.query.riders import places_in_trains
 from gddc.views.summary import entries
 
 if TYPE_CHECKING:
@@ -29,12 +30,21 @@ class Row(Frozen, gc=True):
     is_edited: bool
     """Whether it is closed, and its text has changed since."""
     running: Sequence["Running"]
+    place: int | None
+    """Its place in its repo's train, from 1."""
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The nodes in the train that must land before it, as far as is known."""
+        facts, held = self.progress.facts, self.progress.history.seat.held
+        return tuple(dict.fromkeys((*facts.open_dependencies, *(held.needs if held else ()))))
 
 
 def rows_of(project: Project, shown: Sequence[Progress], *, for_agent: bool) -> list[Row]:
     """A row for each of these nodes, which must come in plan order."""
     edited = edited_since_closing(project, (each.node for each in shown if each.is_closed))
     holders: dict[str, str] = {}
+    places = places_in_trains(project) if any(p.history.seat.has_place for p in shown) else {}
     rows = []
     for progress in shown:
         key, stop = progress.node.key, condition(project.layout, progress)
@@ -48,7 +58,7 @@ def rows_of(project: Project, shown: Sequence[Progress], *, for_agent: bool) -> 
             from gddc.views.running import running_jobs
 
             running = running_jobs(project, progress.node, for_agent=for_agent)
-        rows.append(Row(progress, stop, reason, key in edited, running))
+        rows.append(Row(progress, stop, reason, key in edited, running, places.get(key)))
     return rows
 
 
@@ -82,6 +92,7 @@ def _row_as_json(row: Row) -> dict[str, object]:
         "command": stop.command or None,
         "receipt": facts.receipt if at_review else None,
         "running": row.running,
+        "train": {"place": row.place, "needs": row.needs} if row.place else None,
     }
 
 
@@ -93,6 +104,9 @@ def as_text(rows: Sequence[Row], unowned: Sequence[Unowned]) -> str:
         node, stop, detail = row.progress.node, row.stop, row.reason
         if stop.state in _NEEDS_A_PERSON:  # its reason comes below the table
             needs[node.key], detail = stop, stop.gate or ""
+        if row.place:
+            needed = f", needs {some(row.needs)}" * bool(row.needs and stop.state != "pending")
+            detail += f" (train {row.place}{needed})"
         title = shortened(node.title, 44)
         lines.append(f"{node.key:<{width}}  {stop.state:<11}  {title:<44}  {detail}".rstrip())
         lines += [f"    {job.line}" for job in row.running]

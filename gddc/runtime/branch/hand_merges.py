@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from gddc.host import trees
+from gddc.host.both_added.applying import Applied, apply_work
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
@@ -11,7 +12,7 @@ _MOST = 100
 
 
 def rows_if_merged(
-    turn: Turn, facts: Facts, main: str, applied: tuple[str, list[str]] | None = None
+    turn: Turn, facts: Facts, main: str, applied: Applied | None = None
 ) -> list[ev.Event]:
     """The rows of a landing that main shows. `applied` is the work on main, if already known."""
     repo, history, head = turn.repo, facts.history, facts.head
@@ -22,9 +23,9 @@ def rows_if_merged(
     late = history.main.abandoned
     if late and late.round == history.work.rounds and repo.is_ancestor(late.commit, main):
         return [late, ev.Landed(late.commit)]
-    applied = applied or trees.apply(repo, head.base, head.commit, onto=main)
+    applied = applied or apply_work(repo, head.base, head.commit, onto=main)
     was_taken_off = history.main.revert or history.main.lost
-    is_there = applied == (repo.tree_of(main), [])
+    is_there = applied.tree == repo.tree_of(main) and not applied.conflicts
     is_there = is_there or (not was_taken_off and repo.is_ancestor(head.commit, main))
     changed = [c.path for c in trees.changes(repo, head.base, head.commit)] if is_there else []
     if not changed:

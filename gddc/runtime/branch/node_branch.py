@@ -1,19 +1,21 @@
 """Keeps a node's branch: a person's commits, moves onto main, and publishing what gddc made."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from gddc.host import branches, trees
-from gddc.model.errors import GddcError, NotYetError
+from gddc.model.errors import GddcError
 from gddc.model.patterns import pattern
 from gddc.model.plan import Gate
 from gddc.model.text import some
 from gddc.runtime.branch import changelog, hand_merges, rescue
+from gddc.runtime.train import stacks
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
-from gddc.state.query.departures import work_in
 from gddc.state.query.documents import inspect
-from gddc.state.query.round_commits import move_message, stack_message
+from gddc.state.query.round_commits import move_message
 
 
 def head_at(
@@ -49,11 +51,15 @@ def _base_of(turn: Turn, facts: Facts, old: ev.Head | None, commit: str) -> str:
     """Where a person's work starts. What it was built on is not its work, even if off main."""
     repo = turn.repo
     shared = repo.merge_base(turn.work.main_tip(), commit)
+    for stack in facts.history.work.stacks[-1:]:
+        is_merged = repo.has(stack.base) and repo.is_ancestor(stack.base, commit)
+        if is_merged and old and not repo.is_ancestor(stack.base, old.commit):
+            return stack.base  # the person has resolved a conflict with the train
     if old and repo.is_ancestor(old.base, commit):
         if shared is None or repo.is_ancestor(shared, old.commit):
             return old.base
-        if facts.ahead_of:  # the person has merged a newer main
-            return _with_open_work(turn, facts, shared)
+        if facts.ahead_of or facts.history.work.built_on:  # the person has merged a newer main
+            return stacks.base_on(turn, facts, shared)[0]
     start = facts.history.opened.branched_at if old is None else ""
     is_newest = start and (not shared or repo.is_ancestor(shared, start))
     if is_newest and repo.is_ancestor(start, commit):
@@ -82,39 +88,51 @@ def sync(turn: Turn, facts: Facts) -> None:
 
 
 def take_main(turn: Turn, facts: Facts, gate: Gate) -> None:
-    history, head, repo = facts.history, facts.history.work.head, turn.repo
-    main = turn.work.main_tip()
+    """Moves the work onto main, and onto the work of other nodes that it needs."""
+    history, head, main = facts.history, facts.history.work.head, turn.work.main_tip()
     if history.work.behind:
         _refuse_folders_as_files(turn, main)
-    onto = f"{turn.work.main} at {main[:10]}"
-    if facts.ahead_of:
-        onto = f"the work of {some(facts.open_dependencies)}"
-        main = _with_open_work(turn, facts, main)
+    if head and history.work.behind and _took_worktree(turn, facts, head, gate):
+        return
+    base, keys = stacks.base_on(turn, facts, main)
     if head is None:
-        empty = head_at(turn, facts, main, main)
+        empty = head_at(turn, facts, base, base)
         turn.record(ev.Moved(empty, None, took_main=not history.main.revert))
-        return
-    if history.work.behind and _took_worktree(turn, facts, head, gate):
-        return
+    else:
+        move(turn, facts, gate, main, (base, keys) if keys else None)
+
+
+def move(
+    turn: Turn, facts: Facts, gate: Gate, main: str, stack: tuple[str, Sequence[str]] | None = None
+) -> None:
+    """Moves the work onto main, or onto the commit that stacks these nodes' work on main."""
+    history, head, repo = facts.history, facts.head, turn.repo
+    base, onto = main, f"{turn.work.main} at {main[:10]}"
+    if stack:
+        base, onto = stack[0], f"the work of {some(stack[1])}"
     comes_back = history.main.revert or history.main.lost
-    if head.base == main and not (history.main.landed_work or comes_back):
+    if head.base == base and not (history.main.landed_work or comes_back):
         turn.record(ev.Moved(head, head.commit, took_main=True))
         return
-    tree, conflicts = applied = _on_top_of(turn, facts, main)
-    if not facts.ahead_of and (landed := hand_merges.rows_if_merged(turn, facts, main, applied)):
+    applied = turn.run.trains.applier.work_on(facts, repo.tree_of(base))
+    on_main = None if stack else applied
+    if not facts.ahead_of and (landed := hand_merges.rows_if_merged(turn, facts, main, on_main)):
         hand_merges.record(turn, facts, landed)
         return
-    if head.commit == head.base and not comes_back and repo.is_ancestor(head.commit, main):
-        commit = main
+    if head.commit == head.base and not comes_back and repo.is_ancestor(head.commit, base):
+        commit = base
     else:
-        commit = repo.commit(tree, [head.commit, main], move_message(facts.node, turn.work.main))
-    moved = head_at(turn, facts, commit, main, head)
-    if conflicts:
-        turn.record(ev.Conflicted(gate, moved, tuple(conflicts)))
-        turn.say(gate, f"conflicts with {onto} in {some(conflicts)}")
+        message = move_message(facts.node, turn.work.main)
+        commit = repo.commit(applied.tree, [head.commit, base], message)
+    moved = head_at(turn, facts, commit, base, head)
+    is_news = not set(applied.both_added).issubset(history.seat.both_added)
+    kept = [ev.BothAdded(applied.both_added)] * is_news
+    if applied.conflicts:
+        turn.record(*kept, ev.Conflicted(gate, moved, applied.conflicts))
+        turn.say(gate, f"conflicts with {onto} in {some(applied.conflicts)}")
     else:
-        turn.record(ev.Moved(moved, head.commit, took_main=True))
-        if commit != main:
+        turn.record(*kept, ev.Moved(moved, head.commit, took_main=True))
+        if commit != base and gate != "merge":  # where the landing speaks for itself
             turn.say(gate, f"moved onto {onto}")
 
 
@@ -133,39 +151,6 @@ def _took_worktree(turn: Turn, facts: Facts, head: ev.Head, gate: Gate) -> bool:
     turn.site.for_an_agent(builds=True).taken(found.tree)
     turn.say(gate, "took in a person's edits in its worktree")
     return True
-
-
-def _on_top_of(turn: Turn, facts: Facts, main: str) -> tuple[str, list[str]]:
-    """Main with the node's work, and with what of it has been taken off main. And the conflicts."""
-    repo, past, head = turn.repo, facts.history.main, facts.head
-    changes, is_spike = [], facts.node.kind == "Spike"
-    if revert := past.revert:
-        before = changelog.without_edits(repo, f"{revert}^", revert, facts.changelog)
-        changes.append((revert, before))
-    if not is_spike:  # whose code never left its branch
-        changes += filter(None, (work_in(repo, facts.node, landing) for landing in past.lost))
-    landed = "" if is_spike and past.lost else past.landed_work
-    changes.append((landed if landed and repo.has(landed) else head.base, head.commit))
-    tree, conflicts = main, set[str]()
-    for old, new in changes:
-        tree, more = trees.apply(repo, old, new, onto=tree)
-        conflicts.update(more)
-    return tree, sorted(conflicts)
-
-
-def _with_open_work(turn: Turn, facts: Facts, main: str) -> str:
-    """Main as it would be if the nodes that this one is built ahead of had landed."""
-    tree = main
-    for key, head in facts.ahead_of:
-        tree, conflicts = trees.apply(turn.repo, head.base, head.commit, onto=tree)
-        if conflicts:
-            raise NotYetError(
-                f"it cannot be built ahead: {key} conflicts with {turn.work.main} or with another "
-                f"dependency in {some(conflicts)}. It goes on once they have landed."
-            )
-    base = turn.repo.commit(tree, [main], stack_message(facts.node))
-    turn.record(ev.Stacked(base, facts.stacked_commits))
-    return base
 
 
 def _refuse_folders_as_files(turn: Turn, main: str) -> None:

@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 from gddc.host import trees
 from gddc.host.files import remove
 from gddc.host.jobs import log_tail
+from gddc.host.locks import InterruptedRunError
 from gddc.host.sandbox.policy import is_network_waived
 from gddc.model.node import Check
 from gddc.model.plan import Gate
@@ -49,16 +50,31 @@ def first_red(turn: Turn, facts: Facts, head: Head) -> Checked | None:
         g3 = tuple(Check(n, c) for n, c in facts.rules.g3.items() if not n.startswith("mutation"))
     listed: list[tuple[Gate, Check]] = [("g2", check) for check in g2]
     listed += [("g3", check) for check in g3]
-    for at, (gate, check) in enumerate(listed):
+    return until_red(turn, LocalRunner(turn), head, listed)
+
+
+def until_red(
+    turn: Turn, runner: Runner, head: Head, listed: list[tuple[Gate, Check]], where: str = ""
+) -> Checked | None:
+    """Runs those of the checks that have not passed on the tree, and gives the first red one."""
+    keys = [check_key(gate, check, head.landing) for gate, check in listed]
+    while not turn.run.jobs.stop.is_set():
         results = history_of(turn.project, turn.node.subject).checks.results
-        known = results.get(check_key(gate, check, head.landing))
-        if not (known and known.ok) and (red := _run(turn, LocalRunner(turn), head, listed, at)):
+        due = [at for at, key in enumerate(keys) if not (key in results and results[key].ok)]
+        if not due:
+            return None
+        if red := _run(turn, runner, head, listed, due[0], where):
             return red
-    return None
+    raise InterruptedRunError
 
 
 def _run(
-    turn: Turn, runner: Runner, head: Head, listed: list[tuple[Gate, Check]], wanted: int
+    turn: Turn,
+    runner: Runner,
+    head: Head,
+    listed: list[tuple[Gate, Check]],
+    wanted: int,
+    where: str = "",
 ) -> Checked | None:
     """Runs one listed check, and what the runner must run around it. Gives a red result."""
     site, red, fenced = turn.site, None, None
@@ -74,7 +90,7 @@ def _run(
         turn.record(*results)
         for result, outcome in zip(results, outcomes, strict=True):
             how = "ran out of time" if result.timed_out else f"is red (exit {outcome.exit.code})"
-            turn.say(result.gate, f"{result.name} {'passed' if result.ok else how}")
+            turn.say(result.gate, f"{result.name} {'passed' if result.ok else how}{where}")
             red = None if result.ok else result
     if fenced:
         raise fenced

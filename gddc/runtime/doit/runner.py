@@ -42,11 +42,19 @@ class GateRunner(Runner):  # type: ignore[misc]
         tasks, self._known = self.tasks, dispatcher.tasks
         own = self.reporter if isinstance(self.reporter, Reporter) else None
         with own.telling_of(tasks.run, tasks.name_width) if own else nullcontext():
-            if tasks.movable:
+            if tasks.has_work:
                 from gddc.runtime.scheduler import Scheduler  # an idle run needs no gate's code
 
-                scheduler = Scheduler(tasks.run, tasks.goals, self, self._size, self.continue_)
-                scheduler.run(tasks.movable, tasks.since)
+                scheduler = Scheduler(
+                    tasks.run,
+                    tasks.goals,
+                    self,
+                    size=self._size,
+                    goes_on=self.continue_,
+                    is_whole=tasks.is_whole,
+                )
+                if since := scheduler.run(tasks.movable, tasks.since):
+                    tasks.note_rest(since)
         tasks.leave_if_outdated()
         for node in self._begun.values():
             if node.run_status == "run":

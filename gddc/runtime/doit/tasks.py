@@ -25,6 +25,7 @@ from gddc.runtime.doit.request import read_request
 from gddc.runtime.doit.runner import GateRunner
 from gddc.runtime.news import take_in_news
 from gddc.runtime.run import Goals, Run
+from gddc.runtime.train.rest import is_at_rest, note_rest
 from gddc.state.decide.facts import Progress
 from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
@@ -45,7 +46,8 @@ class Tasks:
         self.error: GddcError | OSError | None = None
         """What kept a run inside another command from starting."""
         self.goals: Goals = {}
-        self.movable: list[PlannedNode] = []
+        self.movable: list[Progress] = []
+        self.has_work = False
         self.since = 0
         """The id of the ledger's last row when `movable` was found."""
         self._at_the_start: list[Progress] = []
@@ -109,7 +111,18 @@ class Tasks:
         self.since, reader = self._project.ledger.last_id(), ProgressReader(self._project)
         self.goals = self._request.goals(self._plan, reader)
         self._at_the_start = [reader.of(self._plan.nodes[key]) for key in self.goals]
-        self.movable = [each.node for each in self._at_the_start if each.can_move]
+        self.movable = [each for each in self._at_the_start if each.can_move]
+        self.has_work = bool(self.movable) or not is_at_rest(
+            self._project, self._at_the_start, self._request
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        return self._request.is_bare or bool(self._request.graphs)
+
+    def note_rest(self, since: int) -> None:
+        """The run has left nothing to do, as of the ledger's row `since`."""
+        note_rest(self._project, self.outcome, self._request, since)
 
     def _for_graphs(self, keys: Sequence[str]) -> Iterator[Task]:
         for name, graph in self._plan.graphs.items():
@@ -147,7 +160,7 @@ class Tasks:
     @cached_property
     def outcome(self) -> list[Progress]:
         """Where the nodes that were asked for stand, once the run is over."""
-        if not self.movable:
+        if not self.has_work:
             return self._at_the_start
         reader = ProgressReader(self._project)
         return [reader.of(each.node) for each in self._at_the_start]
@@ -164,7 +177,7 @@ class Tasks:
     @property
     def name_width(self) -> int:
         """The width of the column in which the run names its tasks."""
-        names = (len(key) + len(":human-review") for key in self.goals if self.movable)
+        names = (len(key) + len(":human-review") for key in self.goals if self.has_work)
         return min(max(names, default=0), _WIDEST_NAME)
 
     def leave_if_outdated(self) -> None:

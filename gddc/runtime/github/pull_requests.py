@@ -12,7 +12,7 @@ from gddc.runtime.branch.rescue import set_aside
 from gddc.runtime.github import hosting
 from gddc.runtime.github.merged_work import merged_work
 from gddc.runtime.merge import remotes
-from gddc.runtime.merge.candidates import Candidate
+from gddc.runtime.merge.drafts import Draft
 from gddc.runtime.turn import Turn
 from gddc.state.answers import record_reply
 from gddc.state.decide.facts import Facts
@@ -26,12 +26,10 @@ if TYPE_CHECKING:
 _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
 
 
-def propose(
-    turn: Turn, facts: Facts, candidate: Candidate, body: str, *, reverts: bool = False
-) -> None:
-    """Puts the candidate, as one commit, in the node's pull request."""
-    key, history, head, base = facts.node.key, facts.history, candidate.head, candidate.base
-    proposal, message = history.proposal.intent, candidate.message
+def propose(turn: Turn, facts: Facts, draft: Draft, body: str, *, reverts: bool = False) -> None:
+    """Puts the draft, as one commit, in the node's pull request."""
+    key, history, head, base = facts.node.key, facts.history, draft.head, draft.base
+    proposal, message = history.proposal.intent, draft.message
     known = proposal and (proposal.head.landing, proposal.base, proposal.receipt, proposal.reverts)
     if not proposal or known != (head.landing, base, facts.receipt, reverts):
         commit = turn.repo.commit(head.landing, [base], message, for_main=True)

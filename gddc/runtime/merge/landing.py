@@ -1,22 +1,33 @@
-"""Lands a node's work on main as one commit."""
+"""Lands a node's work on main as one commit, when its train says so."""
 
-from gddc.runtime.branch import node_branch, rescue
-from gddc.runtime.merge import queue
-from gddc.runtime.merge.candidates import candidate_for
+from gddc.runtime.branch import node_branch
+from gddc.runtime.effects import perform
+from gddc.runtime.merge.drafts import draft_for
 from gddc.runtime.merge.routes import route_of
 from gddc.runtime.turn import Turn
+from gddc.state.decide import steps
 from gddc.state.decide.facts import Facts
 
+_AFTER_A_MOVE = steps.Publish | steps.Inspect | steps.CheckScope
 
-def merge(turn: Turn, facts: Facts) -> None:
-    """Lands the work, or moves it onto a newer main. Its checks then run again, in the queue."""
+
+def land(turn: Turn, facts: Facts, under: str) -> None:
+    """Lands it, unless main no longer has the tree `under`. It starts inside the merge queue.
+
+    The work moves onto main first, and must then pass its own gates once more. Their checks have
+    their results from the candidate, so that runs none, and no mistake of the train's can land.
+    """
     route = route_of(turn)
-    if (main := route.base_for(facts)) is None:
+    main = route.base_for(facts)
+    if main is None or turn.repo.tree_of(turn.work.main_tip()) != under:
         return
     is_spike = facts.node.kind == "Spike"  # whose record is put on any main
     if not is_spike and (facts.head.base != main or facts.history.main.landed_work):
-        queue.count_a_move(turn)
-        node_branch.take_main(turn, facts, "merge")
-    elif (candidate := candidate_for(turn, facts, main)) and route.land(facts, candidate):
-        turn.leave_queue()  # in a large repo the rest takes long, and the next node need not wait
-        rescue.clear(turn)
+        node_branch.move(turn, facts, "merge", main)
+        while isinstance((now := turn.progress()).step, _AFTER_A_MOVE) and not now.unrecorded:
+            perform(turn, now.facts, now.step)
+        facts = now.facts
+        if now.unrecorded or not isinstance(now.step, steps.Merge) or facts.head.base != main:
+            return
+    if draft := draft_for(turn, facts, main):
+        route.land(facts, draft)

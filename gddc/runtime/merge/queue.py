@@ -19,17 +19,19 @@ from gddc.state.ledger.storage import Ledger
 from gddc.state.query.readiness import diverged
 from gddc.state.query.work_repo import WorkRepo
 
-_MOST_MOVES = 3
+MOST_MOVES = 3
 
 
 def count_a_move(turn: Turn) -> None:
-    """Notes that main is no longer where the node was checked, and gives up if that goes on."""
-    if turn.moves >= _MOST_MOVES:
-        raise NotYetError(
-            f"{turn.work.main} moved {turn.moves} times while the node was checked. "
-            "The next run tries again."
-        )
+    """Notes that main has moved under a revert or a push, and gives up if that goes on."""
+    if turn.moves >= MOST_MOVES:
+        raise NotYetError(keeps_moving(turn.work))
     turn.moves += 1
+
+
+def keeps_moving(work: WorkRepo) -> str:
+    often = f"{work.main} moved {MOST_MOVES} times while the node was checked"
+    return f"{often}. The next run tries again."
 
 
 def enter(turn: Turn) -> None:

@@ -1,12 +1,12 @@
 """Takes a blocked or rolled-back node's work off main, through the merge queue."""
 
-from gddc.host import trees
+from gddc.host.both_added.applying import apply_work
 from gddc.model.plan import Gate
 from gddc.model.text import indented, one_line, some
 from gddc.runtime.branch import changelog, keeping
 from gddc.runtime.checks.checking import first_red
 from gddc.runtime.merge import queue
-from gddc.runtime.merge.candidates import Candidate
+from gddc.runtime.merge.drafts import Draft
 from gddc.runtime.merge.routes import route_of
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts, Progress
@@ -46,15 +46,15 @@ def _revert(turn: Turn, facts: Facts, gate: Gate) -> None:
     repo, key, main = turn.repo, facts.node.key, turn.work.main_tip()
     landings = facts.history.main.landings
     by_hand = f"Revert {landings[-1].commit[:10]} yourself, then launch the node again."
-    tree = main
-    for landing in reversed(landings):
-        landed = landing.instead or landing.head
-        tree, conflicts = trees.apply(repo, landed.commit, landed.base, onto=tree)
-        if conflicts:
+    heads = [landing.instead or landing.head for landing in landings]
+    tree, undone = main, [(head.base, head.commit) for head in heads]
+    for landed in reversed(heads):
+        applied = apply_work(repo, landed.commit, landed.base, onto=tree, withdrawn=undone.copy)
+        if conflicts := applied.conflicts:
             reason = f"its revert conflicts with {turn.work.main} in {some(conflicts)}"
             turn.ledger.append(key, ev.Parked(gate, reason, by_hand))
             return
-        tree = changelog.without_line(repo, tree, landed)
+        tree = changelog.without_line(repo, applied.tree, landed)
     if tree == repo.tree_of(main):
         turn.ledger.append(key, ev.Reverted(""))
         return
@@ -72,4 +72,4 @@ def _revert(turn: Turn, facts: Facts, gate: Gate) -> None:
         return
     turn.require_fresh_plan()
     if isinstance((now := progress_of(turn.project, facts.node)).step, Revert):
-        route.revert(now, Candidate(head, main, message), why)
+        route.revert(now, Draft(head, main, message), why)

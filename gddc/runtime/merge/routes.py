@@ -4,7 +4,7 @@ from typing import Protocol
 
 from gddc.runtime.github.route import PullRequestRoute
 from gddc.runtime.merge import pushes, queue
-from gddc.runtime.merge.candidates import Candidate
+from gddc.runtime.merge.drafts import Draft
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.ledger import events as ev
@@ -14,13 +14,13 @@ class Route(Protocol):
     def base_for(self, facts: Facts) -> str | None:
         """The commit to land on, once the remote's news is in. None if that changes the step."""
 
-    def land(self, facts: Facts, candidate: Candidate) -> bool:
-        """Whether it is on main now."""
+    def land(self, facts: Facts, draft: Draft) -> None:
+        """Puts it on main, unless main has moved or a new row says what comes instead."""
 
     def has_news(self, facts: Facts) -> bool:
         """Takes in what became of a commit that was handed over earlier."""
 
-    def revert(self, now: Progress, candidate: Candidate, why: str) -> None: ...
+    def revert(self, now: Progress, draft: Draft, why: str) -> None: ...
 
 
 class DirectRoute:
@@ -28,33 +28,26 @@ class DirectRoute:
         self._turn, self._work = turn, turn.work
 
     def base_for(self, facts: Facts) -> str | None:
-        turn = self._turn
-        if not turn.moves and queue.take_in_pushes(turn):  # later, a refused push tells of them
-            queue.count_a_move(turn)
-            return None
-        return self._work.main_tip()
+        return None if queue.take_in_pushes(self._turn) else self._work.main_tip()
 
-    def land(self, facts: Facts, candidate: Candidate) -> bool:
-        turn, work, head, commit = self._turn, self._work, candidate.head, candidate.base
+    def land(self, facts: Facts, draft: Draft) -> None:
+        turn, work, head, commit = self._turn, self._work, draft.head, draft.base
         if head.landing != work.repo.tree_of(commit):
-            commit = work.repo.commit(head.landing, [commit], candidate.message, for_main=True)
+            commit = work.repo.commit(head.landing, [commit], draft.message, for_main=True)
         if facts.node.kind == "Spike" and work.pushes:
             pushes.require_green(turn, facts, commit)
         final = "human-review" not in facts.gates[facts.gates.index("merge") :]
-        intent = ev.Landing(commit, head, facts.history.work.rounds, final, candidate.variant)
-        if moved := queue.move_main(turn, facts.node, intent, candidate.base, facts.history.length):
+        intent = ev.Landing(commit, head, facts.history.work.rounds, final, draft.variant)
+        if queue.move_main(turn, facts.node, intent, draft.base, facts.history.length):
             pushed = f", and pushed it to {work.remote}" * work.pushes
             turn.say("merge", f"landed on {work.main} as {commit[:10]}{pushed}")
-        elif facts.node.kind == "Spike":  # which has no move of its own to count
-            queue.count_a_move(turn)
-        return moved
 
     def has_news(self, facts: Facts) -> bool:
         return False
 
-    def revert(self, now: Progress, candidate: Candidate, why: str) -> None:
-        turn, intent = self._turn, ev.Reverting(candidate.head.commit)
-        if queue.move_main(turn, now.node, intent, candidate.base, now.recorded):
+    def revert(self, now: Progress, draft: Draft, why: str) -> None:
+        turn, intent = self._turn, ev.Reverting(draft.head.commit)
+        if queue.move_main(turn, now.node, intent, draft.base, now.recorded):
             said = f"reverted on {self._work.main} as {intent.commit[:10]}"
             turn.run.say(f"{now.node.key}:{now.step.gate}", said)
         else:

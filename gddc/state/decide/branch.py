@@ -20,16 +20,22 @@ def upkeep(facts: Facts, gate: Gate) -> Decision:
         return Sync(gate)
     if work.conflict:
         return _resolve(facts, work.conflict)
-    if head is None or work.behind or work.stacked_on != facts.stacked_commits:
+    # In the train, its candidate follows its dependencies, and its work stays as it is.
+    is_outdated = work.stacked_on != facts.stacked_commits and not facts.history.seat.has_place
+    if head is None or work.behind or is_outdated:
         return TakeMain(gate)
     return Sync(gate) if head.changelog != facts.changelog else None
 
 
 def _resolve(facts: Facts, conflict: Conflicted) -> Decision:
-    gate, reason = conflict.gate, f"its work conflicts with main in {some(conflict.files)}"
-    advice = f"Merge main into {facts.node.branch}"
+    """Each conflict gets one round, up to `builder_retries` conflicts."""
+    attempt, stack = facts.history.attempt, facts.history.work.stack_under(conflict.marked)
+    gate, other = conflict.gate, "the train" if stack else "main"
+    reason = f"its work conflicts with {other} in {some(conflict.files)}"
+    advice = f"Merge {conflict.marked.base[:10] if stack else 'main'} into {facts.node.branch}"
     evidence = Evidence("merge", "conflict", output="\n".join(conflict.files))
     step = call(facts, "merge", evidence=evidence)
-    if facts.history.attempt.tries("merge"):
+    is_spent = attempt.tries("merge") >= facts.rules.limits.builder_retries
+    if is_spent or attempt.tries("this-conflict"):
         step = Record(Parked(gate, reason, f"{advice}, or launch it for another round."))
     return builder_of(facts).mend(facts, Setback(gate, reason, advice=advice), step)

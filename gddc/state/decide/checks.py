@@ -16,8 +16,9 @@ def checks_of(facts: Facts) -> list[tuple[Gate, Check]]:
 
 
 def _checks_at(facts: Facts, gate: Gate) -> tuple[Check, ...]:
-    listing = definition(gate).checks
-    return listing(facts) if listing else ()
+    listing, left = definition(gate).checks, facts.history.seat.left
+    owed = (left.owed,) if left and left.owed and left.gate == gate else ()
+    return (*listing(facts), *owed) if listing else ()
 
 
 def check_key(gate: Gate, check: Check, tree: str) -> str:

@@ -13,6 +13,7 @@ from gddc.state.decide.folds.attempt import Attempt, NewAttempt
 from gddc.state.decide.folds.calls import Calls
 from gddc.state.decide.folds.checks import Checks
 from gddc.state.decide.folds.landings import Landings, Releases
+from gddc.state.decide.folds.seat import Seat
 from gddc.state.decide.folds.work import Work
 from gddc.state.decide.github.folds import IssueJob, Proposal
 from gddc.state.ledger import events as ev
@@ -29,6 +30,7 @@ class History(Frozen):
     calls: Calls = Calls()
     checks: Checks = Checks()
     answers: Answers = Answers()
+    seat: Seat = Seat()
     main: Landings = Landings()
     release: Releases = Releases()
     proposal: Proposal = Proposal()
@@ -48,7 +50,7 @@ class History(Frozen):
         if isinstance(event, ev.Opened):
             first = self.opened if self.opened.contract else event
             changed["opened"] = replace(first, contract=event.contract, wording=event.wording)
-        if not isinstance(event, ev.Noted | ev.Stamped):
+        if not isinstance(event, ev.Noted | ev.Stamped | ev.BothAdded):
             changed["waited"] = event if isinstance(event, ev.Waited) else None
         return replace(self, **changed)
 

@@ -9,6 +9,7 @@ from gddc.state.decide.github.issue_agents import before_closing, while_out
 from gddc.state.decide.main_branch import left_main, taken_back
 from gddc.state.decide.steps import Adopt, Decision, Record, SettleMove, Step
 from gddc.state.decide.stops import CLOSED, Remedy, Stop, waits_for
+from gddc.state.decide.train.boarding import boarding
 from gddc.state.ledger import events as ev
 
 
@@ -64,6 +65,6 @@ def _first_open_gate(facts: Facts) -> Decision:
             if step := branch.upkeep(facts, gate) or scenarios.upkeep(facts, gate):
                 return step
             in_step_with_branch = True
-        if step := definition(gate).decide(facts):
+        if step := boarding(facts, gate) or definition(gate).decide(facts):
             return step
     return None

@@ -122,6 +122,11 @@ def _require_receipt(progress: Progress, reply: Reply) -> None:
         raise GddcError(f"{key} has no receipt to answer. It is {stop.state}: {stop.reason}.{then}")
     if not is_current:
         raise GddcError(f"{key} has no receipt for its current text and work. Run `doit` first.")
+    if reply.answer == "accept" and history.seat.left:
+        raise GddcError(
+            f"{key} has left the train since that receipt, and its work will change. "
+            f"Next: {stop.command if stop and stop.command else 'doit'}"
+        )
     if reply.receipt and reply.receipt != facts.receipt:
         raise GddcError(
             f"receipt {reply.receipt} is not the current one. Read {facts.receipt} with "

@@ -35,7 +35,13 @@ def evidence_of(check: Checked) -> Evidence:
 
 
 def rounds_allowed(facts: Facts) -> int:
-    return facts.rules.limits.builder_retries + facts.history.attempt.tries("replan")
+    usual = facts.rules.limits.builder_retries + facts.history.attempt.tries("replan")
+    return usual + _for_the_train(facts, "g2")
+
+
+def _for_the_train(facts: Facts, gate: Gate) -> int:
+    """Work that was green alone gets a round for being red in the train, whatever it has spent."""
+    return min(facts.history.attempt.tries(f"left-at-{gate}"), facts.rules.limits.builder_retries)
 
 
 def repair_round(facts: Facts, evidence: Evidence, detail: str) -> Call | Record:
@@ -44,6 +50,7 @@ def repair_round(facts: Facts, evidence: Evidence, detail: str) -> Call | Record
     if gate == "g2":
         return _repair_g2(facts, evidence, detail)
     allowed = facts.rules.limits.reviewer_fixes if gate == "agent-review" else 1
+    allowed += _for_the_train(facts, gate)
     if facts.history.attempt.tries(gate) < allowed:
         return call(facts, gate, evidence=evidence)
     what = "the Reviewer still says no" if gate == "agent-review" else f"{gate.upper()} still red"

@@ -86,8 +86,12 @@ class CloseTicket(AtGate):
     """Close the issue and the pull request of an agent whose work has landed."""
 
 
-class Merge(AtGate):
-    pass
+class Ride(AtGate):
+    """It goes on when its train says so."""
+
+
+class Merge(Ride):
+    """It lands when its train says so."""
 
 
 class SettleMove(AtGate):
@@ -108,8 +112,8 @@ class Release(AtGate):
 
 Effect = (
     Adopt | Publish | Sync | TakeMain | Inspect | Call | CheckScope | RunCheck | DeployPre
-    | Merge | SettleMove | Revert | Push | Release | Propose | CloseTicket
+    | SettleMove | Revert | Push | Release | Propose | CloseTicket
 )  # fmt: skip
-Step = Stop | BuildVariants | Effect
+Step = Stop | BuildVariants | Ride | Effect
 Decision = Step | Record | None
 """What a gate says. None means that it has passed."""

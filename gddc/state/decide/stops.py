@@ -5,7 +5,7 @@ from typing import Literal
 from gddc.model.base import Frozen
 from gddc.model.plan import Gate
 from gddc.model.text import some
-from gddc.state.ledger.events import Waited
+from gddc.state.ledger.events import Held, Waited
 
 State = Literal[
     "pending", "ready", "building", "waiting", "parked", "rejected", "rolled-back", "closed",
@@ -87,6 +87,11 @@ def waits_for(dependencies: tuple[str, ...], gate: Gate | None = None) -> Stop:
 
 def not_ready(missing: str) -> Stop:
     return Stop("not-ready", "g0", missing, RUN_AGAIN)
+
+
+def held_in_the_train(held: Held, gate: Gate | None) -> Stop:
+    remedy = Remedy("review", held.needs[0]) if held.needs else RUN_AGAIN
+    return Stop("its-turn", gate, held.reason, remedy)
 
 
 def after_waiting(waited: Waited) -> Stop:

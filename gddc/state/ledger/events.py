@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from msgspec import field
 
 from gddc.model.base import Frozen
+from gddc.model.node import Check
 from gddc.model.plan import Gate, PlannedNode, Role, is_builder
 from gddc.model.result import Result
 from gddc.model.sources import Entry
@@ -155,10 +156,13 @@ class Moved(Frozen):
 
 
 class Stacked(Frozen):
-    """A base was made of main and the work of open dependencies, each named with its commit."""
+    """A base was made of main and work that has not landed."""
 
     base: str
     on: tuple[tuple[str, str], ...]
+    """Its open dependencies, each named with its commit."""
+    others: tuple[str, ...] = ()
+    """The other nodes of the train that the base holds."""
 
 
 class Published(Frozen):
@@ -202,6 +206,47 @@ class Submitted(Frozen):
     note: str
     job: str
     artifacts: tuple[str, ...]
+
+
+class Joined(Frozen):
+    """It has joined its repo's train. The row's id is its place."""
+
+
+class Followed(Frozen):
+    """It has gone to the back of the train, after a node that it needs."""
+
+
+class Cleared(Frozen):
+    """Its candidate is green, so it may have this receipt."""
+
+    receipt: str
+
+
+class Held(Frozen):
+    """It stays in the train and cannot go on, for the sake of other nodes."""
+
+    reason: str
+    needs: tuple[str, ...] = ()
+    red_on: str = ""
+    """If it was red without them: the newest commit that a person had then made on main."""
+
+
+class LeftTrain(Frozen):
+    """Its candidate conflicts or is red, so its work must be mended on top of the train."""
+
+    gate: Gate
+    """That of the red check, or `merge` for a conflict."""
+    met: tuple[str, ...] = ()
+    """The nodes ahead of it that may be the cause."""
+    files: tuple[str, ...] = ()
+    owed: Check | None = None
+    """Another node's check that it has turned red."""
+
+
+class BothAdded(Frozen):
+    """Its work and another change add lines at one place of these files, and both are kept."""
+
+    files: tuple[str, ...]
 
 
 class ReceiptIssued(Frozen):
@@ -428,6 +473,12 @@ class Notified(Frozen):
     need: str
 
 
+class Swept(Frozen):
+    """A train's stale candidates have been checked, for all that had happened by then."""
+
+    news: str
+
+
 class MainMoving(Frozen):
     """Main is about to move. Its subject is a repo, as is that of the rows below."""
 
@@ -472,5 +523,6 @@ Event = (
     | RolledBack | Closed | Stamped | Probed | MainMoving | MainMoved | StepStarted | StepEnded
     | ReleaseStarted | ReleaseEnded | Outage | Recovered | Notified | Proposing | Proposed
     | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed | Stacked | LeftMain
-    | CheckedOnGitHub | Enqueuing | Dequeued
+    | CheckedOnGitHub | Enqueuing | Dequeued | Joined | Followed | Cleared | Held | LeftTrain
+    | BothAdded | Swept
 )  # fmt: skip

@@ -86,6 +86,11 @@ class Ledger:
     def last_id(self) -> int:
         return max(self._query("SELECT coalesce(max(id), 0) FROM events"), default=(0,))[0]
 
+    def last_ids(self, kind: type[Event], after: int = 0) -> dict[str, int]:
+        """The id of each subject's last row of this kind, where that is above `after`."""
+        query = "SELECT subject, id FROM events WHERE kind = ? AND id > ? ORDER BY id"
+        return dict(self._query(query, kind.__name__, after))
+
     def between(self, after: int, last: int) -> list[tuple[str, type[Event] | None]]:
         """The subject and the kind of each row whose id is above `after` and at most `last`."""
         rows = self._query("SELECT subject, kind FROM events WHERE id > ? AND id <= ?", after, last)

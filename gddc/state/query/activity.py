@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from gddc.host.layout import Layout
 from gddc.host.locks import LockKind
+from gddc.state.decide import steps
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Merge
-from gddc.state.decide.stops import RUN_AGAIN, Stop, after_waiting
+from gddc.state.decide.stops import RUN_AGAIN, Stop, after_waiting, held_in_the_train
 from gddc.state.query.work_repo import WorkRepo
 
 _LOCKS_OF_A_RUN = (LockKind.NODE, LockKind.JOB)
@@ -21,10 +22,14 @@ def condition(layout: Layout, progress: Progress) -> Stop:
         return Stop("running", gate, f"a run has it at {gate}")
     if waited := next(filter(None, (unit.history.waited for unit in units)), None):
         return after_waiting(waited)
+    if (held := progress.history.seat.held) and isinstance(progress.step, steps.Ride):
+        return held_in_the_train(held, gate)
     if progress.history.calls.running:
         reason = "the next run takes up its last call"
     elif isinstance(progress.step, Merge) and progress.facts.answer:
         reason = "accepted, and the next run merges it"
+    elif isinstance(progress.step, steps.Ride):
+        reason = "the next run checks it in the train"
     else:
         reason = f"{gate} is next"
     return Stop("next-run", gate, reason, RUN_AGAIN)

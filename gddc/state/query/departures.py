@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from gddc.host import trees
+from gddc.host.both_added.applying import apply_work
 from gddc.host.repo import Repo
 from gddc.model.plan import PlannedNode
 from gddc.state.decide.facts import Departure
@@ -63,4 +63,5 @@ def _has_the_work(repo: Repo, tip: str, node: PlannedNode, landing: Landing) -> 
 
 @lru_cache(maxsize=1024)
 def _is_in(repo: Repo, old: str, new: str, tip: str) -> bool:
-    return trees.apply(repo, old, new, onto=tip) == (repo.tree_of(tip), [])
+    applied = apply_work(repo, old, new, onto=tip)
+    return applied.tree == repo.tree_of(tip) and not applied.conflicts

@@ -1,7 +1,7 @@
 """What main's own commits say: which nodes have landed, and which commits have been reverted."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import msgspec
 
@@ -64,3 +64,10 @@ def _named_by(repo: Repo, commit: Commit) -> list[str]:
         if target and mainline:
             targets += (repo.git.answer("rev-list", f"{mainline}..{target}", "--") or "").split()
     return targets
+
+
+@lru_cache(maxsize=64)
+def newest_by_people(repo: Repo, tip: str) -> str:
+    """Main's newest commit that is no landing or revert of gddc's."""
+    others = ("--extended-regexp", "--invert-grep", f"--grep=^({LANDS}|{REVERTS}):")
+    return repo.git.text("rev-list", "-1", "--first-parent", *others, tip, "--") or tip

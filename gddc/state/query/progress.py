@@ -44,13 +44,12 @@ class ProgressReader:
     def open_dependencies(self, node: PlannedNode) -> tuple[str, ...]:
         return tuple(key for key in node.depends_on if not self.is_closed(self._plan.nodes[key]))
 
-    def _read(self, node: PlannedNode) -> Progress:
-        if not node.variant and self.is_closed(node):
-            return Progress(Facts(self._plan, node, _NOTHING), CLOSED)
+    def facts_of(self, node: PlannedNode) -> Facts:
+        """Those of an open node, but for the work that it may be built ahead on."""
         has_rows = self._only or node.subject in self._with_rows
         history = history_of(self._project, node.subject) if has_rows else History()
         node = self._names.named(node, history)
-        facts = Facts(
+        return Facts(
             self._plan,
             node,
             history,
@@ -60,6 +59,11 @@ class ProgressReader:
             tuple(map(self.of, node.each_variant())),
             departure=self._departure(node, history),
         )
+
+    def _read(self, node: PlannedNode) -> Progress:
+        if not node.variant and self.is_closed(node):
+            return Progress(Facts(self._plan, node, _NOTHING), CLOSED)
+        facts = self.facts_of(node)
         if facts.open_dependencies and facts.rules.review.build_ahead:
             below = ahead.work_below(facts, self.open_dependencies, self.of)
             facts = replace(facts, ahead_of=below)

@@ -59,6 +59,11 @@ class WorkRepo:
     def main_ref(self) -> str:
         return self.remote_main if self.main_is_remote else f"refs/heads/{self.main}"
 
+    @property
+    def train(self) -> str:
+        """The name of its train, which graphs with other rules may share."""
+        return f"train:{self.subject}:{self.main_ref}"
+
     def find_main_tip(self) -> str | None:
         return self.repo.ref(self.main_ref)
 

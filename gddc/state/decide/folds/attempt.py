@@ -17,7 +17,7 @@ class NewAttempt(Frozen):
 
 Events = (
     NewAttempt | ev.Opened | ev.CallEnded | ev.Round | ev.Submitted | ev.Answered | ev.Parked
-    | ev.Landed | ev.Released | ev.RolledBack
+    | ev.Landed | ev.Released | ev.RolledBack | ev.Conflicted | ev.LeftTrain
 )  # fmt: skip
 
 
@@ -61,6 +61,10 @@ class Attempt(Frozen):
             case ev.Answered():
                 is_review = event.gate == "human-review"
                 return replace(self, owes_round=event.is_retry) if is_review else self
+            case ev.Conflicted():
+                return self._refund("this-conflict")
+            case ev.LeftTrain():
+                return self._spend(f"left-at-{event.gate}")
             case ev.Parked():
                 return replace(self, parked=event)
             case ev.Landed() | ev.Released() | ev.RolledBack():
@@ -97,6 +101,7 @@ class Attempt(Frozen):
         is_late = call.gate in ("human-review", "merge") and not before.work.conflict
         if is_late and before.proposal.red:
             return now._spend("hosted-checks")
+        now = now._spend("this-conflict") if before.work.conflict else now
         return now._spend("g2" if call.gate == "build" else call.gate)
 
     def _spend(self, on: str) -> "Attempt":

@@ -10,7 +10,7 @@ from gddc.state.ledger import events as ev
 
 Events = (
     NewAttempt | ev.Round | ev.Moved | ev.Stacked | ev.Published | ev.Conflicted | ev.Inspected
-    | ev.Submitted | ev.MergedOutside | ev.Reverted | ev.Dequeued
+    | ev.Submitted | ev.MergedOutside | ev.Reverted | ev.Dequeued | ev.LeftTrain
 )  # fmt: skip
 
 
@@ -31,9 +31,18 @@ class Work(Frozen):
 
     @property
     def stacked_on(self) -> tuple[tuple[str, str], ...]:
-        """The work of other nodes that its base holds, and main did not."""
-        base = self.head and self.head.base
-        return next((stack.on for stack in reversed(self.stacks) if stack.base == base), ())
+        """The work of its dependencies that its base holds, and main did not."""
+        stack = self.stack_under(self.head)
+        return stack.on if stack else ()
+
+    @property
+    def built_on(self) -> tuple[str, ...]:
+        """All the nodes whose work its base holds, and main did not."""
+        stack = self.stack_under(self.head)
+        return (*dict(stack.on), *stack.others) if stack else ()
+
+    def stack_under(self, head: ev.Head | None) -> ev.Stacked | None:
+        return next((s for s in reversed(self.stacks) if head and s.base == head.base), None)
 
     def after(self, event: Events, before: object) -> "Work":
         match event:
@@ -58,7 +67,7 @@ class Work(Frozen):
                 return replace(self, rounds=self.rounds + 1)
             case ev.MergedOutside():
                 return replace(self, rounds=self.rounds + 1, round_commit=event.head.commit)
-            case ev.Reverted() | ev.Dequeued():
+            case ev.Reverted() | ev.Dequeued() | ev.LeftTrain():
                 return replace(self, behind=True)
         assert_never(event)
 

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from gddc.model.plan import Gate
 from gddc.model.text import plural, some
+from gddc.state.decide import steps
 from gddc.state.decide.builders.base import Setback
 from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Facts
@@ -33,6 +34,8 @@ class ByPullRequest:
             return stop
         if facts.open_dependencies:  # its pull request would carry their work
             return waits_for(facts.open_dependencies, "human-review")
+        if history.work.built_on:  # and so would that of work that was mended on the train
+            return steps.Ride("human-review")
         if not (history.proposal.shows(facts.receipt) and (pull := history.proposal.pull)):
             return Propose("human-review")
         return replace(stop, reason=f"its receipt needs a review in {pull.url}", url=pull.url)

@@ -1,0 +1,1 @@
+"""Keeps each repo's train: its candidates, their checks, and the landings."""
