@@ -14,7 +14,7 @@ from world import CHECKOUT
 def play(shell, gddc):
     """Runs the demo, and then the commands that it prints."""
     output = shell.run(gddc, "demo", shell.root, cwd=shell.home)
-    for line in output.rpartition("and go on:\n")[2].splitlines():
+    for line in shell.stdout.rpartition("and go on:\n")[2].splitlines():
         last = shell.run(*shlex.split(line), cwd=shell.home, code=None if "doit" in line else 0)
     assert last.count("landed on main") == 3
     return output
@@ -28,6 +28,8 @@ def test_the_example_runs_to_its_end(shell):
         "$ gddc compile",
         "unit is red",
         "repairs `unit`",
+        "leaves the train: it conflicts in notes/__init__.py",
+        "both add to README.md, and both are kept",
         "wait at human-review",
     ):
         assert shown in output

@@ -17,7 +17,9 @@ if role == "reviewer":
 elif role == "orchestrator":
     result = {"next": "human", "summary": "The replay has no more prepared edits."}
 else:
-    step = "repair" if packet["evidence"] else role.removeprefix("builder-")
+    step = role.removeprefix("builder-")
+    if evidence := packet["evidence"]:
+        step = "conflict" if evidence["name"] == "conflict" else "repair"
     edits = Path(sys.argv[1]) / packet["node"] / f"{step}{packet['variant'] or ''}"
     if edits.is_dir():
         shutil.copytree(

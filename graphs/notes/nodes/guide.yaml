@@ -1,7 +1,7 @@
 title: Write a short guide
 kind: No-code
 resumable: true
-paths: [docs/guide.md]
+paths: [docs/guide.md, README.md]
 acceptance_criteria:
   - id: storage
     criterion: It says where the notes are kept

@@ -1,0 +1,1 @@
+"""Short notes with tags, in one file, which can be edited."""
