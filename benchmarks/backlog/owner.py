@@ -59,7 +59,7 @@ class Owner:
         return json.loads(self._gddc(*words, "--json", codes=(0, 1)))
 
     def _gddc(self, *words: str, codes: tuple[int, ...] = (0,)) -> str:
-        argv = [BIN / "gddc", *words]
+        argv = [str(BIN / "gddc"), *words]
         done = subprocess.run(argv, cwd=self.root, env=self.env, capture_output=True, text=True)
         if done.returncode not in codes or (done.returncode and not done.stdout):
             raise SystemExit(f"gddc {' '.join(words)} failed:\n{done.stdout}{done.stderr}")
