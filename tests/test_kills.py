@@ -35,6 +35,35 @@ def off_main(world):
     world.gddc("review", "a", "block")
 
 
+def beside_a_sibling(world, script):
+    """`a` has its receipt, and `b` is yet to be built."""
+    world.commit({"src/list": "start\n"})
+    world.quick(g3=None)
+    world.script("builder-build", script)
+    world.node("a", paths=["src/"])
+    world.node("b", paths=["src/"])
+    world.add_remote()
+    world.go("g/a")
+
+
+def through_a_conflict(world):
+    beside_a_sibling(world, 'put src/list "$(git show main:src/list) $GDDC_NODE"')
+
+
+def red_only_together(world):
+    fits = "! grep -qs 'work 1' src/b.txt || test ! -e src/a.txt"
+    world.rules(g2={"unit": world.logged("unit", fits)})
+    beside_a_sibling(world, "usual")
+
+
+def as_a_train(world):
+    world.rules(push_main=True, release={"promote": "true"})
+    beside_a_sibling(world, "echo $GDDC_NODE >> src/list")
+    world.doit()
+    world.teammate_pushes({"other.txt": "main has moved\n"})
+    world.accept("b", "a")
+
+
 def end_state(world):
     branches = world.git(
         "for-each-ref", "--format=%(refname) %(tree)", "refs/heads", "refs/remotes"
@@ -42,7 +71,7 @@ def end_state(world):
     return {
         "states": world.states(),
         "calls": (world.log / "calls").read_text(),
-        "checks": (world.log / "checks").read_text(),
+        "checks": sorted((world.log / "checks").read_text().splitlines()),
         "branches": branches,
         "main": world.git("log", "--format=%s", "main"),
         "remote": world.git("-C", world.folder / "remote.git", "log", "--all", "--format=%s"),
@@ -52,7 +81,15 @@ def end_state(world):
 
 @pytest.mark.parametrize("share", range(SHARES if LONG else 1))
 @pytest.mark.parametrize(
-    ("phase", "state"), [(to_review, "human-review"), (to_main, "closed"), (off_main, "rejected")]
+    ("phase", "state"),
+    [
+        (to_review, "human-review"),
+        (to_main, "closed"),
+        (off_main, "rejected"),
+        (through_a_conflict, "human-review"),
+        (red_only_together, "human-review"),
+        (as_a_train, "closed"),
+    ],
 )
 @pytest.mark.slow
 def test_a_killed_run_ends_as_an_undisturbed_one(world, tmp_path_factory, phase, state, share):
@@ -60,13 +97,13 @@ def test_a_killed_run_ends_as_an_undisturbed_one(world, tmp_path_factory, phase,
     saved = shutil.copytree(world.folder, tmp_path_factory.mktemp("saved") / "w", symlinks=True)
     steps = world.killed_at(0)
     wanted, differing = end_state(world), {}
-    assert (wanted["states"], len(steps) > 10) == ({"a": state}, True)
+    assert (set(wanted["states"].values()), len(steps) > 10) == ({state}, True)
     print(f"{len(steps)} steps")
     for number in range(1 + share, len(steps) + 1, SHARES):
         shutil.rmtree(world.folder)
         shutil.copytree(saved, world.folder, symlinks=True)
         world.killed_at(number)
-        assert world.code == -signal.SIGKILL
+        assert world.code == -signal.SIGKILL or number > len(steps) * 0.8, "threads vary the count"
         output = world.doit(code=DONE_OR_WAITS)
         if changed := {k: v for k, v in end_state(world).items() if v != wanted[k]}:
             differing[f"{number}: {steps[number - 1]}"] = (changed, output)
