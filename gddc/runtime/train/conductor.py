@@ -128,7 +128,7 @@ class Conductor:
             return []
         held = {key for key, each in riders.items() if not closing.isdisjoint(each.dependencies)}
         tasks = (order for order in orders if not isinstance(order, Write))
-        due = (task for task in tasks if not (isinstance(task, Land) and task.key in held))
+        due = (task for task in tasks if isinstance(task, Verify) or task.key not in held)
         return [Ticket(task, work, train, tip) for task in due]
 
     def _allowed(self, orders: list[Order]) -> list[Order]:
@@ -181,7 +181,7 @@ class Conductor:
             ):
                 continue
             tickets.remove(ticket)
-            if is_a_check and self._is_outrun(ticket):
+            if self._is_outrun(ticket):
                 continue
             checks += is_a_check
             self._running[task.key] = ticket

@@ -71,6 +71,9 @@ def rider_of(facts: Facts, joined: int, followed: int) -> Rider | None:
     if now.cause in ("blocked", "closed") or history.main.landed_round == history.work.rounds:
         return None
     is_mendable, seat = builder_of(facts).builds_ahead and not is_a_spike, history.seat
+    # On a busy main it may be left to GitHub's queue. If it must move, its own gates check it.
+    proposal = history.proposal
+    is_with_github = proposal.queued or (proposal.is_repeat and proposal.shows(now.facts.receipt))
     is_at_work = is_mendable and now.stop is None
     return Rider(
         facts.node.key,
@@ -80,8 +83,7 @@ def rider_of(facts: Facts, joined: int, followed: int) -> Rider | None:
         now.facts.receipt,
         frozenset(facts.open_dependencies),
         frozenset(history.work.built_on),
-        # GitHub's queue judges what it has.
-        () if is_a_spike or history.proposal.queued else tuple(checks_of(now.facts)),
+        () if is_a_spike or is_with_github else tuple(checks_of(now.facts)),
         history.checks.results,
         seat.held,
         seat.both_added,
