@@ -12,6 +12,7 @@ BENCHMARKS = (
     "commands",
     "shapes",
     "runs",
+    "train",
     "diff",
     "heartbeat",
     "sandbox",
