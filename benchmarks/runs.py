@@ -18,7 +18,7 @@ builder.executor = "maker"
 executors.maker.command = ["./agent.sh"]
 """
 AGENT = """#!/bin/sh
-sleep "$(cat "seconds/$GDDC_NODE")"
+[ ! -e "seconds/$GDDC_NODE" ] || sleep "$(cat "seconds/$GDDC_NODE")"
 echo done > "$GDDC_NODE.txt"
 """
 SCRIPT = """set -e
@@ -41,7 +41,8 @@ def project(root: Path, seconds: list[float], needs: list[list[int]], rules: str
     for number, (sleep, needed) in enumerate(zip(seconds, needs, strict=True)):
         node = {"title": "T", "paths": [f"n{number}.txt"], "depends_on": [f"n{n}" for n in needed]}
         (root / f"graphs/bench/nodes/n{number}.yaml").write_text(json.dumps(node))
-        (root / f"seconds/n{number}").write_text(f"{sleep:.2f}")
+        if sleep:
+            (root / f"seconds/n{number}").write_text(f"{sleep:.2f}")
     (root / "rules.toml").write_text(rules)
     (root / "agent.sh").write_text(AGENT)
     (root / "agent.sh").chmod(0o755)

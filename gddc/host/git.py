@@ -1,8 +1,10 @@
 """The one way that gddc runs git: as an argument list, with no hook, monitor or prompt."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 from gddc.model.errors import GddcError
@@ -46,12 +48,18 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _LOCATING}
 
 
+@cache
+def _program(path: str) -> str:
+    """To look for it at every start would cost a tenth of a small command's time."""
+    return shutil.which("git", path=path) or "git"
+
+
 class Git:
     def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
         self._folder = folder
-        self._argv = ["git", *_OPTIONS, *options]
         # A relative entry would find programs, git among them, in an agent's checkout.
         path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+        self._argv = [_program(path), *_OPTIONS, *options]
         self._env = own_environment() | _FIXED | {"PATH": path} | dict(env or {})
 
     def attempt(

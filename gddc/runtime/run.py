@@ -30,6 +30,8 @@ class Run:
         self.only_committed = False
         """Nobody is watching, so a brief that is not committed must not be used."""
         self.failed_probes: dict[str, GddcError] = {}
+        self.visible_programs: set[tuple[str, str]] = set()
+        """Each graph, with the programs that g0 has found its checks to see."""
         self.stalls: dict[str, tuple[float, str]] = {}
         """When a repo's remote last stalled, and what was said."""
         self.has_new_sources = False

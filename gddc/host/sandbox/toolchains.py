@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -45,6 +46,7 @@ _LOGIN = re.compile(
 )
 _LINKED_VERSIONS = (("RUSTUP_HOME", ".rustup", "toolchains"), ("PYENV_ROOT", ".pyenv", "versions"))
 _MOST_LINKS = 40
+_SCANNING = threading.Lock()
 
 Versions = tuple[tuple[str, int, int], ...]
 
@@ -56,7 +58,8 @@ def toolchain_paths(checkouts: frozenset[Path]) -> tuple[Path, ...]:
     named += filter(None, map(os.environ.get, FOLDER_VARIABLES))
     for variable, usual, folder in _LINKED_VERSIONS:
         named.append(f"{os.environ.get(variable) or f'{home}/{usual}'}/{folder}")
-    return _toolchain_paths(checkouts, as_they_are(named), as_they_are(os.get_exec_path()))
+    with _SCANNING:  # a run's first jobs all start at once
+        return _toolchain_paths(checkouts, as_they_are(named), as_they_are(os.get_exec_path()))
 
 
 def as_they_are(paths: Iterable[str]) -> Versions:

@@ -75,8 +75,11 @@ def _require_visible_programs(turn: Turn, own_entries: Collection[str]) -> None:
     """A check must find the program that its owner would, and not a namesake, or none."""
     checks = (*turn.recipe.g2, *turn.recipe.g3, *turn.node.checks)
     lines = "\n".join([turn.rules.worktree.setup, *(check.command for check in checks)])
+    names = {(turn.node.graph, name) for name in _PROGRAM.findall(lines)}
+    if names <= turn.run.visible_programs:
+        return
     policy = policy_for(turn.site, {})
-    for name in sorted(set(_PROGRAM.findall(lines))):
+    for _, name in sorted(names):
         path = Path(shutil.which(name) or "")
         if not path.is_absolute() or str(path.parent) in own_entries:
             continue
@@ -88,6 +91,7 @@ def _require_visible_programs(turn: Turn, own_entries: Collection[str]) -> None:
                 f"Add to {heading_for(turn.site, 'sandbox')}\n"
                 f"read = {quoted(list(dict.fromkeys(widest)))}"
             )
+    turn.run.visible_programs |= names
 
 
 def _probe_signing(turn: Turn) -> None:

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from gddc.host import trees
 from gddc.host.both_added.applying import Applied
+from gddc.host.repo import NoRepoError
 from gddc.runtime.branch import changelog
 from gddc.runtime.branch.applying import work_on
 from gddc.runtime.branch.spikes import chosen_of, with_decision
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.train.assembly import Candidate
 from gddc.state.decide.train.riders import Rider
-from gddc.state.query.main_log import newest_by_people
 from gddc.state.query.project import Project
 from gddc.state.query.riders import RiderReader
 from gddc.state.query.work_repo import WorkRepo
@@ -65,13 +65,10 @@ class MainTip:
         known: dict[str, Candidate],
     ) -> None:
         """`known` has each rider's last candidate, and is kept up to date."""
-        self._repo, self._facts, self._applier, self._known = work.repo, facts, applier, known
-        self.tip = work.main_tip()
-        self.tree = work.repo.tree_of(self.tip)
-
-    @property
-    def by_people(self) -> str:
-        return newest_by_people(self._repo, self.tip)
+        self._facts, self._applier, self._known = facts, applier, known
+        if (log := work.log()) is None:
+            raise NoRepoError(f"{work.repo.top} has no {work.main_ref}")
+        self.tree, self.by_people = work.repo.tree_of(log.tip), log.by_people
 
     def candidate(self, rider: Rider, under: str) -> Candidate:
         known = self._known.get(rider.key)

@@ -43,6 +43,11 @@ class Ledger:
         rows = self._query("SELECT kind, data FROM events WHERE subject = ? ORDER BY id", subject)
         return [self._decode(kind, data) for kind, data in rows]
 
+    def events_after(self, subject: str, after: int) -> list[tuple[int, Event]]:
+        """The subject's rows whose ids are above `after`, each with its id."""
+        query = "SELECT id, kind, data FROM events WHERE subject = ? AND id > ? ORDER BY id"
+        return [(at, self._decode(*row)) for at, *row in self._query(query, subject, after)]
+
     def timed_events(self, subject: str) -> list[tuple[float, Event]]:
         query = "SELECT at, kind, data FROM events WHERE subject = ? ORDER BY id"
         rows = self._query(query, subject)

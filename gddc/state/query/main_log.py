@@ -1,7 +1,7 @@
 """What main's own commits say: which nodes have landed, and which commits have been reverted."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import msgspec
 
@@ -17,6 +17,8 @@ _REVERT = re.compile(
 
 class MainLog(msgspec.Struct, frozen=True, dict=True):
     tip: str
+    by_people: str
+    """Its newest commit that is no landing or revert of gddc's."""
     landings: dict[str, list[str]]
     """The commits that have each node's trailer, oldest first."""
     reverts: dict[str, list[str]]
@@ -46,13 +48,20 @@ def read_log(repo: Repo, tip: str, earlier: MainLog | None = None) -> MainLog:
     landings = dict(earlier.landings) if earlier else {}
     reverts = dict(earlier.reverts) if earlier else {}
     wanted = f"--grep=^({LANDS}:|{REVERTS}:|This reverts commit )"
+    parent_of_ours = {}
     for commit in repo.commits(wanted, f"{earlier.tip}..{tip}" if earlier else tip):
+        if commit.parents and (commit.trailers(LANDS) or commit.trailers(REVERTS)):
+            parent_of_ours[commit.oid] = commit.parents[0]
         for key in commit.trailers(LANDS):
             landings[key] = [*landings.get(key, ()), commit.oid]
         targets = [each for key in commit.trailers(REVERTS) for each in landings.get(key, ())]
         if targets := targets + _named_by(repo, commit):
             reverts[commit.oid] = targets
-    return MainLog(tip, landings, reverts)
+    by_people = tip
+    while by_people in parent_of_ours:
+        by_people = parent_of_ours[by_people]
+    by_people = earlier.by_people if earlier and by_people == earlier.tip else by_people
+    return MainLog(tip, by_people, landings, reverts)
 
 
 def _named_by(repo: Repo, commit: Commit) -> list[str]:
@@ -64,10 +73,3 @@ def _named_by(repo: Repo, commit: Commit) -> list[str]:
         if target and mainline:
             targets += (repo.git.answer("rev-list", f"{mainline}..{target}", "--") or "").split()
     return targets
-
-
-@lru_cache(maxsize=64)
-def newest_by_people(repo: Repo, tip: str) -> str:
-    """Main's newest commit that is no landing or revert of gddc's."""
-    others = ("--extended-regexp", "--invert-grep", f"--grep=^({LANDS}|{REVERTS}):")
-    return repo.git.text("rev-list", "-1", "--first-parent", *others, tip, "--") or tip

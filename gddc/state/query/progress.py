@@ -192,7 +192,11 @@ def with_history(project: Project, progress: Progress) -> Progress:
 
 
 def history_of(project: Project, subject: str) -> History:
-    return History.of(project.ledger.events(subject))
+    seen, history = project.histories.get(subject) or (0, History())
+    for at, event in project.ledger.events_after(subject, seen):
+        history = history.after(event)
+        project.histories[subject] = at, history
+    return history
 
 
 def progress_of_open(project: Project, node: PlannedNode) -> Progress:

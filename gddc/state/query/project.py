@@ -7,6 +7,7 @@ from gddc.host.layout import Layout
 from gddc.host.repo import NoRepoError
 from gddc.model.node import stem_of
 from gddc.model.plan import Plan
+from gddc.state.decide.history import History
 from gddc.state.ledger.storage import Ledger
 from gddc.state.query.root_repo import RootRepo
 from gddc.state.query.work_repo import WorkRepo
@@ -16,6 +17,8 @@ class Project:
     def __init__(self, layout: Layout, plan: Plan) -> None:
         self.layout, self.plan = layout, plan
         self.ledger = Ledger(layout)
+        self.histories: dict[str, tuple[int, History]] = {}
+        """Each as of a row's id. The ledger only grows, so later rows are folded onto it."""
         self._repos: dict[tuple[object, ...], WorkRepo | str] = {}
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """A graph's work repo: its main branch, and what has landed on it."""
 
 import os
+import threading
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class WorkRepo:
             self.folder = top.with_name(f"{top.name}.worktrees")
         self._cache = layout.cache / f"main-{self.lock_name}.json"
         self._log: MainLog | None = None
+        self._reading = threading.Lock()
         self._was_rewound: dict[tuple[str, str], bool] = {}
 
     @cached_property
@@ -74,15 +76,16 @@ class WorkRepo:
 
     def log(self) -> MainLog | None:
         """What main's commits say now. None if there is no main."""
-        if (tip := self.find_main_tip()) is None:
-            return None
-        log = self._log or self._saved_log()
-        if log is None or log.tip != tip:
-            log = read_log(self.repo, tip, log)
-            if self._cache.parent.is_dir():  # `graph` writes nothing under a root that has no state
-                write_atomically(self._cache, msgspec.json.encode(log))
-        self._log = log
-        return log
+        with self._reading:  # after a landing, every thread asks at once
+            if (tip := self.find_main_tip()) is None:
+                return None
+            log = self._log or self._saved_log()
+            if log is None or log.tip != tip:
+                log = read_log(self.repo, tip, log)
+                if self._cache.parent.is_dir():  # `graph` writes nothing under a root with no state
+                    write_atomically(self._cache, msgspec.json.encode(log))
+            self._log = log
+            return log
 
     def _saved_log(self) -> MainLog | None:
         try:
