@@ -149,6 +149,7 @@ class TestAfterMerge:
         assert "src/a.txt" in merged.gddc("review", "a")
         merged.accept("a")
         assert merged.states() == {"a": "closed", "b": "ready"}
+        assert not (merged.folder / "project.worktrees/a").exists()
 
     def test_a_retry_lands_on_top_and_a_block_reverts_it_all(self, merged):
         merged.gddc("review", "a", "retry")

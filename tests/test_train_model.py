@@ -91,7 +91,7 @@ class Owner:
             name = self.git("log", "-1", "--format=%(trailers:key=Gddc-Node,valueonly)", commit)[2:]
             self.counts["landings"] += bool(name)
             if name and self.mode != "after_merge":
-                assert self.change(f"{commit}^", commit) == self.covered[name], "nor unreviewed"
+                assert [self.change(f"{commit}^", commit)] == self.covered[name], "nor unreviewed"
             if self.mode == "push_main":
                 self.git("-C", self.world.remote, "merge-base", "--is-ancestor", commit, "main")
         assert len(set(self.lines("inputs"))) == len(self.lines("inputs")), "nothing is paid twice"
@@ -101,8 +101,8 @@ class Owner:
         self.world.gddc("review", name, word, "--receipt", shown["receipt"], "--note", wish)
         print(word, name)
         self.counts[word] += 1
-        work = shown["work"][-1]
-        self.covered[name] = word == "accept" and self.change(work["base"], work["commit"])
+        seen = shown["work"] if word == "accept" else ()
+        self.covered[name] = [self.change(work["base"], work["commit"]) for work in seen]
 
     def in_state(self, *states):
         names = [name for name, state in self.world.states().items() if state in states]

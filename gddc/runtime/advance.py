@@ -103,9 +103,12 @@ def _record_consequences(turn: Turn, progress: Progress) -> None:
     if not progress.unrecorded:
         return
     turn.require_fresh_plan()
-    if progress.is_closed and (progress.history.work.head or progress.facts.variants):
+    history = progress.history
+    # An answer may close what has landed, with no run to clear up after it.
+    awaits_an_answer = history.main.landings and progress.cause == "receipt"
+    if awaits_an_answer or (progress.is_closed and (history.work.head or progress.facts.variants)):
         rescue.clear(turn)
-        if not turn.node.variant:
+        if progress.is_closed and not turn.node.variant:
             keeping.let_go(turn.project, turn.node)
     turn.record(*progress.unrecorded, after=progress.recorded)
     for event in progress.unrecorded:

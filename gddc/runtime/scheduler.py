@@ -73,6 +73,7 @@ class Scheduler:
         self._building, self._finishing = _Lane(), _Lane()
         """What needs no agent never waits behind what does."""
         self._riding: dict[Future[Ending], Ticket] = {}
+        self._ended: list[tuple[Ticket, Ending]] = []
         self._busy: Counter[str] = Counter()
         """For each node, how many of its units are ready or moving."""
         self._endings = 0
@@ -108,6 +109,8 @@ class Scheduler:
 
     def _start_what_is_due(self, pool: ThreadPoolExecutor, since: int) -> int:
         try:
+            while self._ended:
+                self._take_ending(*self._ended.pop())
             since = self._take_in_news(since)
             is_quiet = not any(self._busy.values())
             busy = self._busy.__getitem__
@@ -170,7 +173,7 @@ class Scheduler:
         if error := ended.exception():
             self._run.troubles[unit.key] = "".join(traceback.format_exception(error))
         if ticket:
-            self._take_ending(ticket, "failed" if error else ended.result())
+            self._ended.append((ticket, "failed" if error else ended.result()))
         else:
             self._take_progress(unit, None if error else ended.result())
 

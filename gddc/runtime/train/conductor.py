@@ -6,11 +6,10 @@ from contextlib import suppress
 from typing import Literal
 
 from gddc.host.locks import LockKind
-from gddc.model.base import Frozen, digest
-from gddc.model.node import Check
-from gddc.model.text import some
+from gddc.model.base import Frozen
 from gddc.runtime.merge import queue
 from gddc.runtime.run import Goals, Run
+from gddc.runtime.train.announcements import announcement
 from gddc.state.decide.train.assembly import Train, verdict
 from gddc.state.decide.train.next_orders import next_orders
 from gddc.state.decide.train.orders import Land, Order, Task, Verify, Write
@@ -18,6 +17,7 @@ from gddc.state.decide.train.riders import Rider
 from gddc.state.decide.train.sweep import last_checks, stale_checks
 from gddc.state.ledger import events as ev
 from gddc.state.ledger.storage import OvertakenError
+from gddc.state.query.riders import swept_now
 from gddc.state.query.work_repo import WorkRepo
 
 Ending = Literal["done", "elsewhere", "failed"] | ev.Waited
@@ -89,6 +89,8 @@ class Conductor:
             self._elsewhere.add(task.key)
         elif ending != "done" or (is_idle and ticket.work.find_main_tip() == ticket.tip):
             self._set_aside(task, ending)
+        elif isinstance(task, Land) and now is None:  # so main does not outrun the train
+            self._mains.clear()
         elif waited := self._waits.get(task.key):  # which the check's rows would hide
             self._project.ledger.append(task.key, waited)
         elif isinstance(task, Verify) and now and verdict(now, now.checks, task.candidate.tree)[0]:
@@ -136,16 +138,11 @@ class Conductor:
         return [each for each in orders if isinstance(each, Verify) or each.key not in aside]
 
     def _sweep(self, work: WorkRepo, train: Train) -> list[Order]:
-        """A mere answer is no news, so it causes no check of what still waits."""
         ledger, aside = self._project.ledger, self._trains.set_aside
-        if not train.candidates or not (
-            self._is_whole or train.candidates[-1].key in self._trains.goals
-        ):
+        last = train.candidates[-1].key if train.candidates else None
+        if not (last and (self._is_whole or last in self._trains.goals)):
             return []
-        arrivals = [max(ledger.last_ids(k).values(), default=0) for k in (ev.Joined, ev.Cleared)]
-        rules = [(each.rules.g2, each.rules.g3) for each in self._project.plan.graphs.values()]
-        swept = ev.Swept(digest(train.main.by_people, arrivals, rules))
-        if ledger.latest(work.train, ev.Swept) == swept:
+        if ledger.latest(work.train, ev.Swept) == (swept := swept_now(self._project, train)):
             return []
         stale = [each for each in stale_checks(train) if each.key not in aside and self._is_whole]
         orders = stale or self._allowed(last_checks(train))
@@ -220,17 +217,3 @@ class Conductor:
 
     def _is_in_hand(self, key: str) -> bool:
         return self._project.layout.locks.is_held(LockKind.NODE, key)
-
-
-def announcement(row: ev.Event) -> str:
-    match row:
-        case ev.LeftTrain(owed=Check() as owed):
-            return f"leaves the train: with it, `{owed.name}` is red"
-        case ev.LeftTrain():
-            trouble = f"conflicts in {some(row.files)}" if row.files else "is the first red one"
-            return f"leaves the train: it {trouble}"
-        case ev.BothAdded():
-            return f"it and another change both add to {some(row.files)}, and both are kept"
-        case ev.Held() | ev.Parked():
-            return row.reason
-    return ""

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from gddc.model.base import digest
 from gddc.model.plan import PlannedNode
 from gddc.state.decide.facts import Facts
+from gddc.state.decide.train.assembly import Train
 from gddc.state.decide.train.riders import Rider, in_order, rider_of
 from gddc.state.ledger import events as ev
 from gddc.state.query.progress import ProgressReader
@@ -69,3 +71,11 @@ def places_in_trains(project: Project) -> dict[str, int]:
         aboard = (each for each in riders.values() if each.standing != "away" or each.is_retried)
         places |= {rider.key: at for at, rider in enumerate(in_order(aboard), 1)}
     return places
+
+
+def swept_now(project: Project, train: Train) -> ev.Swept:
+    """Names all that makes a waiting candidate worth checking again, which an answer does not."""
+    ledger, graphs = project.ledger, project.plan.graphs.values()
+    arrivals = [max(ledger.last_ids(kind).values(), default=0) for kind in (ev.Joined, ev.Cleared)]
+    checks = [(graph.rules.g2, graph.rules.g3) for graph in graphs]
+    return ev.Swept(digest(train.main.by_people, arrivals, checks))
