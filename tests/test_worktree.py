@@ -105,3 +105,17 @@ def test_a_node_project_with_node_modules(world):
     land(world)
     assert world.files() - before == {"app.js", "said.txt"}
     assert world.git("show", "main:said.txt") == "hello"
+
+
+def test_a_tool_that_caches_a_build_by_its_manifest_builds_again_for_each_tree(world):
+    """As uv does: the file that its build generates is gone once the checkout is cleaned."""
+    stamp = f"{world.log}/$GDDC_NODE.built"
+    build = (
+        f"[ {stamp} -nt pyproject.toml ] || {{ touch version.ignored; sleep 0.05; touch {stamp}; }}"
+    )
+    world.quick(g2={"unit": f"{build}; test -e version.ignored"}, g3=None)
+    world.commit({"pyproject.toml": "[project]\n"})
+    world.node("a")
+    world.go(), world.accept("a")
+    world.commit({"other.txt": ""})
+    assert "is red" not in world.doit(code=0)

@@ -28,6 +28,7 @@ _SEES_EVERY_EDIT = ("trustctime=true", "checkStat=default")
 _OURS = ".gddc"
 _LITTER = re.compile(r"(^|/)(\.|__pycache__/|node_modules/|venv/)|~$")
 _MOST_IGNORED = 100
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
 class Mark(Frozen):
@@ -121,6 +122,7 @@ class Checkout:
         self._read_tree(tree)
         if not is_new:
             self._git.raw("clean", "-ffdxq")
+            self._renew_manifests()
         for path, commit in self._submodules(tree).items():
             if inner := self._sub_checkout(path, commit):
                 inner.reset(commit)
@@ -128,6 +130,14 @@ class Checkout:
                 remove(self.path / path)
                 (self.path / path).mkdir()
         self.set_mark(Mark(tree, self._hidden))
+
+    def _renew_manifests(self) -> None:
+        """Unless one of these is newer, uv skips a project's build, and what that generates."""
+        tracked = self._git.fields("ls-files", "-z")
+        if found := [path for path in tracked if path.rpartition("/")[2] in _MANIFESTS]:
+            for path in found:
+                os.utime(self.path / path, follow_symlinks=False)
+            self._git.attempt("update-index", "-q", "--ignore-submodules", "--refresh")
 
     def restore(self, tree: str) -> None:
         """Puts the tracked files back as the tree has them."""
