@@ -49,7 +49,7 @@ def test_a_node_has_the_highest_colour_that_its_paths_can_reach(world, paths, co
         ),
         ({"paths": ["features/regression/a.feature"]}, "yellow full - + + - quick - -", None),
         (
-            {"paths": ["docs/a"], "min_color": "red", "resumable": True},
+            {"paths": ["docs/a", "docs/test_a.py"], "min_color": "red", "resumable": True},
             "red full - + + + deep + +",
             ["plan", "tests", *CODE, "agent-review", *LANDS],
         ),

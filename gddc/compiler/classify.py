@@ -31,6 +31,7 @@ class _Traits(Frozen):
     resumable: bool
     human_gate: bool
     modes: tuple[str, ...]
+    can_hold_a_test: bool
 
 
 class Classifier:
@@ -40,6 +41,7 @@ class Classifier:
         self._settings, self._rules, self._report = settings, settings.graph.rules, report
         self._zones = ZoneMap(self._rules.zones)
         self._recipes: dict[_Traits, Recipe] = {}
+        self._tests = self._rules.acceptance.test_patterns
 
     def classify(self, source: NodeSource) -> Classification:
         node, contract = source.node, source.node.contract
@@ -61,6 +63,7 @@ class Classifier:
             resumable=node.resumable,
             human_gate=node.human_gate,
             modes=node.modes,
+            can_hold_a_test=not contract.paths or any(map(self._can_be_a_test, patterns)),
         )
         if traits not in self._recipes:
             self._recipes[traits] = self._recipe(traits)
@@ -68,6 +71,9 @@ class Classifier:
         if node.has_work:
             self._validate(source, recipe)
         return Classification(tuple(sorted(patterns)), tuple(sorted(features)), recipe)
+
+    def _can_be_a_test(self, text: str) -> bool:
+        return any(overlaps(text, each) for each in self._tests)
 
     def _features(self, patterns: set[str]) -> set[str]:
         """The patterns that can match a scenario, and the same ones in the hidden folder."""
@@ -91,7 +97,7 @@ class Classifier:
             traits.kind,
             g1=traits.g1,
             resumable=traits.resumable,
-            by_person=staff.by_person,
+            can_test=traits.can_hold_a_test and not staff.by_person,
         )
         if traits.has_work:
             check_families(staff, risk, self._settings, self._report)

@@ -21,7 +21,7 @@ RED_ROW = Cells(
 
 
 def assess(
-    rules: Rules, color: Color, kind: Kind, *, g1: bool, resumable: bool, by_person: bool
+    rules: Rules, color: Color, kind: Kind, *, g1: bool, resumable: bool, can_test: bool
 ) -> Risk:
     fast = resumable and color != "red" and not g1
     row = _LIGHT if kind == "Spike" else _row(rules, color, fast, g1)
@@ -29,7 +29,7 @@ def assess(
         color=color,
         lane="fast" if fast else "full",
         g1=g1,
-        tests_first=bool(row.tests_first) and kind != "No-code" and not by_person,
+        tests_first=bool(row.tests_first) and kind != "No-code" and can_test,
         mutation=bool(row.mutation),
         reviewer=bool(row.reviewer),
         review=row.review or "quick",
