@@ -60,6 +60,11 @@ class App:
             raise UsageError(f"there is no node `{name}`. {hint}")
         return found[0]
 
+    def is_a_graph(self, name: str) -> bool:
+        """Where a node has the same id, that is meant."""
+        plan = self.project.plan
+        return name in plan.graphs and not any(node.id == name for node in plan.nodes.values())
+
     def require_graphs(self, names: Sequence[str]) -> None:
         graphs = list(self.project.plan.graphs)
         if unknown := [name for name in names if name not in graphs]:

@@ -9,33 +9,54 @@ from gddc.cli.options import complete_node, person
 from gddc.cli.output import echo, echo_warnings
 from gddc.model.plan import PlannedNode
 from gddc.state.query.activity import stops_of
+from gddc.state.query.progress import ProgressReader
 from gddc.views.outcome import outcome
 from gddc.views.summary import entry
 
 
 @click.command(epilog="Example: gddc launch export-csv")
-@click.argument("nodes", nargs=-1, required=True, metavar="NODE...", shell_complete=complete_node)
+@click.argument(
+    "nodes", nargs=-1, required=True, metavar="[GRAPH|NODE]...", shell_complete=complete_node
+)
 def command(nodes: tuple[str, ...]) -> None:
-    """Run these nodes, and what they wait for, through doit.
+    """Run these nodes or graphs, and what they wait for, through doit.
 
     A parked node takes main and gets fresh tries.
     """
     app = open_app()
-    planned, who = list(dict.fromkeys(map(app.node, nodes))), person()
+    graphs = [name for name in nodes if app.is_a_graph(name)]
+    named = (app.node(name) for name in nodes if name not in graphs)
+    planned, who = (
+        list({node.key: node for node in (*named, *_open_in(app, graphs))}.values()),
+        person(),
+    )
     launching.refuse_uncommitted(app.project, planned)
     launching.unpark(app.project, planned, who)
     echo_warnings(launching.overlap_warnings(app.project, planned))
-    launch(app, planned)
+    launch(app, planned, graphs=graphs)
 
 
-def launch(app: App, nodes: Sequence[PlannedNode], *, expects_block: bool = False) -> None:
+def _open_in(app: App, graphs: Sequence[str]) -> list[PlannedNode]:
+    reader, nodes = ProgressReader(app.project), app.project.plan.nodes_of(graphs) if graphs else ()
+    return [node for node in nodes if node.status != "deferred" and not reader.is_closed(node)]
+
+
+def launch(
+    app: App,
+    nodes: Sequence[PlannedNode],
+    *,
+    graphs: Sequence[str] = (),
+    expects_block: bool = False,
+) -> None:
     held = {}
     for node in nodes:
         if obstacles := launching.obstacles(app.project, node):
             held[node.key] = obstacles[0]
             echo("\n".join(entry([node.key], stop) for stop in obstacles))
     keys = [node.key for node in nodes]
-    run, reached = app.run(keys, unattended=False)
+    run, reached = app.run(
+        [*graphs, *(n.key for n in nodes if n.graph not in graphs)], unattended=False
+    )
     asked = [app.progress(app.node(key)) for key in keys]
     stops = stops_of(app.layout, [*reached, *asked], run.troubles)
     failed = bool(run.setbacks) and not all(each.is_closed for each in asked)
