@@ -15,7 +15,7 @@ def busy(world):
     world.node("stuck")
     world.node("later", depends_on=["stuck"])
     world.node("last", depends_on=["later"])
-    world.script("stuck.builder-build", "true")
+    world.script("stuck.builder-build", "put src/stuck.txt BAD")
     world.script(
         "asks.builder-build",
         "put src/asks.txt '</pre><h1>in the diff</h1>'; result 'cost_usd: 1.5' 'summary: "

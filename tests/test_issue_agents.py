@@ -19,8 +19,9 @@ def push(world, hub, files, branch="jules/work"):
     world.git("-C", clone, "switch", "-q", "-C", branch)
     for path, text in files.items():
         world.write(clone / path, text)
-    for words in (["add", "-A"], ["commit", "-qm", "Work"], ["push", "-q", "origin", branch]):
+    for words in (["add", "-A"], ["commit", "--allow-empty", "-qm", "Work"]):
         world.git("-C", clone, *words)
+    world.git("-C", clone, "push", "-q", "origin", branch)
     return branch
 
 
@@ -178,3 +179,29 @@ def test_it_needs_a_main_that_it_can_see(remote):
     remote.rules(push_main=False)
     shutil.rmtree(remote.folder / "github.git")
     assert "sees only GitHub" in remote.go()
+
+
+def test_its_pull_request_can_ask_for_a_file_and_put_a_question(remote, hub):
+    remote.tick()
+    [issue] = hub.issues()
+    said = '{"asks": [{"path": "uv.lock", "why": "A new package"}], "needs": ["Pin it?"]}'
+    branch = push(remote, hub, {"src/a.txt": "work", "uv.lock": "new"})
+    hub.add_pull(branch, f"Done.\n\n{said}\n\n{routing(issue['body'])}")
+    remote.tick()
+    receipt = remote.json("review", "a", "--json")
+    assert ([ask["path"] for ask in receipt["asks"]], receipt["questions"]) == (
+        ["uv.lock"],
+        ["Pin it?"],
+    )
+    assert receipt["awaits_answer"]
+
+
+def test_an_empty_pull_request_is_a_builder_that_changed_nothing(remote, hub):
+    remote.tick()
+    [issue] = hub.issues()
+    hub.add_pull(push(remote, hub, {}), f"It is done already.\n\n{routing(issue['body'])}")
+    remote.tick()
+    assert "It is done already." in remote.json("review", "a", "--json")["builder_says"]
+    remote.accept("a")
+    remote.tick()
+    assert (remote.states()["a"], remote.landed()) == ("closed", [])

@@ -75,7 +75,7 @@ def test_jobs_come_in_order_each_with_its_output_and_its_end(one):
     shown = steady(one.gddc("logs", "a"))
     assert headings(shown) == [
         "g2 unit on main",
-        *("maker as builder-build", "g2 scope", "g2 unit"),
+        *("maker as builder-build", "g2 scope", "g2 unit", "g2 unit", "g2 unit on main"),
         *("maker as builder-build", "g2 scope", "g2 unit", "g3 full"),
     ]
     assert "== maker as builder-build · round 2\n    round 2\n-- finished: built a\n" in shown
@@ -220,7 +220,7 @@ def test_logs_that_were_cleaned_away_are_said_to_be(one):
     one.go()
     one.git("clean", "-xfdq")
     shown = steady(one.gddc("logs", "a"))
-    assert shown.count("-- its log is no longer in .gddc/nodes/g/a/jobs/") == 5
+    assert shown.count("-- its log is no longer in .gddc/nodes/g/a/jobs/") == 6
     assert "as after `git clean`\n    src/a.txt:BAD\n-- failed\n" in shown
 
 

@@ -6,6 +6,7 @@ from typing import get_args
 
 import pytest
 import tomli_w
+from msgspec.structs import replace
 
 from gddc.compiler.pipeline import compile_sources
 from gddc.model.result import Result
@@ -47,7 +48,9 @@ def progress_after(events, rules=QUICK, node="", **more):
 def call_ended(progress, how="exited", code=0, **result):
     step, facts = progress.step, progress.facts
     begun = ("job", step.role, step.gate, "maker", "", facts.node.contract)
-    return ev.CallEnded(*begun, facts.history.work.rounds, how, code, 1, Result(**result))
+    mends = step.evidence.name if step.evidence and step.gate != "build" else ""
+    ended = ev.CallEnded(*begun, facts.history.work.rounds, how, code, 1, Result(**result))
+    return replace(ended, mends=mends)
 
 
 def rows_for(word, progress):
@@ -64,7 +67,19 @@ def rows_for(word, progress):
             return [call_ended(progress, cost_usd=1), made]
         case "green" | "red":
             name = step.check.name if isinstance(step, steps.RunCheck) else "scope"
-            return [ev.Checked(step.gate, name, step.key, word == "green", output="It failed")]
+            command = "" if name == "scope" else name
+            row = ev.Checked(step.gate, name, step.key, word == "green", command, "It failed")
+            return [replace(row, flaked=step.key in progress.history.checks.reds)]
+        case "mine" | "mains" | "new" | "recovered" | "outdated":
+            verdict = {"mine": "green", "mains": "red", "new": "never-green"}.get(word, word)
+            return [ev.TriedOnBase(step.key, step.check.name, verdict)]
+        case "idle":
+            made = (
+                []
+                if step.evidence
+                else [ev.Round(work.head, work.head.commit, step.role, facts.node.contract)]
+            )
+            return [replace(call_ended(progress), changed_nothing=True), *made]
         case "ok" | "ko" | "mumble":
             return [call_ended(progress, verdict=None if word == "mumble" else word)]
         case "replan" | "give-up":
@@ -121,7 +136,7 @@ def shown(progress):
 BUILT = "main round green green"
 CLEARED = f"{BUILT} cleared"
 CONFLICT = "clash conflict round green green"
-RED = "round green red"
+RED = "round green red red mine"
 AFTER_MERGE = f"{QUICK}review.after_merge = true"
 BY_ISSUE = f"{BY_PULL_REQUEST}\nbuilder.executor = 'jules'"
 BY_PERSON = f"{QUICK}builder.executor = 'human'"
@@ -143,7 +158,7 @@ BY_PERSON = f"{QUICK}builder.executor = 'human'"
         (QUICK, f"{BUILT} {CONFLICT} {CONFLICT} {CONFLICT} clash conflict", "parked merge"),
         (
             QUICK,
-            f"main {RED} {RED} round green green red-together stack red",
+            f"main {RED} {RED} round green green red-together stack green red red mine",
             "Call g2 builder-build",
         ),
         (QUICK, f"{BUILT} accept", "Merge merge"),
@@ -161,6 +176,24 @@ BY_PERSON = f"{QUICK}builder.executor = 'human'"
         (QUICK, f"main {RED} {RED} {RED} give-up", "parked g2"),
         (QUICK, f"main {RED} {RED} {RED} replan {RED}", "parked g2"),
         (QUICK, f"main {RED} {RED} {RED} replan {RED} launch main", "RunCheck g2"),
+        (QUICK, "main round green red", "RunCheck g2"),
+        (QUICK, "main round green red green", "Ride human-review"),
+        (QUICK, "main round green red red", "TryOnBase g2"),
+        (QUICK, "main round green red red mains", "TryOnBase g2"),
+        (QUICK, "main round green red red mains recovered", "RunCheck g2"),
+        (QUICK, "main round green red red mains outdated", "TakeMain build"),
+        (QUICK, "main round green red red mains launch main red red", "Call g2 builder-build"),
+        (QUICK, "main round green red red new", "Call g2 builder-build"),
+        (QUICK, "main round green red red new round green red red new", "TryOnBase g2"),
+        (QUICK, "main idle", "receipt human-review"),
+        (QUICK, "main idle accept", "closed"),
+        (QUICK, "main idle retry main", "Call build builder-build"),
+        (QUICK, f"main {RED} idle", "RunCheck g2"),
+        (QUICK, f"main {RED} idle green", "Ride human-review"),
+        (QUICK, f"main {RED} idle red mine", "parked g2"),
+        ("", "main round idle green green", "Call agent-review reviewer"),
+        ("", "main round idle green red red mine", "receipt human-review"),
+        ("", "main round round green green ko idle", "parked agent-review"),
         (QUICK, "main crash crash", "Call build builder-build"),
         (QUICK, "main crash crash crash", "parked build"),
         (QUICK, "main timeout", "parked build"),
@@ -188,7 +221,7 @@ BY_PERSON = f"{QUICK}builder.executor = 'human'"
         (BY_ISSUE, f"main {RED}", "AskByIssue g2 builder-build"),
         (BY_ISSUE, f"main {RED} {RED} {RED}", "parked g2"),
         (BY_PERSON, "", "persons-work build"),
-        (BY_PERSON, "submit main inspect green red", "persons-work g2"),
+        (BY_PERSON, "submit main inspect green red red mine", "persons-work g2"),
         (BY_PERSON, "submit main inspect green green cleared", "receipt human-review"),
     ],
     ids=lambda value: value.removeprefix(QUICK).replace("\n", " "),

@@ -72,7 +72,8 @@ def test_g3_gets_one_fix_and_is_checked_again_from_g2(one):
     one.script("builder-build", 'put src/a.txt "UGLY $N"')
     assert "G3 still red after 1 fix" in one.go()
     assert one.calls() == [BUILD, BUILD]
-    assert one.checks()[1:] == ["a unit", "a full"] * 2
+    with_the_work, on_main = ["a unit", "a full", "a full"], ["a unit", "a full"]
+    assert one.checks()[1:] == (with_the_work + on_main) * 2
 
 
 def test_a_ko_gets_one_fix_and_a_second_review(one):
@@ -132,7 +133,7 @@ def test_a_parked_node_holds_only_its_dependents(one):
     one.quick(limits={"builder_retries": 1, "replans": 0}, review={"always": False})
     one.node("b", depends_on=["a"])
     one.node("c")
-    one.script("a.builder-build", "true")
+    one.script("a.builder-build", "put src/a.txt BAD")
     one.go()
     assert one.states() == {"a": "parked", "b": "pending", "c": "closed"}
 

@@ -3,7 +3,7 @@
 import pytest
 
 RED = {
-    "nothing": ("true", "the work is empty"),
+    "nothing": ("rm src/gone", "the work is empty"),
     "a stray file": (
         "usual; put 'lib/naïve name.txt' x",
         "lib/naïve name.txt is outside the node's paths",
@@ -54,7 +54,7 @@ def test_g2_is_red_for(one, case):
     one.gddc("gate", "zones", "ok")
     one.script("builder-build", script)
     if case == "nothing":
-        one.script("builder-test", "true")
+        one.script("builder-test", "put src/gone x")
     assert "G2 still red" in one.doit()
     assert evidence in one.gddc("inbox", "a")
 

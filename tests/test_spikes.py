@@ -87,7 +87,7 @@ def test_steps_one_to_four_a_single_spike(project):
 
 def test_a_spike_with_no_adr_parks(project):
     spike(project, "s")
-    project.script("builder-spike", "put docs/adr/s.md 'No section'")
+    project.script("builder-spike", 'put docs/adr/s.md "No section $N"')
     assert "parked: G2 still red" in project.gddc("launch", "s", code=1)
     assert NO_ADR in project.brief("s", "builder-spike")
 
@@ -148,7 +148,7 @@ def test_steps_five_and_six_variants(project):
 def test_a_variant_parks_alone_on_its_own_budget_and_cannot_be_picked(project):
     project.rules(spike={"max_usd": 1}, parallel={"max": 1})
     spike(project, "s", "--variants", "4")
-    project.script("s-v1.builder-spike", "result 'cost_usd: 1'")
+    project.script("s-v1.builder-spike", "put src/trial x; result 'cost_usd: 1'")
     assert "Variant 1 · parked: the spike spent 1.00 USD" in project.gddc("launch", "s")
     assert len(project.calls()) == 4
     assert "did not pass its gate" in project.gddc(

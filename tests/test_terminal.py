@@ -155,3 +155,29 @@ def test_one_sitting_lands_a_chain_that_was_built_ahead_and_shows_each_own_diff(
     assert "5 answers recorded" in ended(screen)
     world.run("doit")
     assert (world.landed(), len(world.calls())) == (list("edcba"), 5)
+
+
+def test_a_sitting_has_the_question_of_a_parked_node_and_takes_a_note_for_it(world, sit):
+    world.quick()
+    world.node("a")
+    world.script("builder-build", "usual; [ $N != 1 ] || result 'blocked: Stuck' 'needs: Why?'")
+    world.go()
+    screen = sit()
+    shown = press(screen, "[r]etry  [d]iff", "r")
+    assert ("Question" in shown, shown.count("Why?"), "[a]ccept" in shown) == (True, 1, False)
+    press(screen, "Note", "Because\n")
+    press(screen, "[y/n]", "y")
+    ended(screen)
+    world.doit()
+    assert (world.packet("a")["notes"], world.states()) == (["Because"], {"a": "human-review"})
+
+
+def test_a_sitting_goes_in_the_order_of_the_train(world, sit):
+    world.quick()
+    for name, needs in {"a": [], "b": [], "c": ["a"]}.items():
+        world.node(name, depends_on=needs)
+    world.go("g/b"), world.doit()
+    screen = sit()
+    assert "g/b" in press(screen, "[q]uit", "s")
+    assert "g/a" in press(screen, "[q]uit", "q")
+    ended(screen)

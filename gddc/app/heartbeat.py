@@ -59,7 +59,7 @@ def would_start(app: App, graphs: Sequence[str]) -> Iterator[str]:
     for progress in ProgressReader(app.project).of_open_nodes(graphs):
         step, staff = progress.step, progress.facts.recipe.staff
         if not progress.stop:
-            agent = staff.of(step.role) if isinstance(step, Call) else staff.builder
+            agent = progress.facts.agent_for(step) if isinstance(step, Call) else staff.builder
             calls = isinstance(step, Call) or step.gate in ("tests", "build")
             by = f", with {agent.executor}" * calls
             yield f"{progress.node.key} would start at {step.gate}{by}"

@@ -82,7 +82,13 @@ def unpark(project: Project, nodes: Sequence[PlannedNode], by: str) -> None:
     for node in nodes:
         progress = progress_of(project, node)
         staff = progress.facts.recipe.staff
-        for agent in {staff.builder, staff.tester, staff.orchestrator, staff.reviewer}:
+        for agent in {
+            staff.builder,
+            staff.repairer,
+            staff.tester,
+            staff.orchestrator,
+            staff.reviewer,
+        }:
             recover(project.ledger, agent.executor)  # the person may have just mended a login
         rows = relaunch_rows(progress, by)
         if not progress.history.main.final and replaced_in_pre(project, progress.facts):

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from gddc.host import plan_store
 from gddc.host.files import read_if_there, write_atomically
 from gddc.host.layout import Layout
@@ -37,17 +39,23 @@ def notify(project: Project, all_progress: Sequence[Progress], stops: Mapping[st
     if not any(graph.rules.notify.command for graph in project.plan.graphs.values()):
         return
     with project.layout.locks.wait_for(LockKind.NOTIFY):
-        told = {row.node: row.need for _, row in project.ledger.of_kind(Notified, ROOT)}
+        rows = [row for _, row in project.ledger.of_kind(Notified, ROOT)]
+        told, told_of = {row.node: row.need for row in rows}, {q for r in rows for q in r.questions}
         news: dict[str, dict[Notified, Stop]] = defaultdict(dict)
         for progress in all_progress:
             facts, stop = progress.facts, stops[progress.node.key]
             command = facts.rules.notify.command
-            if command and stop.state in ("waiting", "parked", "rolled-back"):
+            if command and (stop.questions or stop.state in ("waiting", "parked", "rolled-back")):
                 error = [_kind(stop.reason)] if stop.cause in ("error", "not-ready") else []
                 attempt = facts.history.attempt.number
-                need = digest(stop.state, stop.gate, facts.receipt, attempt, *error)
+                need = digest(
+                    stop.state, stop.gate, facts.receipt, attempt, *error, *stop.questions
+                )
                 if told.get(facts.node.key) != need:
-                    news[command][Notified(facts.node.key, need)] = stop
+                    asked = {text: digest(facts.node.key, text, attempt) for text in stop.questions}
+                    fresh = tuple(text for text, name in asked.items() if name not in told_of)
+                    row = Notified(facts.node.key, need, tuple(asked.values()))
+                    news[command][row] = replace(stop, questions=fresh)
         for command, new in news.items():
             lines = entries({row.node: stop for row, stop in new.items()}, _MOST_ENTRIES)
             _run(project.layout, command, printable("\n".join(lines)))

@@ -81,8 +81,8 @@ def _show(console: Console, project: Project, item: Item, left: int) -> list[str
 def _ask(console: Console, item: Item, diff: list[str], who: str) -> Reply | str:
     answers, offered = _AT_AN_APPROVAL, ["[a]pprove", "ask for [c]hanges"]
     if item.is_receipt:
-        answers = _AT_A_RECEIPT
-        offered = ["[a]ccept", *["[r]etry"] * (item.node.type == "capability"), "[b]lock"]
+        answers = {key: answer for key, answer in _AT_A_RECEIPT.items() if answer in item.answers}
+        offered = [f"[{answer[0]}]{answer[1:]}" for answer in item.answers]
     while True:
         key = _key(console, "  ".join([*offered, *["[d]iff"] * bool(diff), "[s]kip", "[q]uit"]))
         if key in ("s", "q"):

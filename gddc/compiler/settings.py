@@ -121,6 +121,10 @@ def _validate(settings: Settings, report: Report) -> None:
     if rules.review.after_merge and rules.merge.via == "pull-request":
         message = "a pull request is reviewed before it merges, so `after_merge` cannot hold"
         report.error("bad-value", settings.span("review", "after_merge"), message, "delete it")
+    if (repairer := rules.builder.repair.executor) == "human" or rules.label(repairer):
+        message = f"`{repairer}` cannot take over a round in a Builder's checkout"
+        remedy = "name an agent program, or an executor with `command` or `acp`"
+        report.error("bad-value", settings.span("builder", "repair", "executor"), message, remedy)
     if "human" in rules.executors:
         message = "`human` is the executor that waits for `gddc submit`"
         report.error("bad-value", settings.span("executors", "human"), message, "use another name")
@@ -163,6 +167,7 @@ def _validate_executor(settings: Settings, name: str, report: Report) -> None:
 def _agents(rules: Rules) -> Iterator[tuple[KeyPath, Agent]]:
     yield ("reviewer",), rules.reviewer
     yield ("orchestrator",), rules.orchestrator
+    yield ("builder", "repair"), rules.builder.repair
     for name, builder in (("builder", rules.builder), ("builder_test", rules.builder_test)):
         yield (name,), builder
         yield from (((name, color), getattr(builder, color)) for color in COLORS)

@@ -16,7 +16,12 @@ def staff_for(rules: Rules, color: Color, modes: tuple[str, ...]) -> Staff:
     # A node that names its own executor keeps it for test mode too.
     tester = _by_color(rules.builder_test, color, builder) if builder == usual else builder
     wanted = () if builder.executor or set(modes) & set(_RULES_BUILDER) else modes
-    return Staff(builder, tester, _overlaid(builder, rules.orchestrator), rules.reviewer, wanted)
+    is_relieved = (
+        builder == usual and builder.executor != "human" and not rules.label(builder.executor)
+    )
+    repairer = _overlaid(builder, rules.builder.repair) if is_relieved else builder
+    planner = _overlaid(builder, rules.orchestrator)
+    return Staff(builder, tester, planner, rules.reviewer, wanted, repairer)
 
 
 def _builder_for(rules: Rules, usual: Agent, modes: tuple[str, ...]) -> Agent:
@@ -51,7 +56,9 @@ def check_families(staff: Staff, risk: Risk, settings: Settings, report: Report)
     if not risk.reviewer or not staff.reviewer.executor or rules.same_family_accepted:
         return
     family = rules.family(staff.reviewer)
-    for builder in (staff.builder, staff.tester) if risk.tests_first else (staff.builder,):
+    for builder in dict.fromkeys(
+        (staff.builder, *[staff.tester] * risk.tests_first, staff.repairer)
+    ):
         if builder.executor and rules.family(builder) == family:
             report.error(
                 "same-family",

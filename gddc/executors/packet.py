@@ -8,6 +8,7 @@ from gddc.host.files import copy_if_plain, remove
 from gddc.host.shipped import render
 from gddc.model.node import Check, Contract
 from gddc.model.plan import Role, is_builder
+from gddc.model.result import Ask
 from gddc.model.sources import OWN_TEMPLATES
 from gddc.state.decide.steps import Evidence
 
@@ -17,6 +18,14 @@ class Dependency(msgspec.Struct, frozen=True):
     title: str
     summary: str
     resolution: str
+
+
+class EarlierRound(msgspec.Struct, frozen=True):
+    role: Role
+    mended: str
+    """The name of what it was to repair. Empty for a first round."""
+    summary: str
+    questions: tuple[str, ...]
 
 
 class PacketScope(msgspec.Struct, frozen=True):
@@ -50,6 +59,9 @@ class Packet(msgspec.Struct, frozen=True):
     dependencies: tuple[Dependency, ...]
     review: str
     claim: str
+    earlier_rounds: tuple[EarlierRound, ...]
+    asks: tuple[Ask, ...]
+    questions: tuple[str, ...]
 
 
 class CallFolder:

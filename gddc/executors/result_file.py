@@ -1,11 +1,12 @@
 """Reads what an agent left in GDDC_OUT. None of it is trusted."""
 
 import os
+import posixpath
 from pathlib import Path
 from typing import Literal, get_args
 
 from gddc.host.files import is_plain_file, read_if_there
-from gddc.model.result import Judgement, NextRole, Result, Tokens
+from gddc.model.result import Ask, Judgement, NextRole, Result, Tokens
 from gddc.model.text import decode, one_line, printable
 
 RESULT = "result.yaml"
@@ -13,6 +14,7 @@ RESULT = "result.yaml"
 _MOST_BYTES = 100_000
 _MOST_ARTIFACTS = 200
 _VERDICTS: dict[str, Literal["ok", "ko"]] = {"ok": "ok", "ko": "ko"}
+_NOT_BLOCKED = ("false", "no", "none", "null", "n/a", "~")
 _NEXT: dict[str, NextRole] = {name: name for name in get_args(NextRole)}
 
 
@@ -51,6 +53,7 @@ def result_from(values: object) -> Result:
     criteria = _judgements(given.get("criteria"))
     if verdict == "ok" and not all(criterion.met for criterion in criteria):
         verdict = "ko"
+    blocked = _text(given.get("blocked"))
     is_known = verdict in ("", *_VERDICTS)
     return Result(
         summary=_text(given.get("summary")),
@@ -63,6 +66,8 @@ def result_from(values: object) -> Result:
         cost_usd=_amount(given.get("cost_usd")),
         tokens=_tokens(given.get("tokens")),
         problem="" if is_known else f"`{one_line(verdict)[:80]}` is neither ok nor ko",
+        blocked="" if blocked.lower().rstrip(".") in _NOT_BLOCKED else blocked,
+        asks=_asks(given.get("asks")),
     )
 
 
@@ -76,6 +81,14 @@ def _judgements(value: object) -> tuple[Judgement, ...]:
         )
         for place, item in enumerate(items, 1)
     )
+
+
+def _asks(value: object) -> tuple[Ask, ...]:
+    """Reads `{path, why}` or a bare path, alone or in a list."""
+    items = value if isinstance(value, list) else [value]
+    tables = (item if isinstance(item, dict) else {"path": item} for item in items)
+    found = ((_text(each.get("path")), _text(each.get("why"))) for each in tables)
+    return tuple(Ask(posixpath.normpath(path), why) for path, why in found if path)
 
 
 def _text(value: object) -> str:

@@ -1,5 +1,7 @@
 """The errors that a person can act on."""
 
+from gddc.model.text import indented
+
 
 class GddcError(Exception):
     """A stop with a known cause. The message names the place and the remedy."""
@@ -32,3 +34,13 @@ def explained(error: GddcError | OSError) -> str:
     cause = error.strerror or str(error)
     place = f"cannot use {error.filename}" if error.filename else "the system refused"
     return f"{place}: {cause[:1].lower()}{cause[1:]}. Mend that, then run again."
+
+
+class RedBaseError(GddcError):
+    """A check or `setup` fails with none of a node's work, so no Builder can be to blame."""
+
+    def __init__(self, what: str, where: str, output: str) -> None:
+        super().__init__(
+            f"{what} on {where} too, so no Builder is paid for it.\n{indented(output, '  ')}\n"
+            "The node goes on by itself once that is mended. If it is to mend it, launch it."
+        )

@@ -49,6 +49,8 @@ class Staff(Frozen):
     reviewer: Agent
     wanted: tuple[str, ...] = ()
     """The node's execution modes, when none of them names a defined executor."""
+    repairer: Agent = Agent()
+    """The Builder from its second repair round on."""
 
     @property
     def by_person(self) -> bool:
@@ -80,6 +82,10 @@ class Recipe(Frozen):
     """Riskier zones that its patterns reach but do not take their colour from."""
 
 
+PROTECTED = "is protected"
+"""The one objection of a scope that no ask can lift."""
+
+
 class Scope(Frozen):
     """The paths that a node's work may touch."""
 
@@ -93,7 +99,7 @@ class Scope(Frozen):
         # Guards also hold in lower case, for file systems that ignore case.
         spellings = {path, path.lower()}
         if any(matches(self.protected, each) for each in spellings):
-            return "is protected"
+            return PROTECTED
         if any(matches(self.cut, each) for each in spellings):
             return "is in a riskier zone than the node"
         if matches(self.patterns, path):

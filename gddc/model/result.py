@@ -20,6 +20,13 @@ class Judgement(Frozen):
     evidence: str
 
 
+class Ask(Frozen):
+    """A Builder's request to change a file that its scope or its role forbids."""
+
+    path: str
+    why: str = ""
+
+
 class Result(Frozen):
     summary: str = ""
     verdict: Literal["ok", "ko"] | None = None
@@ -32,3 +39,11 @@ class Result(Frozen):
     tokens: Tokens | None = None
     problem: str = ""
     """Why the agent's result could not be read, if it could not."""
+    blocked: str = ""
+    """Why a Builder cannot go on."""
+    asks: tuple[Ask, ...] = ()
+
+    @property
+    def words(self) -> str:
+        """What it has to tell its owner."""
+        return "\n".join(filter(None, (self.blocked, self.summary, *self.needs)))

@@ -165,6 +165,10 @@ class Builder(Agent):
     red: Agent = Agent()
 
 
+class MainBuilder(Builder):
+    repair: Agent = Agent()
+
+
 class Executor(Grants):
     """The table of a built-in program has only grants."""
 
@@ -235,7 +239,7 @@ class Rules(Frozen):
     workers: Workers = Workers()
     zones: tuple[Zone, ...] = field(default=(), name="zone")
     color: Colors = Colors()
-    builder: Builder = Builder()
+    builder: MainBuilder = MainBuilder()
     builder_test: Builder = Builder()
     orchestrator: Agent = Agent()
     reviewer: Agent = Agent()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gddc.host.locks import InterruptedRunError
-from gddc.model.errors import GddcError, NotYetError, StalePlanError, explained
+from gddc.model.errors import GddcError, NotYetError, RedBaseError, StalePlanError, explained
 from gddc.model.plan import Gate, PlannedNode
 from gddc.runtime.branch import keeping, rescue
 from gddc.runtime.checks.g0 import NotReadyError
@@ -15,7 +15,7 @@ from gddc.runtime.sandbox.hindrances import FenceError
 from gddc.runtime.train.conductor import Ending
 from gddc.runtime.train.tasks import carry_out
 from gddc.runtime.turn import Turn, take_turn
-from gddc.state.decide import steps
+from gddc.state.decide import idle_builders, steps
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.stops import Stop, after_waiting
 from gddc.state.decide.train.orders import Task
@@ -25,7 +25,7 @@ from gddc.state.query.progress import history_of, progress_of, with_history
 from gddc.views.inbox import save_inbox
 
 _NEEDS_QUEUE = steps.SettleMove | steps.Revert | steps.Push | steps.Release
-_NEEDS_A_SLOT = steps.TakeMain | steps.Call | steps.Adopt | steps.RunCheck
+_NEEDS_A_SLOT = steps.TakeMain | steps.Call | steps.Adopt | steps.RunCheck | steps.TryOnBase
 
 
 def advance(run: Run, node: PlannedNode, gate: Gate) -> Progress | None:
@@ -94,9 +94,9 @@ def _take_steps(turn: Turn, gate: Gate) -> Progress:
 
 def _waited(error: GddcError | OSError, gate: Gate) -> ev.Waited:
     at = "g0" if isinstance(error, NotReadyError) else gate
-    cause = error.__cause__ or error
+    cause, failed = error.__cause__ or error, not isinstance(error, NotYetError)
     wanted = cause.hindrances if isinstance(cause, FenceError) else ()
-    return ev.Waited(at, explained(error), not isinstance(error, NotYetError), wanted)
+    return ev.Waited(at, explained(error), failed, wanted, isinstance(error, RedBaseError))
 
 
 def _record_consequences(turn: Turn, progress: Progress) -> None:
@@ -104,8 +104,10 @@ def _record_consequences(turn: Turn, progress: Progress) -> None:
         return
     turn.require_fresh_plan()
     history = progress.history
-    # An answer may close what has landed, with no run to clear up after it.
-    awaits_an_answer = history.main.landings and progress.cause == "receipt"
+    # An answer may close what has landed or is empty, with no run to clear up after it.
+    awaits_an_answer = progress.cause == "receipt" and (
+        history.main.landings or _is_empty(progress)
+    )
     if awaits_an_answer or (progress.is_closed and (history.work.head or progress.facts.variants)):
         rescue.clear(turn)
         if progress.is_closed and not turn.node.variant:
@@ -136,3 +138,7 @@ def _wait(turn: Turn, waited: ev.Waited) -> Progress:
     if history_of(turn.project, turn.node.subject).waited != waited:
         turn.record(waited)
     return Progress(turn.progress().facts, after_waiting(waited))
+
+
+def _is_empty(progress: Progress) -> bool:
+    return bool(progress.history.attempt.built_nothing) and idle_builders.is_empty(progress.facts)

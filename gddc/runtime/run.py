@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gddc.host.jobs import Jobs
+from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate
 from gddc.state.query.project import Project
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 
 Goals = dict[str, tuple[Gate, ...]]
 """The open nodes that a run is to move, in plan order, each with the gates that it is to pass."""
+
+
+class Failure(Frozen):
+    name: str
+    output: str
 
 
 class Run:
@@ -30,6 +36,8 @@ class Run:
         self.only_committed = False
         """Nobody is watching, so a brief that is not committed must not be used."""
         self.failed_probes: dict[str, GddcError] = {}
+        self.red_bases: dict[str, Failure] = {}
+        """The checks that are red without any node's work, as far as this run has seen."""
         self.visible_programs: set[tuple[str, str]] = set()
         """Each graph, with the programs that g0 has found its checks to see."""
         self.stalls: dict[str, tuple[float, str]] = {}

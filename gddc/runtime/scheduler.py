@@ -79,7 +79,8 @@ class Scheduler:
         self._endings = 0
         self._tried_variants: set[str] = set()
         self._awaiting_a_stack: set[str] = set()
-        self._is_ending = False
+        self._awaiting_main: set[str] = set()
+        self._has_worked_since = self._is_ending = False
 
     def run(self, movable: Iterable[Progress], since: int) -> int | None:
         """Runs to the end. `movable` could move when the ledger's last row had the id `since`.
@@ -104,6 +105,8 @@ class Scheduler:
                     return None
                 elif self._conductor.is_waiting:
                     stop.wait(_POLL_SECONDS)
+                elif self._awaiting_main and self._is_worth_a_last_try():
+                    self._try_main_again()
                 elif not self._conductor.has_written:
                     return since if self._conductor.is_at_rest else None
 
@@ -141,6 +144,11 @@ class Scheduler:
             or any(starmap(overlaps, product(unit.patterns, other.patterns)))
             for other in landing
         )
+
+    def _is_worth_a_last_try(self) -> bool:
+        """Whether agents have worked on since a base was found red. It may have recovered."""
+        is_worth_it, self._has_worked_since = self._has_worked_since, False
+        return is_worth_it
 
     def _queue(self, progress: Progress) -> None:
         unit, lane = progress.node, self._building if _may_build(progress) else self._finishing
@@ -186,6 +194,8 @@ class Scheduler:
     def _take_progress(self, unit: PlannedNode, progress: Progress | None) -> None:
         key = unit.key
         self._due.update([key] if unit.variant else self._dependents[key])
+        if progress and (waited := progress.history.waited) and waited.on_main:
+            self._awaiting_main.add(key)
         if progress and progress.cause == "its-turn" and progress.history.work.built_on:
             self._awaiting_a_stack.add(key)
         if (
@@ -202,6 +212,9 @@ class Scheduler:
         news = ledger.between(since, since := ledger.last_id())
         own = {subject for subject, kind in news if kind in _BY_A_PERSON}
         self._tried_variants -= own
+        self._has_worked_since |= bool(self._awaiting_main) and any(
+            k is ev.CallEnded for _, k in news
+        )
         self._conductor.try_again(own)
         own.update(subject for subject, kind in news if kind in _BY_THE_TRAIN)
         self._due.update(self._place if ev.ROOT in own else own & self._place.keys())
@@ -210,8 +223,15 @@ class Scheduler:
         if any(kind in _NEWS_FOR_STACKS for _, kind in news):
             self._due.update(self._awaiting_a_stack)
             self._awaiting_a_stack.clear()
+        if any(kind in (ev.Landed, ev.Reverted) for _, kind in news):
+            self._try_main_again()
         self._queue_what_can_move()
         return since
+
+    def _try_main_again(self) -> None:
+        self._run.red_bases.clear()
+        self._due.update(self._awaiting_main)
+        self._awaiting_main.clear()
 
     def _queue_what_can_move(self) -> None:
         seen = set[str]()

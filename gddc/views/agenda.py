@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import get_args
 
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate, PlannedNode
 from gddc.model.text import one_line
+from gddc.state.decide import idle_builders
 from gddc.state.decide.approvals import is_accepted
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gate import approval_of, approvals_among
+from gddc.state.ledger.events import Answer
 from gddc.state.query.documents import ProjectDocuments
 from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
@@ -33,7 +36,21 @@ class Item(Frozen, gc=True):
         return self.gate == "human-review"
 
     @property
+    def answers(self) -> tuple[Answer, ...]:
+        """Those that a receipt, or a parked node's question, can have."""
+        stop, facts = self.progress.stop, self.progress.facts
+        if stop is None or not stop.awaits_answer:
+            return ("retry",)
+        is_offered = {
+            "accept": idle_builders.may_be_accepted(facts, stop),
+            "retry": self.node.type == "capability",
+        }
+        return tuple(answer for answer in get_args(Answer) if is_offered.get(answer, True))
+
+    @property
     def heading(self) -> str:
+        if self.is_receipt and self.progress.cause == "parked":
+            return "Question"
         own: dict[Gate, str] = {"zones": "Red zones", "human-review": "Receipt"}
         return own.get(self.gate) or approval_of(self.gate).heading
 
@@ -54,7 +71,7 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
         if "g2" in facts.gates and facts.recipe.zones and not is_accepted(facts.zones):
             zoned[facts.recipe.zones].append(progress)
         items += [Item(gate, progress, seen, count) for gate, seen in _unapproved(project, facts)]
-        if progress.cause == "receipt":
+        if progress.cause == "receipt" or (progress.cause == "parked" and _has_words(facts)):
             items.append(Item("human-review", progress, facts.receipt, count))
     held = [
         Item("zones", nodes[0], zones, max(len(nodes), *(behind[n.node.key] + 1 for n in nodes)))
@@ -69,6 +86,12 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
     for at, item in zip(riding, in_order, strict=True):
         listed[at] = item
     return listed
+
+
+def _has_words(facts: Facts) -> bool:
+    """Whether a note may be all that a parked node lacks."""
+    last = facts.history.calls.ended[-1:]
+    return bool(facts.history.answers.questions) or any(call.result.blocked for call in last)
 
 
 def _unapproved(project: Project, facts: Facts) -> Iterator[tuple[Gate, str]]:

@@ -1,5 +1,6 @@
 """The line with which `launch` and `park` end."""
 
+from gddc.model.text import one_line
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.stops import Stop
 from gddc.state.query.project import Project
@@ -15,10 +16,11 @@ def outcome(project: Project, progress: Progress, stop: Stop) -> str:
         return f"Change {node.id} closed. Message: {inbox}"
     if stop.state == "parked":
         return f"Change {node.id} parked: {stop.reason}. Message in {inbox}"
-    if not (stop.awaits_answer and stop.remedy):
+    if stop.short_of or not (stop.awaits_answer and stop.remedy):
         return entry([node.key], stop)
     lines = [f"OK would bring to main {decision}" for decision in decisions_of(project, facts)]
     lines += [variant_line(project, variant) for variant in facts.variants]
+    lines += [f"Question: {one_line(text)}" for text in stop.questions]
     lines.append(f"Paused at G4 (human-review). Message: {inbox} · Receipt: gddc review {node.key}")
     lines.append(f"To continue: gddc resume {node.key} --g4 ok|ko|polish{stop.remedy.options}")
     return "\n".join(lines)

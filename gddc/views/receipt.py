@@ -11,16 +11,17 @@ from gddc.model.node import Check, Contract
 from gddc.model.plan import Gate, is_builder
 from gddc.model.result import Judgement, Result
 from gddc.model.text import some
+from gddc.state.decide import idle_builders
 from gddc.state.decide.checks import check_key, checks_of
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gates.agent_review import current_review
-from gddc.state.decide.stops import Remedy
+from gddc.state.decide.stops import Remedy, Stop
 from gddc.state.ledger.events import CallEnded, Checked
 from gddc.state.query.activity import condition
 from gddc.state.query.project import Project
 from gddc.state.query.release_log import replaced_in_pre
 from gddc.views.cost import cost_of
-from gddc.views.work import Diff, decisions_of, diff_of, heads_of, variant_line
+from gddc.views.work import Diff, decisions_of, diff_of, heads_of, patch_of_file, variant_line
 
 
 class CheckLine(msgspec.Struct, frozen=True):
@@ -37,6 +38,12 @@ class CriterionLine(msgspec.Struct, frozen=True):
     review: Judgement | None
 
 
+class AskLine(msgspec.Struct, frozen=True):
+    path: str
+    why: str
+    diff: str
+
+
 class Receipt(msgspec.Struct, frozen=True):
     node: str
     receipt: str | None
@@ -47,6 +54,12 @@ class Receipt(msgspec.Struct, frozen=True):
     answers: dict[str, str]
     """The command for each answer, while it awaits one."""
     color: str
+    builder_says: str
+    """Its words, if it changed nothing or could not go on."""
+    questions: list[str]
+    asks: list[AskLine]
+    flakes: list[str]
+    """The checks that were red, and passed when they were run again."""
     contract: Contract
     criteria: list[CriterionLine]
     claim: str
@@ -80,6 +93,7 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
         name: layout.shown(layout.artifact(node.key, job, name))
         for name, job in calls.artifacts.items()
     }
+    notes = (note for note in history.answers.notes if note.text not in history.answers.questions)
     expected = () if node.variants else node.receipt_artifacts
     return Receipt(
         node=node.key,
@@ -88,8 +102,15 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
         reason=stop.reason,
         command=stop.command,
         awaits_answer=stop.awaits_answer,
-        answers=_answers(stop.remedy) if stop.awaits_answer and stop.remedy else {},
+        answers=_answers(facts, stop, stop.remedy) if stop.awaits_answer and stop.remedy else {},
         color=facts.recipe.risk.color,
+        builder_says=_last_words(facts, stop),
+        questions=list(history.answers.questions),
+        asks=[
+            AskLine(ask.path, ask.why, patch_of_file(project, facts, ask.path))
+            for ask in facts.asks
+        ],
+        flakes=list(dict.fromkeys(history.checks.flakes)),
         contract=contract,
         criteria=_criteria(facts, contract, checks, review.result if review else Result()),
         claim=calls.claim.summary,
@@ -103,7 +124,7 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
         missing_artifacts=[name for name in expected if name not in artifacts],
         decisions=decisions_of(project, facts),
         variants=[variant_line(project, variant) for variant in facts.variants],
-        notes=[f"{note.topic} ({note.by}): {note.text}" for note in history.answers.notes]
+        notes=[f"{note.topic} ({note.by}): {note.text}" for note in notes]
         + [f"asked for: {text}" for text in history.answers.requests],
         demo=history.release.pre.demo if history.release.pre else "",
         warnings=list(_warnings(project, facts)),
@@ -111,9 +132,21 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
     )
 
 
-def _answers(accept: Remedy) -> dict[str, str]:
+def _answers(facts: Facts, stop: Stop, remedy: Remedy) -> dict[str, str]:
     notes = {"accept": "", "retry": "what to change", "block": ""}
-    return {word: str(replace(accept, word=word, note=note)) for word, note in notes.items()}
+    if not idle_builders.may_be_accepted(facts, stop):
+        del notes["accept"]
+    return {word: str(replace(remedy, word=word, note=note)) for word, note in notes.items()}
+
+
+def _last_words(facts: Facts, stop: Stop) -> str:
+    last = next((c for c in reversed(facts.history.calls.ended) if is_builder(c.role)), None)
+    has_ended_it = last and (last.changed_nothing or last.result.blocked)
+    if not (last and has_ended_it and (stop.short_of or stop.state == "parked")):
+        return ""
+    return (
+        "\n".join(filter(None, (last.result.blocked, last.result.summary))) or "It gave no summary."
+    )
 
 
 def as_text(receipt: Receipt, *, with_commands: bool = True) -> str:

@@ -8,9 +8,16 @@ import msgspec
 from msgspec.structs import asdict, astuple
 
 from gddc.model.text import one_line
+from gddc.state.ledger.schema import calls
 from gddc.state.ledger.storage import Ledger
 
-GROUPS = ("node", "graph", "role", "model", "executor", "day")
+GROUPS = ("node", "graph", "role", "model", "executor", "day", "cause")
+# A row from before calls had a cause has only its gate and its role to go by.
+_CAUSE = """, coalesce(json_extract(data, '$.cause'), CASE json_extract(data, '$.gate')
+    WHEN 'tests' THEN 'first build' WHEN 'build' THEN 'first build' WHEN 'merge' THEN 'conflict'
+    WHEN 'agent-review' THEN iif(json_extract(data, '$.role') = 'reviewer', 'first build',
+        'Reviewer''s finding')
+    ELSE 'red check' END) AS cause"""
 _HEADINGS = ("calls", "tokens in", "cache", "out", "cost USD", "seconds")
 
 
@@ -30,6 +37,8 @@ class Report(msgspec.Struct, frozen=True):
     rows: list[tuple[tuple[str, ...], Totals]]
     total: Totals
     human_stops: int
+    flakes: dict[str, int]
+    """By check, how often it was red and then passed on the same tree."""
 
 
 def report(
@@ -40,20 +49,25 @@ def report(
     values = {"since": since, "node": node, "executor": executor}
     sums = (
         "count(*), sum(tokens_in), sum(tokens_cached), sum(tokens_out), round(sum(cost_usd), 6), "
-        f"count(*) - count(cost_usd), round(total(seconds), 1) FROM calls WHERE {scope} "
-        "AND :executor IN ('', executor)"
+        f"count(*) - count(cost_usd), round(total(seconds), 1) FROM ({calls(_CAUSE)}) "
+        f"WHERE {scope} AND :executor IN ('', executor)"
     )
     columns = ", ".join("graph || '/' || node" if name == "node" else name for name in by)
     query = f"SELECT {columns}, {sums} GROUP BY {columns} ORDER BY {columns}"
     rows = [(row[: len(by)], Totals(*row[len(by) :])) for row in ledger.select(query, values)]
     [total] = ledger.select(f"SELECT {sums}", values) or [(0, None, None, None, None, 0, 0.0)]
     [(stops,)] = ledger.select(f"SELECT count(*) FROM receipts WHERE {scope}", values) or [(0,)]
-    return Report(by, rows, Totals(*total), stops)
+    flakes = ledger.select(
+        "SELECT json_extract(data, '$.name'), count(*) FROM node_events WHERE kind = 'Checked' "
+        f"AND json_extract(data, '$.flaked') AND {scope} GROUP BY 1 ORDER BY 2 DESC, 1",
+        values,
+    )
+    return Report(by, rows, Totals(*total), stops, dict(flakes))
 
 
 def as_json(found: Report) -> dict[str, object]:
     rows = [dict(zip(found.by, key, strict=True)) | asdict(sums) for key, sums in found.rows]
-    return {"by": found.by, "rows": rows, "total": found.total, "human_stops": found.human_stops}
+    return asdict(found) | {"rows": rows}
 
 
 def as_csv(found: Report) -> str:
@@ -82,7 +96,9 @@ def as_text(found: Report) -> str:
         "  ".join(f"{c:{a}{w}}" for c, a, w in zip(row, aligns, widths, strict=True))
         for row in rows
     ]
-    return "\n".join([*lines, f"Human stops logged: {found.human_stops}"])
+    lines.append(f"Human stops logged: {found.human_stops}")
+    counts = ", ".join(f"{one_line(name)} {count:,}" for name, count in found.flakes.items())
+    return "\n".join([*lines, *[f"Flakes: {counts}"] * bool(counts)])
 
 
 def _cells(sums: Totals) -> list[str]:

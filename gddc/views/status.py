@@ -92,6 +92,7 @@ def _row_as_json(row: Row) -> dict[str, object]:
         "command": stop.command or None,
         "receipt": facts.receipt if at_review else None,
         "running": row.running,
+        "questions": stop.questions,
         "train": {"place": row.place, "needs": row.needs} if row.place else None,
     }
 
@@ -104,6 +105,8 @@ def as_text(rows: Sequence[Row], unowned: Sequence[Unowned]) -> str:
         node, stop, detail = row.progress.node, row.stop, row.reason
         if stop.state in _NEEDS_A_PERSON:  # its reason comes below the table
             needs[node.key], detail = stop, stop.gate or ""
+        elif stop.questions:
+            needs[node.key] = stop
         if row.place:
             needed = f", needs {some(row.needs)}" * bool(row.needs and stop.state != "pending")
             detail += f" (train {row.place}{needed})"

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from gddc.host.layout import Layout
-from gddc.model.text import plural, some
+from gddc.model.text import one_line, plural, some
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.stops import Stop
 from gddc.state.query.activity import stops_of
@@ -19,7 +19,10 @@ def summary(layout: Layout, all_progress: Sequence[Progress], troubles: Mapping[
     in_order = sorted(all_progress, key=lambda each: -holds[each.node.key])
     for key, stop in stops_of(layout, in_order, troubles).items():
         states[stop.state] += 1
-        if stop.state not in ("closed", "pending") and (stop.state != "deferred" or holds[key]):
+        is_quiet = stop.state in ("closed", "pending") or (
+            stop.state == "deferred" and not holds[key]
+        )
+        if stop.questions or not is_quiet:
             stops[key] = stop
     lines = entries(stops, _MOST_ENTRIES)
     if states["pending"]:
@@ -34,11 +37,11 @@ def entries(stops: Mapping[str, Stop], most: int | None = None) -> list[str]:
     receipts = [
         f"{stop.command}  # or in {stop.url}" if stop.url else stop.command
         for stop in stops.values()
-        if stop.awaits_answer
+        if _is_a_plain_receipt(stop)
     ]
     groups: dict[Stop, list[str]] = defaultdict(list)
     for key, stop in sorted(stops.items(), key=lambda item: item[1].state != "parked"):
-        if not stop.awaits_answer or len(receipts) == 1:
+        if not _is_a_plain_receipt(stop) or len(receipts) == 1:
             groups[stop].append(key)
     lines = [entry(keys, stop) for stop, keys in list(groups.items())[:most]]
     hidden = sum(map(len, list(groups.values())[len(lines) :]))
@@ -50,6 +53,10 @@ def entries(stops: Mapping[str, Stop], most: int | None = None) -> list[str]:
     return [*lines, f"... and {plural(hidden, 'more node')}: gddc status"] if hidden else lines
 
 
+def _is_a_plain_receipt(stop: Stop) -> bool:
+    return stop.awaits_answer and not (stop.questions or stop.short_of)
+
+
 def entry(keys: Sequence[str], stop: Stop) -> str:
     many = len(keys) > 1
     if stop.state == "waiting":
@@ -58,6 +65,9 @@ def entry(keys: Sequence[str], stop: Stop) -> str:
         what = f"{'are' if many else 'is'} {stop.state}"
     first, *more = stop.reason.split("\n")
     lines = [f"{some(keys, 3)} {what}: {first}", *(f"    {line}" for line in more)]
+    lines += (
+        f"    question: {one_line(text)}" for text in stop.questions if one_line(text) not in first
+    )
     if stop.awaits_answer or stop.state == "parked":
         lines.append(f"    read: gddc {'review' if stop.awaits_answer else 'inbox'} {keys[0]}")
     if stop.command:

@@ -2,6 +2,7 @@
 
 import shlex
 import textwrap
+from itertools import dropwhile
 
 import msgspec
 
@@ -56,6 +57,17 @@ def patch_of(project: Project, facts: Facts, longest: int) -> str:
     data = b"".join(parts)
     cut = f"\n[{len(data) - longest:,} more bytes are not shown]" if len(data) > longest else ""
     return printable(data[:longest].decode(errors="replace")) + cut
+
+
+def patch_of_file(project: Project, facts: Facts, path: str, most_lines: int = 60) -> str:
+    repo, head = project.work_repo(facts.node.graph).repo, facts.head
+    patch = trees.patch(repo, head.base, head.commit, "-p", under=[path])
+    lines = printable(patch.decode(errors="replace")).splitlines()
+    lines = [
+        line[:200] for line in dropwhile(lambda line: not line.startswith(("@@", "Binary")), lines)
+    ]
+    more = [f"... and {plural(len(lines) - most_lines, 'more line')}"] * (len(lines) > most_lines)
+    return "\n".join([*lines[:most_lines], *more])
 
 
 def decisions_of(project: Project, facts: Facts) -> list[str]:

@@ -1,22 +1,26 @@
 """Gathers what an agent needs to know into its packet."""
 
-from gddc.executors.packet import Dependency, Packet, PacketScope, spelled_out
+from gddc.executors.packet import Dependency, EarlierRound, Packet, PacketScope, spelled_out
 from gddc.host.plan_store import contract_of
 from gddc.model.plan import is_builder
+from gddc.model.text import shortened
 from gddc.runtime.agents import budget
 from gddc.runtime.checks.scope import scope_of
 from gddc.runtime.turn import Turn
-from gddc.state.decide.builders.choice import freezes_tests
+from gddc.state.decide.builders.choice import freezes_tests, may_change_tests
 from gddc.state.decide.checks import checks_of
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Call
+from gddc.state.ledger.events import CallEnded
 from gddc.state.query.probes import red_on_main
 from gddc.state.query.progress import history_of
+
+_MOST_ROUNDS = 8
 
 
 def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
     node, history, rules = facts.node, facts.history, facts.rules
-    agent, scope = facts.recipe.staff.of(step.role), scope_of(turn)
+    agent, scope = facts.agent_for(step), scope_of(turn)
     protected = rules.protected
     by_role = {"builder-test": protected.builder_test, "builder-build": protected.builder_build}
     excluded = (*scope.protected, *scope.cut, *(scope.unbounded_except or ()))
@@ -25,6 +29,10 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
     hidden = f"{rules.acceptance.hidden}/"
     scenarios = history.work.inspected.files if history.work.inspected else ()
     replan = history.attempt.replan.result if history.attempt.replan else None
+    never_green = (each.name for each in history.checks.on_base.values() if each.verdict != "green")
+    rounds = [
+        call for call in history.calls.ended if is_builder(call.role) and call.how == "exited"
+    ]
     return Packet(
         graph=node.graph,
         node=node.id,
@@ -39,9 +47,11 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
         scope=PacketScope(paths, node.unbounded, (*excluded, *by_role.get(step.role, ()))),
         main_branch=turn.work.main,
         checks=tuple(check for _, check in checks_of(facts)),
-        red_on_main=red_on_main(turn.project, node),
+        red_on_main=tuple(dict.fromkeys((*red_on_main(turn.project, node), *never_green))),
         scenarios=tuple(path for path in scenarios if not path.startswith(hidden)),
-        tests_frozen=step.role == "builder-build" and freezes_tests(facts),
+        tests_frozen=step.role == "builder-build"
+        and freezes_tests(facts)
+        and not may_change_tests(facts, step),
         receipt_artifacts=node.receipt_artifacts,
         evidence=step.evidence,
         replan="\n".join((replan.summary, *replan.findings)).strip() if replan else "",
@@ -51,7 +61,18 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
         ),
         review=facts.recipe.risk.review,
         claim=history.calls.claim.summary,
+        earlier_rounds=tuple(map(_earlier_round, rounds[-_MOST_ROUNDS:])),
+        asks=facts.asks,
+        questions=history.answers.questions,
     )
+
+
+def _earlier_round(call: CallEnded) -> EarlierRound:
+    said = shortened(call.result.summary or call.result.blocked, 600) or "It gave no summary."
+    ending = " It changed nothing." * call.changed_nothing + f" It exited with {call.code}." * bool(
+        call.code
+    )
+    return EarlierRound(call.role, call.mends, said + ending, call.result.needs)
 
 
 def _dependency(turn: Turn, key: str) -> Dependency:

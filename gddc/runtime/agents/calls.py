@@ -10,18 +10,22 @@ from gddc.executors.packet import CallFolder
 from gddc.executors.result_file import artifacts_in
 from gddc.host.files import read_if_there, write_atomically
 from gddc.host.jobs import exit_of, log_tail
+from gddc.model.plan import is_builder
 from gddc.model.result import Result
 from gddc.model.text import shortened, some
 from gddc.runtime.agents import budget
 from gddc.runtime.agents.briefing import packet_for
-from gddc.runtime.agents.rounds import round_from
+from gddc.runtime.agents.rounds import is_all_as_it_was, round_from, rows_for_its_owner
 from gddc.runtime.checks import g0
 from gddc.runtime.jobs.job import CallOrder, CallOutcome, Job
 from gddc.runtime.jobs.runners import Runner, runner_of
 from gddc.runtime.sandbox.confinement import cut_short
 from gddc.runtime.sandbox.hindrances import FenceError
 from gddc.runtime.turn import Turn
+from gddc.state.decide.blame import is_to_mend_main
+from gddc.state.decide.builders.choice import may_change_tests
 from gddc.state.decide.facts import Facts
+from gddc.state.decide.rounds import cause_of
 from gddc.state.decide.steps import Call
 from gddc.state.ledger import events as ev
 from gddc.state.ledger import outages
@@ -33,7 +37,12 @@ def intent_for(turn: Turn, facts: Facts, step: Call) -> ev.CallStarted:
     """Confirms that the call may be paid for, and gives the row that will announce it."""
     turn.require_fresh_plan()
     g0.probe(turn)
-    agent = facts.recipe.staff.of(step.role)
+    agent = facts.agent_for(step)
+    # A first round gets evidence too, after a crash or a replan.
+    is_first = step.gate == "build" or (
+        step.evidence and step.evidence.name != "scope" and step.gate == "tests"
+    )
+    is_a_repair = is_builder(step.role) and not is_first
     return ev.CallStarted(
         job=f"call-{facts.history.length:04}-{step.role}",
         role=step.role,
@@ -44,6 +53,9 @@ def intent_for(turn: Turn, facts: Facts, step: Call) -> ev.CallStarted:
         round=facts.history.work.rounds,
         start=facts.head,
         at=time.time(),
+        cause=cause_of(facts, step),
+        mends=step.evidence.name if step.evidence and is_a_repair else "",
+        may_change_tests=may_change_tests(facts, step),
     )
 
 
@@ -59,7 +71,9 @@ def make(turn: Turn, facts: Facts, step: Call) -> None:
         given = history.calls.artifacts.items()
         files = {name: str(turn.layout.artifact(turn.node.subject, j, name)) for name, j in given}
         packet, main = packet_for(turn, facts, step), turn.work.main_tip()
-        return Job(turn.site.terms, started.start, CallOrder(started, packet, defined, main, files))
+        needs_setup = started.start.commit == started.start.base and not is_to_mend_main(facts)
+        order = CallOrder(started, packet, defined, main, files, needs_setup)
+        return Job(turn.site.terms, started.start, order)
 
     with runner.prepared(started, describe) as begin:
         _keep_brief(turn, started)
@@ -121,7 +135,11 @@ def _settle(turn: Turn, facts: Facts, started: ev.CallStarted, outcome: CallOutc
     is_fenced = bool(_kept_from_starting(facts, started, outcome))
     if is_fenced:
         result = replace(result, cost_usd=0)
+    artifacts = artifacts_in(folder.out) if started.builds else ()
     made = round_from(turn, facts, started, outcome.work, ended, result) if outcome.work else None
+    has_same_tree = outcome.work and outcome.work.tree == started.start.tree
+    is_idle = ended.ok and bool(has_same_tree) and is_all_as_it_was(facts, started, made, artifacts)
+    made = None if is_idle and started.mends else made  # so verdicts and answers stand
     if trespass:
         result = replace(result, verdict=None)
     rows: list[ev.Event] = [
@@ -132,14 +150,14 @@ def _settle(turn: Turn, facts: Facts, started: ev.CallStarted, outcome: CallOutc
             code=ended.code,
             seconds=ended.seconds,
             result=budget.priced(result, facts.rules, started.model, ending.model),
-            artifacts=artifacts_in(folder.out) if started.builds else (),
+            artifacts=artifacts,
+            changed_nothing=is_idle,
             tail="" if ended.ok else f"{log_tail(folder.job)}\n{ending.error}".strip(),
             hindrances=outcome.fence.hindrances,
             shared_network=outcome.fence.shared_network,
         ),
         *([made] if made else []),
-        *(ev.Noted("decided", text, started.role) for text in result.decided),
-        *(ev.Noted("needs", text, started.role) for text in result.needs),
+        *rows_for_its_owner(started, result),
     ]
     rows += _about_ignored(turn, facts, outcome.work.ignored) if outcome.work else []
     if trespass:

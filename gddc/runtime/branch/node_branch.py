@@ -10,6 +10,7 @@ from gddc.model.patterns import pattern
 from gddc.model.plan import Gate
 from gddc.model.text import some
 from gddc.runtime.branch import changelog, hand_merges, rescue
+from gddc.runtime.checks.scope import with_asks
 from gddc.runtime.train import stacks
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
@@ -23,7 +24,7 @@ def head_at(
 ) -> ev.Head:
     """The work from `base` to `commit`. What is held against the work `like` carries over."""
     tree, line = turn.repo.tree_of(commit), facts.changelog
-    held = (like.breaches, like.own_tests, like.faults) if like else ((), (), ())
+    held = (like.breaches, like.own_tests, like.faults, like.asks) if like else ((), (), (), ())
     return ev.Head(commit, base, tree, changelog.with_line(turn.repo, tree, line), line, *held)
 
 
@@ -43,7 +44,7 @@ def round_after(
         touched = {change.path for change in trees.changes(repo, old.commit, commit)}
         kept = tuple(breach for breach in old.breaches if breach.path not in touched)
         tests = tuple(path for path in old.own_tests if path not in touched)
-        head = replace(head, breaches=kept, own_tests=tests)
+        head = with_asks(turn, replace(head, breaches=kept, own_tests=tests), old.asks)
     return ev.Round(head, was, "person")
 
 

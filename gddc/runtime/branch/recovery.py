@@ -63,4 +63,6 @@ def _judged(
         main = commit.parents[1]
         tree, _ = trees.apply(turn.repo, before.base, before.commit, onto=main)
         before = replace(before, base=main, tree=tree)
-    return judged(turn, facts, before, head_at(turn, facts, commit.oid, before.base), made.role, ())
+    return judged(
+        turn, facts, before, head_at(turn, facts, commit.oid, before.base), made.role, made.leave
+    )

@@ -16,17 +16,20 @@ from gddc.runtime.checks.scope import objections
 from gddc.runtime.jobs.job import CheckOrder, CheckOutcome, Job
 from gddc.runtime.jobs.runners import LocalRunner, Runner, runner_of
 from gddc.runtime.jobs.site import Site
-from gddc.runtime.jobs.workspace import SETUP
 from gddc.runtime.sandbox.hindrances import FenceError
 from gddc.runtime.turn import Turn
+from gddc.state.decide.blame import SETUP
 from gddc.state.decide.checks import check_key, checks_of, sees_hidden
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import RunCheck
 from gddc.state.ledger.events import Checked, Head
-from gddc.state.query.probes import probes_of
+from gddc.state.ledger.storage import OvertakenError
+from gddc.state.query.probes import has_flaked, probes_of
 from gddc.state.query.progress import history_of
 
 _MOST_OBJECTIONS = 100
+_MOST_RERUNS = 3
+"""For a known flake. One in ten is red twice running about once in a night of a hundred checks."""
 
 
 def check_scope(turn: Turn, facts: Facts, key: str) -> None:
@@ -61,10 +64,9 @@ def until_red(
     while not turn.run.jobs.stop.is_set():
         results = history_of(turn.project, turn.node.subject).checks.results
         due = [at for at, key in enumerate(keys) if not (key in results and results[key].ok)]
-        if not due:
-            return None
-        if red := _run(turn, runner, head, listed, due[0], where):
-            return red
+        if not due or keys[due[0]] in results:
+            return results[keys[due[0]]] if due else None
+        _run(turn, runner, head, listed, due[0], where)
     raise InterruptedRunError
 
 
@@ -75,9 +77,9 @@ def _run(
     listed: list[tuple[Gate, Check]],
     wanted: int,
     where: str = "",
-) -> Checked | None:
-    """Runs one listed check, and what the runner must run around it. Gives a red result."""
-    site, red, fenced = turn.site, None, None
+) -> None:
+    """Runs one listed check, and what the runner must run around it."""
+    site, fenced = turn.site, None
     orders = [order_for(site, gate, check, head) for gate, check in listed]
     # A job's name follows from the ledger, so a run finds the check that a killed one began.
     first = history_of(turn.project, turn.node.subject).checks.count + 1
@@ -90,11 +92,28 @@ def _run(
         turn.record(*results)
         for result, outcome in zip(results, outcomes, strict=True):
             how = "ran out of time" if result.timed_out else f"is red (exit {outcome.exit.code})"
-            turn.say(result.gate, f"{result.name} {'passed' if result.ok else how}{where}")
-            red = None if result.ok else result
+            how = f"passed{' when run again' * result.flaked}" if result.ok else how
+            turn.say(result.gate, f"{result.name} {how}{where}")
     if fenced:
         raise fenced
-    return red
+
+
+def run_on(
+    turn: Turn, commit: str, listed: list[tuple[Gate, Check]], name: str
+) -> list[CheckOutcome]:
+    """Runs all of the checks on a commit that has none of the node's work, and records nothing."""
+    site, tree = turn.site, turn.repo.tree_of(commit)
+    head = Head(commit, commit, tree, tree)
+    orders = (order_for(site, gate, check, head) for gate, check in listed)
+    named = tuple(replace(order, folder=f"{name}-{at}") for at, order in enumerate(orders))
+    try:
+        job = Job(site.terms, head, checks=named, stops_at_red=False)
+        outcomes = [each for some in run_checks(turn, runner_of(turn), job) for each in some]
+    finally:
+        site.for_checks().delete()
+    if not outcomes:  # it was lost or stopped, so the next step must be asked for anew
+        raise OvertakenError(turn.node.key)
+    return outcomes
 
 
 def run_checks(turn: Turn, runner: Runner, job: Job) -> Iterator[Sequence[CheckOutcome]]:
@@ -137,4 +156,7 @@ def _result(turn: Turn, outcome: CheckOutcome) -> Checked:
     row = Checked(order.gate, check.name, order.key, ended.ok, check.command, output)
     is_late, is_secret = ended.how == "timeout", ran and order.is_secret
     row = replace(row, **asdict(outcome.fence))
+    if reds := history_of(turn.project, turn.node.subject).checks.reds.count(order.key):
+        may_flake = reds < _MOST_RERUNS and has_flaked(turn.project, check)
+        row = replace(row, flaked=ended.ok, is_doubted=may_flake and not ended.ok)
     return replace(row, job=outcome.folder, timed_out=is_late, secret=is_secret)

@@ -6,8 +6,6 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from gddc.host.files import remove
 from gddc.host.git import GitError
 from gddc.host.jobs import log_tail
@@ -16,16 +14,17 @@ from gddc.host.sandbox.toolchains import is_too_wide, needed_by
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.node import Check
+from gddc.model.plan import Gate
 from gddc.model.text import indented, quoted
-from gddc.runtime.checks.checking import fence_error, order_for, run_checks
-from gddc.runtime.jobs.job import CheckOutcome, Job
+from gddc.runtime.checks.checking import fence_error, run_on
+from gddc.runtime.jobs.job import CheckOutcome
 from gddc.runtime.jobs.runners import runner_of
-from gddc.runtime.jobs.workspace import SETUP
 from gddc.runtime.sandbox.file_access import policy_for
 from gddc.runtime.sandbox.hindrances import heading_for
 from gddc.runtime.sandbox.search_path import in_the_checkout, setup_for
 from gddc.runtime.turn import Turn
-from gddc.state.ledger.events import Head, Probed
+from gddc.state.decide.blame import SETUP
+from gddc.state.ledger.events import Probed
 from gddc.state.ledger.storage import OvertakenError
 from gddc.state.query.probes import probe_key, probes_of
 
@@ -107,18 +106,9 @@ def _probe_signing(turn: Turn) -> None:
 
 def _probe_on_main(turn: Turn, checks: list[Check]) -> str:
     """Gives the names of those that start, and are red."""
-    main, site = turn.work.main_tip(), turn.site
-    tree, keys = turn.repo.tree_of(main), [probe_key(turn.rules, each) for each in checks]
-    head, name = Head(main, main, tree, tree), f"g0-{digest(keys, tree)[:12]}"
-    orders = (order_for(site, "g2", Check(c.name, c.command or "true"), head) for c in checks)
-    named = tuple(replace(order, folder=f"{name}-{at}") for at, order in enumerate(orders))
-    try:
-        job = Job(site.terms, head, checks=named, stops_at_red=False)
-        outcomes = [each for some in run_checks(turn, runner_of(turn), job) for each in some]
-    finally:
-        site.for_checks().delete()
-    if not outcomes:  # it was lost or stopped, so the next step must be asked for anew
-        raise OvertakenError(turn.node.key)
+    main, keys = turn.work.main_tip(), [probe_key(turn.rules, each) for each in checks]
+    listed: list[tuple[Gate, Check]] = [("g2", Check(c.name, c.command or "true")) for c in checks]
+    outcomes = run_on(turn, main, listed, f"g0-{digest(keys, turn.repo.tree_of(main))[:12]}")
     for key, outcome in zip(keys, outcomes, strict=False):
         _require_a_start(turn, outcome)
         turn.ledger.append(

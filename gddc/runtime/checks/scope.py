@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -9,7 +10,8 @@ from gddc.host import trees
 from gddc.host.programs import resolve_command
 from gddc.host.sources import prefix_in
 from gddc.model.patterns import matches, with_folders
-from gddc.model.plan import Role, Scope, own_files
+from gddc.model.plan import PROTECTED, Role, Scope, own_files
+from gddc.model.result import Ask
 from gddc.model.text import one_line
 from gddc.runtime.doit import hijack
 from gddc.runtime.turn import Turn
@@ -17,6 +19,7 @@ from gddc.state.decide.builders.choice import builder_of, freezes_tests
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger.events import Breach, Head
 from gddc.state.query.decisions import decision_records
+from gddc.state.query.round_commits import Leave
 
 
 def scope_of(turn: Turn) -> Scope:
@@ -34,10 +37,12 @@ def objections(turn: Turn, facts: Facts) -> list[str]:
     """Why the work is not in scope, or not whole. Each line says what to do."""
     head, node, scope = facts.head, facts.node, scope_of(turn)
     work = trees.changes(turn.repo, head.base, head.commit)
-    found = [*head.faults, *(breach.objection for breach in head.breaches)]
+    asked = {ask.path for ask in head.asks}
+    found = [*head.faults, *(b.objection for b in head.breaches if b.path not in asked)]
     prefix = prefix_in(turn.repo.top, turn.layout.root)
     for change in work:
-        why = scope.objection(change.path) or _foreign(turn, change)
+        why = scope.objection(change.path)
+        why = (None if change.path in asked and why != PROTECTED else why) or _foreign(turn, change)
         if why := why or hijack.objection(turn.repo, change, prefix):
             remedy = f"restore it from {turn.work.main}" if change.old else "delete it"
             found.append(f"{change.path} {why}: {remedy}")
@@ -74,9 +79,7 @@ def _foreign(turn: Turn, change: trees.Change) -> str | None:
     return None
 
 
-def judged(
-    turn: Turn, facts: Facts, start: Head, head: Head, role: Role, exempt: tuple[str, ...]
-) -> Head:
+def judged(turn: Turn, facts: Facts, start: Head, head: Head, role: Role, leave: Leave) -> Head:
     """The round's head, with what it did that its role forbids."""
     rules, scope = facts.rules, scope_of(turn)
     in_test_mode = role == "builder-test"
@@ -92,19 +95,34 @@ def judged(
             was = breaches[path].was
             if (change.new and change.new.oid) == (was and was.oid):
                 del breaches[path]
-        elif path in exempt or role == "builder-spike":
+        elif path in leave.conflicts or role == "builder-spike":
             continue
         elif rules.acceptance.is_scenario(path):
             why = "is a scenario, which only a person writes"
             breaches[path] = Breach(path, change.old, why, role)
+        elif matches(by_role, path) and scope.objection(path) != PROTECTED:
+            breaches[path] = Breach(path, change.old, f"is protected from {role}", role)
         elif scope.objection(path):
             continue
-        elif matches(by_role, path):
-            breaches[path] = Breach(path, change.old, f"is protected from {role}", role)
         elif freezes and path not in own_tests and matches(rules.acceptance.test_patterns, path):
-            if change.old:
+            if not change.old:
+                own_tests.add(path)
+            elif not leave.tests:
                 why = "is a test, which build mode may not change or delete"
                 breaches[path] = Breach(path, change.old, why, role, is_test=True)
-            else:
-                own_tests.add(path)
-    return replace(head, breaches=tuple(breaches.values()), own_tests=tuple(sorted(own_tests)))
+    head = replace(head, breaches=tuple(breaches.values()), own_tests=tuple(sorted(own_tests)))
+    return with_asks(turn, head, (*start.asks, *leave.asks))
+
+
+def with_asks(turn: Turn, head: Head, asks: Sequence[Ask]) -> Head:
+    """Keeps an ask for each file that needs one and may have one. It may have named the folder."""
+    scope, kept = scope_of(turn), []
+    is_a_test = {breach.path: breach.is_test for breach in head.breaches}
+    changed = trees.changes(turn.repo, head.base, head.commit) if asks else ()
+    for path in sorted({change.path for change in changed} | is_a_test.keys()):
+        is_scenario = turn.rules.acceptance.is_scenario(path)
+        is_fenced = is_a_test.get(path, scope.objection(path) not in (None, PROTECTED))
+        fitting = [ask for ask in asks if f"{path}/".startswith(f"{ask.path}/")]
+        if fitting and is_fenced and not is_scenario:
+            kept.append(Ask(path, fitting[-1].why))
+    return replace(head, asks=tuple(kept))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from gddc.executors.packet import CallFolder, brief_for
+from gddc.executors.reply import read_reply
 from gddc.host import trees
 from gddc.host.files import write_atomically
 from gddc.model.errors import NotYetError
@@ -18,6 +19,7 @@ from gddc.model.text import decode, markdown, one_line, printable, some, unmenti
 from gddc.runtime.agents import budget
 from gddc.runtime.agents.briefing import packet_for
 from gddc.runtime.agents.calls import intent_for
+from gddc.runtime.agents.rounds import rows_for_its_owner
 from gddc.runtime.branch.node_branch import head_at
 from gddc.runtime.checks.scope import judged
 from gddc.runtime.github import hosting
@@ -27,6 +29,7 @@ from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Call
 from gddc.state.ledger import events as ev
+from gddc.state.query.round_commits import Leave
 
 if TYPE_CHECKING:
     from gddc.host.github.repo import GitHub, PullRequest
@@ -159,11 +162,18 @@ def _take_head(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     fault = f"conflicts with {turn.work.main}: merge that into your branch"
     head = replace(head, faults=tuple(f"{path} {fault}" for path in conflicts))
     role = call.role if call else "builder-build"
-    head = judged(turn, facts, ev.Head(main, main, seed, seed), head, role, ())
+    said = read_reply(_summary(pull))
+    said = replace(said, summary=said.summary or _summary(pull))
+    start = ev.Head(main, main, seed, seed, asks=old.asks)
+    head = judged(turn, facts, start, head, role, Leave(asks=said.asks))
     contract = call.contract if call else facts.history.calls.ended[-1].contract
     delivered = ev.Delivered(pull.number, pull.head, _summary(pull), job, artifacts)
     made = ev.Round(head, facts.tip, role, contract, took_main=True)
-    turn.record(*_ended(call, "exited"), delivered, made)
+    is_idle = call is not None and tree == seed and not call.mends and not conflicts
+    if is_idle and seed == repo.tree_of(main):
+        made = replace(made, head=head_at(turn, facts, main, main))
+    ended = _ended(call, "exited", result=said, changed_nothing=is_idle)
+    turn.record(*ended, delivered, made, *(rows_for_its_owner(call, said) if call else ()))
     turn.say("build", f"{pull.head[:10]} came back in {pull.url}")
 
 

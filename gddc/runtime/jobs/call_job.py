@@ -10,7 +10,8 @@ from gddc.executors.packet import CallFolder, brief_for
 from gddc.host import trees
 from gddc.host.checkout import Checkout
 from gddc.host.files import copy_if_plain, is_plain_file, remove
-from gddc.host.jobs import Exit, exit_of
+from gddc.host.jobs import Exit, exit_of, log_tail
+from gddc.model.errors import RedBaseError
 from gddc.model.rules import Grants
 from gddc.runtime.jobs import instructions, workspace
 from gddc.runtime.jobs.job import CallOrder, CallOutcome
@@ -18,6 +19,7 @@ from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.confinement import run_confined
 from gddc.runtime.sandbox.hindrances import fence_log
 from gddc.runtime.sandbox.network import base_urls, hosts_in
+from gddc.state.decide.blame import SETUP
 from gddc.state.ledger.events import CallStarted, Head
 
 
@@ -28,7 +30,10 @@ def set_up(site: Site, order: CallOrder) -> Callable[[], Exit]:
     root, seconds = site.layout.root, site.terms.limits.agent_timeout_s
     agent = local.LocalAgent(started.executor, order.executor, packet, folder, seconds)
     if started.builds:  # if the work broke `setup`, the Builder must mend that, so it goes ahead
-        workspace.prepare(site, place, start.tree, start.commit, start.base, "agent")
+        failed = workspace.prepare(site, place, start.tree, start.commit, start.base, "agent")
+        if failed and order.needs_setup:
+            said = log_tail(site.folder(SETUP), 5)
+            raise RedBaseError("[worktree] setup fails", packet.main_branch, said)
     else:
         place.reset(instructions.as_on_main(site.repo, start.tree, order.main, agent.program))
     place.link(start.commit, site.terms.main_names, start.base, start.originals)

@@ -11,6 +11,7 @@ from gddc.runtime.jobs.job import CheckOrder, CheckOutcome, Job
 from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.confinement import Purpose, run_shell
 from gddc.runtime.sandbox.hindrances import fence_log
+from gddc.state.decide.blame import SETUP
 from gddc.state.ledger.events import Head
 
 
@@ -34,7 +35,7 @@ def still_to_run(site: Site, orders: list[CheckOrder], head: Head) -> list[Check
 def run(site: Site, job: Job) -> Iterator[CheckOutcome]:
     for order in job.checks:
         yield (outcome := _execute(site, order, job.head))
-        if not outcome.exit.ok and (job.stops_at_red or outcome.folder == workspace.SETUP):
+        if not outcome.exit.ok and (job.stops_at_red or outcome.folder == SETUP):
             return
 
 
@@ -43,8 +44,8 @@ def _execute(site: Site, order: CheckOrder, head: Head) -> CheckOutcome:
     if not (ended := exit_of(folder)).ran_its_course:
         remove(folder)
         if failed := _prepare(site, head, order.is_secret):
-            log = fence_log(site, site.folder(workspace.SETUP), failed)
-            return CheckOutcome(order, failed, workspace.SETUP, log)
+            log = fence_log(site, site.folder(SETUP), failed)
+            return CheckOutcome(order, failed, SETUP, log)
         purpose: Purpose = "hidden-check" if order.is_secret else "check"
         title = f"{order.gate} {order.check.name}"
         ended = run_shell(site, folder, order.check.command, place, purpose, title=title)

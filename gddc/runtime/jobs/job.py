@@ -32,6 +32,8 @@ class CallOrder(Frozen):
     """The commit whose instructions a reader gets."""
     artifacts: dict[str, str]
     """The file of each receipt artifact so far."""
+    needs_setup: bool = False
+    """No work can have broken `setup` yet, so the call is not made if that fails."""
 
 
 class CheckOrder(Frozen):

@@ -12,9 +12,7 @@ from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.confinement import Purpose, run_shell
-
-SETUP = "setup"
-"""The name of its job."""
+from gddc.state.decide.blame import SETUP
 
 
 def is_prepared(site: Site, mark: Mark | None) -> bool:

@@ -16,6 +16,7 @@ from gddc.model.text import indented
 from gddc.runtime.jobs import workspace
 from gddc.runtime.sandbox.confinement import run_shell
 from gddc.runtime.turn import Turn
+from gddc.state.decide.blame import SETUP
 from gddc.state.decide.folds.release_log import PRE_STEPS, ReleaseLog
 from gddc.state.ledger import events as ev
 from gddc.state.query.activity import subject_of_releases
@@ -47,7 +48,7 @@ class Steps:
         if not place.holds(self._tree) or command:
             site = replace(turn.site, subject=self._site.subject)
             if workspace.prepare(site, place, self._tree, self._commit, self._commit, "check"):
-                tail = indented(log_tail(site.folder(workspace.SETUP), 10))
+                tail = indented(log_tail(site.folder(SETUP), 10))
                 raise GddcError(f"[worktree] setup fails before `{name}`:\n{tail}")
             place.link(self._commit, turn.work.main_names, self._commit)
         log = read_log(turn)

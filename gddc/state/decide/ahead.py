@@ -38,7 +38,9 @@ def _is_finished(progress: Progress) -> bool:
     """Whether only an answer, and its turn to merge, stand between its work and main."""
     step, history = progress.step, progress.history
     is_elsewhere = history.main.landings or history.issue.merged_outside
-    if progress.node.kind == "Spike" or not history.work.head or is_elsewhere:
+    if progress.node.kind == "Spike" or not history.seat.has_place or is_elsewhere:
+        return False
+    if progress.stop and progress.stop.short_of:
         return False
     is_held_at_a_gate = progress.cause == "dependencies" and step.gate is not None
     return isinstance(step, Merge) or progress.cause == "receipt" or is_held_at_a_gate

@@ -37,5 +37,7 @@ def _resolve(facts: Facts, conflict: Conflicted) -> Decision:
     step = call(facts, "merge", evidence=evidence)
     is_spent = attempt.tries("merge") >= facts.rules.limits.builder_retries
     if is_spent or attempt.tries("this-conflict"):
-        step = Record(Parked(gate, reason, f"{advice}, or launch it for another round."))
+        said = attempt.gave_up.result.words if attempt.gave_up else ""
+        detail = f"{said}\n\n{advice}, or launch it for another round.".strip()
+        step = Record(Parked(gate, reason, detail))
     return builder_of(facts).mend(facts, Setback(gate, reason, advice=advice), step)

@@ -2,10 +2,11 @@
 
 from gddc.model.base import Frozen, digest
 from gddc.model.plan import Gate, Plan, PlannedNode, Recipe
-from gddc.model.rules import Rules
+from gddc.model.result import Ask
+from gddc.model.rules import Agent, Rules
 from gddc.model.text import one_line
 from gddc.state.decide.history import History
-from gddc.state.decide.steps import Step
+from gddc.state.decide.steps import Call, Step
 from gddc.state.decide.stops import Cause, Stop
 from gddc.state.ledger.events import Answered, Event, Head, LeftMain, Opened
 
@@ -58,7 +59,24 @@ class Facts(Frozen, gc=True):
             return self.recipe.gates
         if history.calls.submission and not history.work.head:
             return ("build", "human-review")  # a person's node that needed no repo
-        return self.recipe.built_gates
+        gates = self.recipe.built_gates
+        if not self.asks or "merge" not in gates:
+            return gates
+        at, later = gates.index("merge"), [gate for gate in gates if gate != "human-review"]
+        return gates if "human-review" in gates[:at] else (*later[:at], "human-review", *later[at:])
+
+    @property
+    def asks(self) -> tuple[Ask, ...]:
+        """Those that stand. They put a person before the merge, whatever the rules say."""
+        if (head := self.history.work.head) is None or not head.asks:
+            return ()
+        scope, frozen = self.plan.scope(self.node), {breach.path for breach in head.breaches}
+        return tuple(ask for ask in head.asks if ask.path in frozen or scope.objection(ask.path))
+
+    def agent_for(self, call: Call) -> Agent:
+        staff, has_repaired = self.recipe.staff, self.history.attempt.tries("repair")
+        is_repair = call.role == "builder-build" and call.evidence
+        return staff.repairer if is_repair and has_repaired else staff.of(call.role)
 
     @property
     def receipt(self) -> str:
@@ -143,5 +161,6 @@ class Progress(Frozen, gc=True):
         return self.is_closed or (gate != self.facts.recipe.gates[-1] and self.is_beyond(gate))
 
     def is_beyond(self, gate: Gate) -> bool:
-        at, order = self.step.gate, self.facts.recipe.built_gates
+        at = (self.stop and self.stop.short_of) or self.step.gate
+        order = self.facts.gates if self.facts.asks else self.facts.recipe.built_gates
         return gate in order and at in order and order.index(gate) < order.index(at)

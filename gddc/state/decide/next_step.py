@@ -3,11 +3,12 @@
 from msgspec.structs import replace
 
 from gddc.state.decide import approvals, branch, scenarios
+from gddc.state.decide.checks import is_mended
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gate import definition
 from gddc.state.decide.github.issue_agents import before_closing, while_out
 from gddc.state.decide.main_branch import left_main, taken_back
-from gddc.state.decide.steps import Adopt, Decision, Record, SettleMove, Step
+from gddc.state.decide.steps import Adopt, Decision, Publish, Record, SettleMove, Step
 from gddc.state.decide.stops import CLOSED, Remedy, Stop, waits_for
 from gddc.state.decide.train.boarding import boarding
 from gddc.state.ledger import events as ev
@@ -36,6 +37,10 @@ def _decide(facts: Facts) -> Step | Record:
         if history.opened.contract != node.contract:
             return Record(ev.Opened.of(node))
     if parked := history.attempt.parked:
+        if is_mended(facts, parked):
+            return Record(ev.Relaunched("gddc"))
+        if history.work.unpublished and not parked.only_by_person:  # its owner looks on the branch
+            return Publish(parked.gate)
         return Stop("parked", parked.gate, parked.reason, Remedy("launch", node.key))
     if timed_out := history.attempt.timed_out:
         reason = f"the {timed_out.role} call ran out of time after {timed_out.seconds:.0f} s"

@@ -3,6 +3,7 @@
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError, UsageError
 from gddc.model.plan import Gate, Plan, PlannedNode
+from gddc.state.decide import idle_builders
 from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.gate import Documents, approval_of
@@ -41,7 +42,8 @@ def zones_rows(plan: Plan, node: PlannedNode | None, reply: Reply) -> Rows:
 
 def reply_rows(progress: Progress, reply: Reply, documents: Documents) -> Rows:
     key = progress.node.key
-    if reply.gate not in progress.facts.gates and not _is_stuck(progress):
+    is_asked = reply.gate == "human-review" and progress.cause in ("receipt", "blocked")
+    if reply.gate not in progress.facts.gates and not (is_asked or _is_stuck(progress)):
         raise GddcError(f"{key} has no {reply.gate} gate. `gddc classify {key}` lists its gates.")
     if reply.gate != "human-review":
         subject = approval_of(reply.gate).subject(documents, progress.facts)
@@ -71,7 +73,8 @@ def relaunch_rows(progress: Progress, by: str) -> Rows:
 
 
 def _needs_a_launch(history: History) -> bool:
-    return bool(history.attempt.parked or (history.waited and history.waited.hindrances))
+    is_hindered = history.waited and (history.waited.hindrances or history.waited.on_main)
+    return bool(history.attempt.parked or is_hindered)
 
 
 def _require_seen(reply: Reply, current: str) -> None:
@@ -122,6 +125,12 @@ def _require_receipt(progress: Progress, reply: Reply) -> None:
         raise GddcError(f"{key} has no receipt to answer. It is {stop.state}: {stop.reason}.{then}")
     if not is_current:
         raise GddcError(f"{key} has no receipt for its current text and work. Run `doit` first.")
+    if (
+        reply.answer == "accept"
+        and stop
+        and not idle_builders.may_be_accepted(progress.facts, stop)
+    ):
+        raise GddcError(f"{key} cannot land: {stop.reason}. Next: {stop.command}")
     if reply.answer == "accept" and history.seat.left:
         raise GddcError(
             f"{key} has left the train since that receipt, and its work will change. "

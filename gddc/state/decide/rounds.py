@@ -1,10 +1,12 @@
 """Whether an agent gets another round, or the node parks because tries or money have run out."""
 
+from msgspec.structs import replace
+
 from gddc.model.plan import Gate, Role, is_builder
-from gddc.model.text import plural
+from gddc.model.text import plural, shortened
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Call, Evidence, Record
-from gddc.state.ledger.events import Checked, Parked
+from gddc.state.ledger.events import CallCause, CallEnded, Checked, Parked
 
 _HIDDEN = "It fails with the hidden examples present. Its output is kept from agents."
 _MOST_PAID_OUTAGES = 5
@@ -14,7 +16,9 @@ def call(
     facts: Facts, gate: Gate, role: Role | None = None, evidence: Evidence | None = None
 ) -> Call | Record:
     """An agent call, if the node's budget has room. The role defaults to its Builder's."""
-    is_spike = facts.node.kind == "Spike"
+    is_spike, idle = facts.node.kind == "Spike", facts.history.attempt.gave_up
+    if evidence and idle and idle.mends == evidence.name:
+        return gave_up(gate, evidence, idle)
     spent = facts.history.calls.cost(facts.rules.limits.unknown_call_usd)
     for what, budget, key in (
         ("spike", facts.rules.spike.max_usd if is_spike else None, "[spike] max_usd"),
@@ -27,6 +31,26 @@ def call(
         reason = f"{outages} calls in a row cost money and were then cut off by an outage"
         return Record(Parked(gate, reason, facts.history.calls.ended[-1].tail))
     return Call(gate, role or ("builder-spike" if is_spike else "builder-build"), evidence)
+
+
+def gave_up(gate: Gate, evidence: Evidence, idle: CallEnded) -> Record:
+    said = shortened(idle.result.words, 300) or "it did not say why"
+    reason = f"its Builder changed nothing to mend `{evidence.name}`: {said}"
+    return Record(Parked(gate, reason, f"{idle.result.words}\n\n{evidence.output}".strip()))
+
+
+def cause_of(facts: Facts, step: Call) -> CallCause:
+    history, evidence = facts.history, step.evidence
+    if step.role == "reviewer":
+        rounds = (each.cause for each in reversed(history.calls.ended) if is_builder(each.role))
+        return next(rounds, "") or "first build"
+    if evidence and evidence.gate == "agent-review":
+        return "Reviewer's finding"
+    if evidence and step.gate not in ("tests", "build"):
+        return "conflict" if evidence.name == "conflict" else "red check"
+    if history.attempt.replan:
+        return "red check"
+    return "owner's note" if history.attempt.owes_round else "first build"
 
 
 def evidence_of(check: Checked) -> Evidence:
@@ -46,7 +70,9 @@ def _for_the_train(facts: Facts, gate: Gate) -> int:
 
 def repair_round(facts: Facts, evidence: Evidence, detail: str) -> Call | Record:
     """A round to mend the evidence, or the park. `detail` is what a person may see of it."""
-    gate = evidence.gate
+    gate, idle = evidence.gate, facts.history.attempt.gave_up
+    if idle and idle.mends == evidence.name:
+        return gave_up(gate, replace(evidence, output=detail), idle)
     if gate == "g2":
         return _repair_g2(facts, evidence, detail)
     allowed = facts.rules.limits.reviewer_fixes if gate == "agent-review" else 1

@@ -62,6 +62,13 @@ class RunCheck(AtGate):
     key: str
 
 
+class TryOnBase(AtGate):
+    """Find out whether a red check is red without the work too."""
+
+    check: Check
+    key: str
+
+
 class BuildVariants(AtGate):
     """Its variants must move first. The scheduler takes each like a node."""
 
@@ -111,8 +118,8 @@ class Release(AtGate):
 
 
 Effect = (
-    Adopt | Publish | Sync | TakeMain | Inspect | Call | CheckScope | RunCheck | DeployPre
-    | SettleMove | Revert | Push | Release | Propose | CloseTicket
+    Adopt | Publish | Sync | TakeMain | Inspect | Call | CheckScope | RunCheck | TryOnBase
+    | DeployPre | SettleMove | Revert | Push | Release | Propose | CloseTicket
 )  # fmt: skip
 Step = Stop | BuildVariants | Ride | Effect
 Decision = Step | Record | None

@@ -58,6 +58,10 @@ class Stop(Frozen):
     remedy: Remedy | None = None
     url: str = ""
     """Where else its receipt can be answered."""
+    short_of: Gate | None = None
+    """The gate that it has not passed, if it has a receipt even so."""
+    questions: tuple[str, ...] = ()
+    """What its agents have asked, and its owner has not answered."""
 
     @property
     def state(self) -> State:

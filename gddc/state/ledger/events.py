@@ -11,12 +11,16 @@ from msgspec import field
 from gddc.model.base import Frozen
 from gddc.model.node import Check
 from gddc.model.plan import Gate, PlannedNode, Role, is_builder
-from gddc.model.result import Result
+from gddc.model.result import Ask, Result
 from gddc.model.sources import Entry
 
 ROOT = ""
 Via = Literal["command", "program", "issue"]
 Answer = Literal["accept", "retry", "block"]
+CallCause = Literal[
+    "", "first build", "red check", "conflict", "Reviewer's finding", "owner's note"
+]
+"""Why a call was needed. A Reviewer's has that of the round which it judges."""
 
 
 class Breach(Frozen):
@@ -49,6 +53,8 @@ class Head(Frozen):
     """Test files that build mode added, which it may therefore change."""
     faults: tuple[str, ...] = ()
     """What the last round left in its worktree that could not be committed."""
+    asks: tuple[Ask, ...] = ()
+    """One for each file that the work changes past a fence, and for which a Builder has asked."""
 
     @property
     def originals(self) -> list[str]:
@@ -81,6 +87,10 @@ class Opened(Frozen):
 class Relaunched(Frozen):
     by: str
 
+    @property
+    def is_by_a_person(self) -> bool:
+        return self.by != "gddc"
+
 
 class CallStarted(Frozen):
     job: str
@@ -97,6 +107,10 @@ class CallStarted(Frozen):
     token: str = ""
     """Routes the pull request of an agent that works from an issue."""
     on_a_worker: bool = False
+    cause: CallCause = ""
+    mends: str = ""
+    """The name of the evidence that it was given."""
+    may_change_tests: bool = False
 
     @property
     def builds(self) -> bool:
@@ -120,6 +134,10 @@ class CallEnded(Frozen):
     hindrances: tuple[Hindrance, ...] = ()
     shared_network: bool = False
     """Its rules ask for a private network, and its machine's owner had waived that."""
+    cause: CallCause = ""
+    mends: str = ""
+    changed_nothing: bool = False
+    """A Builder exited with 0, and left all as it was."""
 
     @classmethod
     def of(cls, call: CallStarted, **ending: Any) -> Self:
@@ -198,6 +216,20 @@ class Checked(Frozen):
     """It ran with the hidden examples, so no agent may see its output."""
     hindrances: tuple[Hindrance, ...] = ()
     shared_network: bool = False
+    flaked: bool = False
+    """It has passed, and was red on this tree just before."""
+    is_doubted: bool = False
+    """It is red, and is known to flake, so it is run yet again."""
+
+
+class TriedOnBase(Frozen):
+    """A check that is red with the work has been run on the work's base."""
+
+    key: str
+    """That of the red result."""
+    name: str
+    verdict: Literal["green", "never-green", "red", "recovered", "outdated"]
+    """`recovered`: it was red there and is no longer. `outdated`: it is red, and main has moved."""
 
 
 class Submitted(Frozen):
@@ -281,6 +313,8 @@ class Parked(Frozen):
     detail: str = ""
     only_by_person: bool = False
     """An edit of the contract does not lift it, since an agent may have made that edit."""
+    command: str = ""
+    """That of the red check. The park is lifted once the rules no longer have it."""
 
 
 class Waited(Frozen):
@@ -292,6 +326,8 @@ class Waited(Frozen):
     """Something went wrong. Otherwise it only waits its turn, as for tomorrow's budget."""
     hindrances: tuple[Hindrance, ...] = ()
     """Those that it seems to have failed for."""
+    on_main: bool = False
+    """What has failed fails without its work too."""
 
 
 class Proposing(Frozen):
@@ -471,6 +507,8 @@ class Notified(Frozen):
 
     node: str
     need: str
+    questions: tuple[str, ...] = ()
+    """The digests of those that went with it."""
 
 
 class Swept(Frozen):
@@ -524,5 +562,5 @@ Event = (
     | ReleaseStarted | ReleaseEnded | Outage | Recovered | Notified | Proposing | Proposed
     | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed | Stacked | LeftMain
     | CheckedOnGitHub | Enqueuing | Dequeued | Joined | Followed | Cleared | Held | LeftTrain
-    | BothAdded | Swept
+    | BothAdded | Swept | TriedOnBase
 )  # fmt: skip

@@ -15,6 +15,15 @@ def _tokens(field: str, column: str) -> str:
     )
 
 
+def calls(more: str = "") -> str:
+    """The query of the view `calls`, with `more` columns."""
+    return f"""SELECT at, day, graph, node, variant,
+    {_json("role", "executor", "model", "how", "seconds")},
+    {_tokens("input", "in")}, {_tokens("cached", "cached")}, {_tokens("output", "out")},
+    {_json("result.cost_usd", "result.verdict", "result.summary")}{more}
+FROM node_events WHERE kind = 'CallEnded' AND how != 'unstarted'"""
+
+
 FORMAT = 1
 SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
@@ -40,10 +49,7 @@ FROM (
     FROM events WHERE subject LIKE '%/%' AND subject NOT LIKE '%:%'
 );
 CREATE VIEW calls AS
-SELECT at, day, graph, node, variant, {_json("role", "executor", "model", "how", "seconds")},
-    {_tokens("input", "in")}, {_tokens("cached", "cached")}, {_tokens("output", "out")},
-    {_json("result.cost_usd", "result.verdict", "result.summary")}
-FROM node_events WHERE kind = 'CallEnded' AND how != 'unstarted';
+{calls()};
 CREATE VIEW receipts AS
 SELECT at, day, graph, node, {_json("receipt")} FROM node_events WHERE kind = 'ReceiptIssued';
 CREATE VIEW answers AS

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+from msgspec.structs import replace
+
 from gddc.host.layout import Layout
 from gddc.host.locks import LockKind
 from gddc.state.decide import steps
@@ -15,6 +17,13 @@ _LOCKS_OF_A_RUN = (LockKind.NODE, LockKind.JOB)
 
 def condition(layout: Layout, progress: Progress) -> Stop:
     """Where the node stands for a reader, who sees a stop even if a step is next."""
+    stop = _as_a_stop(layout, progress)
+    asked = (text for unit in progress.units for text in unit.history.answers.questions)
+    questions = () if progress.is_closed else tuple(dict.fromkeys(asked))
+    return replace(stop, questions=questions) if questions else stop
+
+
+def _as_a_stop(layout: Layout, progress: Progress) -> Stop:
     if progress.stop:
         return progress.stop
     gate, units = progress.step.gate, progress.active_units

@@ -20,3 +20,27 @@ def red_on_main(project: Project, node: PlannedNode) -> tuple[str, ...]:
     probes, rules = probes_of(project, node.graph), project.plan.rules(node)
     found = ((check, probes.get(probe_key(rules, check))) for check in project.plan.recipe(node).g2)
     return tuple(check.name for check, probe in found if probe and not probe.ok)
+
+
+def note_green(project: Project, node: PlannedNode, check: Check) -> None:
+    key = probe_key(project.plan.rules(node), check)
+    if not ((known := probes_of(project, node.graph).get(key)) and known.ok):
+        project.ledger.append(node.graph, Probed(key, check.name, True))
+
+
+def was_ever_green(project: Project, node: PlannedNode, check: Check) -> bool:
+    """Whether gddc has seen it pass on main, or on work that then landed."""
+    probe = probes_of(project, node.graph).get(probe_key(project.plan.rules(node), check))
+    landed = "subject IN (SELECT subject FROM events WHERE kind = 'Landed')"
+    return bool(probe and probe.ok) or _has_run(
+        project, check, f"json_extract(data, '$.ok') AND {landed}"
+    )
+
+
+def has_flaked(project: Project, check: Check) -> bool:
+    return _has_run(project, check, "json_extract(data, '$.flaked')")
+
+
+def _has_run(project: Project, check: Check, how: str) -> bool:
+    query = "SELECT 1 FROM events WHERE kind = 'Checked' AND json_extract(data, '$.command') = ?"
+    return bool(project.ledger.select(f"{query} AND {how} LIMIT 1", [check.command]))

@@ -77,7 +77,7 @@ class ProgressReader:
             return progress
         if missing := self.readiness.missing_for_step(progress.facts, step):
             return replace(progress, step=not_ready(missing))
-        why = isinstance(step, Call) and self._outage(facts.recipe.staff.of(step.role).executor)
+        why = isinstance(step, Call) and self._outage(progress.facts.agent_for(step).executor)
         return replace(progress, step=Stop("its-turn", step.gate, why, RUN_AGAIN) if why else step)
 
     def of_graphs(self, graphs: Collection[str] = ()) -> list[Progress]:

@@ -53,7 +53,8 @@ class Readiness:
         if key not in self._known:
             recipe, rules = self._project.plan.recipe(node), self._project.plan.rules(node)
             staff, reviews = recipe.staff, reviews and "agent-review" in recipe.built_gates
-            agents = [staff.builder, staff.orchestrator, *[staff.tester] * recipe.risk.tests_first]
+            agents = [staff.builder, staff.repairer, staff.orchestrator]
+            agents += [staff.tester] * recipe.risk.tests_first
             agents = [
                 each for each in agents * builds + [staff.reviewer] * reviews if each.executor
             ]

@@ -5,8 +5,8 @@ from gddc.state.decide.builders.person import Person
 from gddc.state.decide.builders.variants import Variants
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.github.issue_agents import IssueAgent
-from gddc.state.decide.rounds import repair_round
-from gddc.state.decide.steps import Decision, Evidence
+from gddc.state.decide.rounds import cause_of, repair_round
+from gddc.state.decide.steps import Call, Decision, Evidence
 
 
 def builder_of(facts: Facts) -> Builder:
@@ -20,6 +20,13 @@ def builder_of(facts: Facts) -> Builder:
 
 def freezes_tests(facts: Facts) -> bool:
     return "tests" in facts.gates and builder_of(facts).has_test_mode
+
+
+def may_change_tests(facts: Facts, step: Call) -> bool:
+    """A person or a Reviewer may well have asked for a better test."""
+    cause, retries = cause_of(facts, step), facts.history.answers.retries
+    has_a_note = cause == "owner's note" and bool(retries and retries[-1].note)
+    return has_a_note or cause == "Reviewer's finding"
 
 
 def repair(facts: Facts, evidence: Evidence, detail: str) -> Decision:

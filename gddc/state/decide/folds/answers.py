@@ -1,7 +1,7 @@
 """What has passed between a node and its owner: receipts, answers and notes."""
 
 from collections.abc import Mapping
-from typing import assert_never
+from typing import TypeVar, assert_never
 
 from msgspec import field
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from gddc.model.base import Frozen
 from gddc.model.plan import Gate
 from gddc.state.ledger import events as ev
 
+T = TypeVar("T")
 Events = ev.ReceiptIssued | ev.Answered | ev.Noted | ev.LeftMain
 
 
@@ -20,6 +21,8 @@ class Answers(Frozen):
     retries: tuple[ev.Answered, ...] = ()
     reviews_taken: tuple[int, ...] = ()
     notes: tuple[ev.Noted, ...] = ()
+    questions: tuple[str, ...] = ()
+    """What has been asked of its owner since their last answer."""
 
     @property
     def last_receipt(self) -> str | None:
@@ -38,11 +41,18 @@ class Answers(Frozen):
                 given = {**self.given, (event.gate, event.key): event}
                 retries = (*self.retries, event) if event.is_retry else self.retries
                 taken = (*self.reviews_taken, *event.reviews)
-                return replace(self, given=given, retries=retries, reviews_taken=taken)
+                now = replace(self, given=given, retries=retries, reviews_taken=taken)
+                return replace(now, questions=()) if event.gate == "human-review" else now
             case ev.Noted():
-                return replace(self, notes=(*self.notes, event))
+                asked = (event.text,) * (event.topic == "needs" and event.by != "gddc")
+                notes, questions = (*self.notes, event), (*self.questions, *asked)
+                return replace(self, notes=_once(notes), questions=_once(questions))
             case ev.LeftMain():  # a person has had second thoughts, so it needs a new answer
                 void = ("human-review", "accept")
                 kept = {key: a for key, a in self.given.items() if (a.gate, a.answer) != void}
                 return replace(self, given=kept)
         assert_never(event)
+
+
+def _once(items: tuple[T, ...]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))

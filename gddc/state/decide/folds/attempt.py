@@ -18,6 +18,7 @@ class NewAttempt(Frozen):
 Events = (
     NewAttempt | ev.Opened | ev.CallEnded | ev.Round | ev.Submitted | ev.Answered | ev.Parked
     | ev.Landed | ev.Released | ev.RolledBack | ev.Conflicted | ev.LeftTrain
+    | ev.Moved | ev.Relaunched | ev.Joined
 )  # fmt: skip
 
 
@@ -33,6 +34,12 @@ class Attempt(Frozen):
     timed_out: ev.CallEnded | None = None
     review: ev.CallEnded | None = None
     replan: ev.CallEnded | None = None
+    is_launched: bool = False
+    """A person began it, and so vouches that a Builder can mend what is red."""
+    gave_up: ev.CallEnded | None = None
+    """The repair round that changed nothing, until something else has changed."""
+    built_nothing: ev.CallEnded | None = None
+    """The same for the build round, until the work has passed or has changed."""
 
     def tries(self, on: str) -> int:
         return self.spent.count(on)
@@ -46,11 +53,19 @@ class Attempt(Frozen):
                 review = self.review if self.review and self.review.approved else None
                 built = (self.tested_for, self.built_for, self.owes_round)
                 return Attempt(self.number + 1, (), *built, review=review)
+            case ev.Relaunched():
+                return replace(self, is_launched=event.is_by_a_person)
+            case ev.Joined():
+                return replace(self, built_nothing=None)
+            case ev.Moved():
+                return replace(self, gave_up=None)
+            case ev.Round(author="person"):
+                return replace(self, gave_up=None, built_nothing=None)
             case ev.Opened():
                 return self._opened(event, before)
             case ev.CallEnded():
                 return self._called(event, before)
-            case ev.Round() if event.author == "person" or not event.completes:
+            case ev.Round() if not event.completes:
                 return self
             case ev.Round(author="builder-test"):
                 return replace(self, tested_for=event.completes)
@@ -62,9 +77,9 @@ class Attempt(Frozen):
                 is_review = event.gate == "human-review"
                 return replace(self, owes_round=event.is_retry) if is_review else self
             case ev.Conflicted():
-                return self._refund("this-conflict")
+                return replace(self._refund("this-conflict"), gave_up=None)
             case ev.LeftTrain():
-                return self._spend(f"left-at-{event.gate}")
+                return replace(self._spend(f"left-at-{event.gate}"), gave_up=None)
             case ev.Parked():
                 return replace(self, parked=event)
             case ev.Landed() | ev.Released() | ev.RolledBack():
@@ -74,7 +89,8 @@ class Attempt(Frozen):
     def _opened(self, event: ev.Opened, before: "History") -> "Attempt":
         parked, old = before.attempt.parked, before.opened
         held = replace(self, parked=parked) if parked and parked.only_by_person else self
-        if not parked or event.wording != old.wording:
+        has_asked = before.work.head and before.work.head.asks
+        if not (parked or has_asked) or event.wording != old.wording:
             return held
         # Only its scope or edges were mended, so the checks say whether more work is needed.
         tested, built = (
@@ -98,6 +114,11 @@ class Attempt(Frozen):
             if call.result.next == "test":
                 now = replace(now._refund("tests"), tested_for="", owes_round=True)
             return replace(now._spend("replan"), replan=call)
+        idle = call if call.changed_nothing else None
+        if call.mends:
+            now = replace(now._spend("repair"), gave_up=idle, built_nothing=None)
+        elif call.gate == "build":
+            now = replace(now, gave_up=None, built_nothing=idle)
         is_late = call.gate in ("human-review", "merge") and not before.work.conflict
         if is_late and before.proposal.red:
             return now._spend("hosted-checks")

@@ -10,7 +10,7 @@ from gddc.state.ledger import events as ev
 
 Events = (
     NewAttempt | ev.Round | ev.Moved | ev.Stacked | ev.Published | ev.Conflicted | ev.Inspected
-    | ev.Submitted | ev.MergedOutside | ev.Reverted | ev.Dequeued | ev.LeftTrain
+    | ev.Submitted | ev.MergedOutside | ev.Reverted | ev.Dequeued | ev.LeftTrain | ev.TriedOnBase
 )  # fmt: skip
 
 
@@ -69,6 +69,8 @@ class Work(Frozen):
                 return replace(self, rounds=self.rounds + 1, round_commit=event.head.commit)
             case ev.Reverted() | ev.Dequeued() | ev.LeftTrain():
                 return replace(self, behind=True)
+            case ev.TriedOnBase():
+                return replace(self, behind=self.behind or event.verdict == "outdated")
         assert_never(event)
 
     def _at(self, row: ev.Round | ev.Moved) -> "Work":

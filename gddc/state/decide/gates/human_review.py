@@ -1,5 +1,6 @@
 """human-review: a person has accepted the receipt."""
 
+from gddc.model.text import some
 from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.gate import Definition
@@ -20,7 +21,8 @@ def _decide(facts: Facts) -> Decision:
     variant = builder_of(facts).offered_variant(facts)
     named = receipt if replaced_unanswered(facts) else ""
     remedy = Remedy("review", facts.node.key, "accept", variant, named)
-    stop = Stop("receipt", "human-review", "its receipt needs your answer", remedy)
+    asked = f", and it asks to change {some([ask.path for ask in facts.asks])}" * bool(facts.asks)
+    stop = Stop("receipt", "human-review", f"its receipt needs your answer{asked}", remedy)
     return route.present(facts, stop)
 
 

@@ -110,6 +110,8 @@ def _standing(now: Progress) -> Standing:
         return "away"
     if isinstance(step, steps.Ride):
         return "joining" if boarding(now.facts, step.gate) else "unproposed"
+    if now.stop and now.stop.short_of:
+        return "away"
     is_waiting = now.cause == "receipt" or isinstance(step, steps.DeployPre | steps.Propose)
     return "waiting" if is_waiting else "away"
 
