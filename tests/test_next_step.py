@@ -27,7 +27,7 @@ g2.unit = "unit"
 """
 QUICK = "color.yellow = {tests_first = false, reviewer = false}\n"
 BY_PULL_REQUEST = f"{QUICK}merge.via = 'pull-request'"
-HEAD = ev.Head("main", "main", "tree", "tree")
+HEAD = ev.Head("main", "main", "tree", "tree", is_empty=True)
 
 
 @cache

@@ -160,6 +160,13 @@ class TestABuilderThatChangesNothing:
         world.doit(code=0)
         assert (builds(world), world.git("rev-parse", "main")) == ("a", main)
 
+    def test_is_still_empty_after_the_work_below_it_has_landed(self, world):
+        world.rules(review={"always": True, "build_ahead": 1})
+        world.node("b", depends_on=["a"])
+        world.script("b.builder-build", "true")
+        world.go(), world.accept("a"), world.doit()
+        assert "It is closed" in world.gddc("review", "b", "accept")
+
     @pytest.mark.parametrize(("test", "state"), [("fine", "closed"), ("RED", "human-review")])
     def test_after_test_mode_goes_on_only_if_that_is_green(self, world, test, state):
         world.rules(color={"yellow": {"reviewer": False}}, g2={"unit": "! grep -rqs RED tests"})

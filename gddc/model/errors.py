@@ -40,7 +40,8 @@ class RedBaseError(GddcError):
     """A check or `setup` fails with none of a node's work, so no Builder can be to blame."""
 
     def __init__(self, what: str, where: str, output: str) -> None:
+        said = f"{indented(output, '  ')}\n" if output else ""
         super().__init__(
-            f"{what} on {where} too, so no Builder is paid for it.\n{indented(output, '  ')}\n"
+            f"{what} on {where} too, so no Builder is paid for it.\n{said}"
             "The node goes on by itself once that is mended. If it is to mend it, launch it."
         )

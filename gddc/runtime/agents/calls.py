@@ -71,7 +71,7 @@ def make(turn: Turn, facts: Facts, step: Call) -> None:
         given = history.calls.artifacts.items()
         files = {name: str(turn.layout.artifact(turn.node.subject, j, name)) for name, j in given}
         packet, main = packet_for(turn, facts, step), turn.work.main_tip()
-        needs_setup = started.start.commit == started.start.base and not is_to_mend_main(facts)
+        needs_setup = started.start.is_empty and not is_to_mend_main(facts)
         order = CallOrder(started, packet, defined, main, files, needs_setup)
         return Job(turn.site.terms, started.start, order)
 

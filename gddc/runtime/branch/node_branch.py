@@ -25,7 +25,8 @@ def head_at(
     """The work from `base` to `commit`. What is held against the work `like` carries over."""
     tree, line = turn.repo.tree_of(commit), facts.changelog
     held = (like.breaches, like.own_tests, like.faults, like.asks) if like else ((), (), (), ())
-    return ev.Head(commit, base, tree, changelog.with_line(turn.repo, tree, line), line, *held)
+    landing, is_empty = changelog.with_line(turn.repo, tree, line), tree == turn.repo.tree_of(base)
+    return ev.Head(commit, base, tree, landing, line, *held, is_empty)
 
 
 def persons_round(turn: Turn, facts: Facts, commit: str, was: str | None) -> ev.Round:

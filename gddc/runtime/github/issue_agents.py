@@ -170,8 +170,6 @@ def _take_head(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
     delivered = ev.Delivered(pull.number, pull.head, _summary(pull), job, artifacts)
     made = ev.Round(head, facts.tip, role, contract, took_main=True)
     is_idle = call is not None and tree == seed and not call.mends and not conflicts
-    if is_idle and seed == repo.tree_of(main):
-        made = replace(made, head=head_at(turn, facts, main, main))
     ended = _ended(call, "exited", result=said, changed_nothing=is_idle)
     turn.record(*ended, delivered, made, *(rows_for_its_owner(call, said) if call else ()))
     turn.say("build", f"{pull.head[:10]} came back in {pull.url}")

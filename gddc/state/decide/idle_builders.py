@@ -21,8 +21,7 @@ def with_no_work(facts: Facts) -> Decision:
 
 def is_empty(facts: Facts) -> bool:
     history = facts.history
-    has_work = facts.head.commit != facts.head.base or facts.head.faults
-    return not (has_work or history.main.landings)
+    return facts.head.is_empty and not (facts.head.faults or history.main.landings)
 
 
 def may_be_accepted(facts: Facts, stop: Stop) -> bool:

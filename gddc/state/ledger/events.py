@@ -55,6 +55,7 @@ class Head(Frozen):
     """What the last round left in its worktree that could not be committed."""
     asks: tuple[Ask, ...] = ()
     """One for each file that the work changes past a fence, and for which a Builder has asked."""
+    is_empty: bool = False
 
     @property
     def originals(self) -> list[str]:
