@@ -2,6 +2,7 @@
 
 `history` and `dependencies` turn commits into steps, and `project` makes each step a node.
 `builder` does a node's work on any base, `owner` types gddc's commands, and `replay` joins them.
+`mishaps` adds what goes wrong in an ordinary night.
 """
 
 from pathlib import Path
@@ -11,4 +12,6 @@ from benchmarks.backlog.replay import replay
 
 
 def run(scratch: Path) -> None:
-    replay(seeded.source(scratch / "backlog/seeded"), scratch / "backlog")
+    source = seeded.source(scratch / "seeded")
+    replay(source, scratch / "backlog")
+    replay(source, scratch / "mishaps", has_mishaps=True)

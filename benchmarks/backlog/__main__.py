@@ -36,6 +36,7 @@ def _options() -> argparse.Namespace:
     add("--at", metavar="REV", default="HEAD", help="the last commit to replay")
     add("--slots", metavar="N", type=_count, default=SLOTS, help="default: %(default)s")
     add("--seed", metavar="N", type=int, default=1, help="for the sleeps and the seeded history")
+    add("--mishaps", action="store_true", help="add flakes, a red main, an outage and two asks")
     add("--cache", metavar="FILE", type=_absolute, help="remembers the preparation's test results")
     add("--keep", metavar="DIR", type=_absolute, help="work in this new folder, and leave it")
     options = parser.parse_args()
@@ -60,7 +61,9 @@ def main() -> None:
             source = seeded.source(scratch / "seeded", options.commits, options.seed)
         tests = replace(source.tests, setup=options.setup, venv=options.venv)
         source = replace(source, tests=tests, last=options.at)
-        replay(source, scratch, options.slots, options.seed, options.cache)
+        replay(
+            source, scratch, options.slots, options.seed, options.cache, has_mishaps=options.mishaps
+        )
 
 
 if __name__ == "__main__":

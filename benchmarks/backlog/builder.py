@@ -22,6 +22,9 @@ class Task:
     weaves: dict[str, weave.Weave]
     needs: dict[int, frozenset[int]]
     seed: int
+    asks_for: tuple[str, ...] = ()
+    """The files that it changes, and that its node's `paths` lack."""
+    question: str = ""
 
 
 def install(folder: Path, tasks: dict[str, Task]) -> list[str]:
@@ -57,4 +60,8 @@ def main() -> None:
     packet = json.loads(Path(os.environ["GDDC_PACKET"]).read_text())
     task = pickle.loads(Path(sys.argv[0]).with_name(f"{packet['node']}.pickle").read_bytes())
     time.sleep(random.Random(f"{task.seed} {task.step} {packet['round']}").uniform(0.2, 1))
-    build(git.Repo(Path.cwd()), packet["main_branch"], task, bool(packet["evidence"]))
+    result: dict[str, object] = {"needs": [task.question]}
+    if not task.question or packet["notes"]:
+        build(git.Repo(Path.cwd()), packet["main_branch"], task, bool(packet["evidence"]))
+        result = {"asks": [{"path": path, "why": "The task needs it"} for path in task.asks_for]}
+    Path(os.environ["GDDC_OUT"], "result.yaml").write_text(json.dumps(result))

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ class Owner:
     def doit(self, log: Path) -> float:
         """Moves every node as far as it can go, and returns the seconds that this took."""
         began = time.perf_counter()
-        with log.open("wb") as file:
+        with log.open("ab") as file:
             done = subprocess.run(
                 [BIN / "doit"], cwd=self.root, env=self.env, stdout=file, stderr=file
             )
@@ -36,12 +37,12 @@ class Owner:
         return time.perf_counter() - began
 
     def sit(self) -> int:
-        """Accepts each receipt that waits, and returns how many did."""
+        """Accepts each receipt that waits and has work, and returns how many did."""
         accepted = 0
         for node in self.nodes():
             if node.state == "waiting":
                 shown = self._json("review", node.id)
-                if shown["awaits_answer"] and shown["receipt"]:
+                if shown["awaits_answer"] and shown["receipt"] and shown["work"]:
                     answer = ("accept", "--receipt", shown["receipt"], "--by", "Owner")
                     self._gddc("review", node.id, *answer)
                     accepted += 1
@@ -51,8 +52,18 @@ class Owner:
         rows = self._json("status")["nodes"]
         return [Node(row["id"], row["state"]) for row in rows]
 
-    def calls(self) -> int:
-        return int(self._json("report")["total"]["calls"])
+    def is_held_up(self) -> bool:
+        """Whether some node waits for something other than an answer."""
+        rows = self._json("status")["nodes"]
+        return any(row["waiting_on"] not in (None, "human-review") for row in rows)
+
+    def calls(self) -> Counter[str]:
+        """By their cause."""
+        rows = self._json("report", "--by", "cause")["rows"]
+        return Counter({row["cause"]: row["calls"] for row in rows})
+
+    def flakes(self) -> int:
+        return sum(self._json("report")["flakes"].values())
 
     def _json(self, *words: str) -> Any:
         # A parked node makes a command exit with 1, though it has answered.

@@ -16,6 +16,7 @@ from benchmarks.backlog import builder
 from benchmarks.backlog.dependencies import Needs, direct
 from benchmarks.backlog.git import Repo, new_repo
 from benchmarks.backlog.history import History
+from benchmarks.backlog.mishaps import Mishaps
 from benchmarks.backlog.trials import Tests
 
 _NOT_LITERAL = re.compile(r"[*\\{\x00-\x1f\x7f-\x9f\ud800-\udfff]|,(?= )|^[!~\s]|\s$|(?<=^.):")
@@ -27,30 +28,43 @@ class Project:
     repo: Repo
     check_log: Path
     """Each run of the test command adds a line with its node."""
+    mishaps: Mishaps | None
 
 
 def write_project(
-    scratch: Path, history: History, needs: Needs, tests: Tests, slots: int, seed: int
+    scratch: Path,
+    history: History,
+    needs: Needs,
+    tests: Tests,
+    slots: int,
+    seed: int,
+    *,
+    has_mishaps: bool,
 ) -> Project:
     """Its work repo is still empty."""
     root = new_repo(scratch / "root")
-    project = Project(root.folder, new_repo(scratch / "repo"), scratch / "checks/runs")
-    project.check_log.parent.mkdir()
-    project.check_log.touch()
+    (log := scratch / "checks/runs").parent.mkdir()
+    log.touch()
+    mishaps = Mishaps.plan(log.parent, history, needs, seed) if has_mishaps else None
+    if mishaps:
+        tests = Tests(mishaps.in_check(tests.command, log), mishaps.in_setup(tests.setup))
+    project = Project(root.folder, new_repo(scratch / "repo"), log, mishaps)
     nodes = root.folder / "graphs/backlog/nodes"
     nodes.mkdir(parents=True)
     (nodes.parent / "project.yaml").write_text("repo: ../repo\n")
     tasks = {}
     for step in history.numbers:
         weaves = history.weaves_of(step)
+        lacking = tuple(sorted(weaves)[-1:] if mishaps and step == mishaps.out_of_scope else ())
+        question = "May the API change?" if mishaps and step == mishaps.with_a_question else ""
         node = {
             "title": history.steps[step].title,
-            "paths": sorted({_pattern(path, weaves) for path in weaves}),
+            "paths": sorted({_pattern(path, weaves) for path in weaves if path not in lacking}),
             "depends_on": [node_id(each) for each in direct(needs, step)],
         }
         text = json.dumps(node, ensure_ascii=False, indent=2)
         (nodes / f"{node_id(step)}.yaml").write_text(text, encoding="utf-8")
-        tasks[node_id(step)] = builder.Task(step, weaves, needs, seed)
+        tasks[node_id(step)] = builder.Task(step, weaves, needs, seed, lacking, question)
     command = builder.install(scratch / "builder", tasks)
     rules = _rules(tests, project.check_log, command, slots)
     (root.folder / "rules.toml").write_text(rules, encoding="utf-8")
