@@ -15,10 +15,11 @@ from typing import Any, Protocol
 
 from gddc.model.errors import GddcError, explained
 from gddc.model.patterns import overlaps
-from gddc.model.plan import Gate, PlannedNode, dependents_among
+from gddc.model.plan import Gate, PlannedNode
 from gddc.runtime.advance import advance, ride
 from gddc.runtime.run import Goals, Run
 from gddc.runtime.train.conductor import Conductor, Ending, Ticket
+from gddc.runtime.wake_ups import WakeUps
 from gddc.state.decide import steps
 from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import BuildVariants
@@ -26,17 +27,9 @@ from gddc.state.decide.stops import Stop
 from gddc.state.decide.train.boarding import TRAIN_GATES
 from gddc.state.decide.train.orders import Verify
 from gddc.state.decide.train.riders import is_in_flux
-from gddc.state.ledger import events as ev
-from gddc.state.query.progress import ProgressReader, progress_of
 
 _POLL_SECONDS = 0.1
 _MOST_THREADS = 1024
-_FEW = 8
-"""So many nodes are quicker read one by one, than with all the branches and rows at once."""
-_BY_A_PERSON = (ev.Answered, ev.Relaunched, ev.Submitted, ev.LeftMain)
-_BY_THE_TRAIN = (ev.Cleared, ev.LeftTrain, ev.Held)
-_NEWS_FOR_DEPENDENTS = (ev.Closed, ev.ReceiptIssued, ev.Cleared)
-_NEWS_FOR_STACKS = (*_NEWS_FOR_DEPENDENTS, ev.Joined, ev.Parked, ev.Answered)
 
 
 class Watcher(Protocol):
@@ -66,10 +59,8 @@ class Scheduler:
         self._size, self._goes_on = size, goes_on
         self._nodes = run.project.plan.nodes
         self._place = {key: place for place, key in enumerate(goals)}
-        self._dependents = dependents_among(self._nodes[key] for key in goals)
         self._conductor = Conductor(run, goals, is_whole=is_whole)
-        self._due: set[str] = set()
-        """The nodes that have had news."""
+        self._wake_ups = WakeUps(run, goals)
         self._building, self._finishing = _Lane(), _Lane()
         """What needs no agent never waits behind what does."""
         self._riding: dict[Future[Ending], Ticket] = {}
@@ -78,9 +69,7 @@ class Scheduler:
         """For each node, how many of its units are ready or moving."""
         self._endings = 0
         self._tried_variants: set[str] = set()
-        self._awaiting_a_stack: set[str] = set()
-        self._awaiting_main: set[str] = set()
-        self._has_worked_since = self._is_ending = False
+        self._is_ending = False
 
     def run(self, movable: Iterable[Progress], since: int) -> int | None:
         """Runs to the end. `movable` could move when the ledger's last row had the id `since`.
@@ -89,11 +78,11 @@ class Scheduler:
         """
         for progress in movable:
             self._queue(progress)
-        stop = self._run.jobs.stop
+        stop, self._wake_ups.since = self._run.jobs.stop, since
         with ThreadPoolExecutor(_MOST_THREADS) as pool:
             while True:
                 if goes_on := not (self._is_ending or stop.is_set()):
-                    since = self._start_what_is_due(pool, since)
+                    self._start_what_is_due(pool)
                 moving: list[Future[Any]] = [*self._building.moving, *self._finishing.moving]
                 if moving := [*moving, *self._riding]:
                     has_news = goes_on and self._conductor.has_written
@@ -105,16 +94,14 @@ class Scheduler:
                     return None
                 elif self._conductor.is_waiting:
                     stop.wait(_POLL_SECONDS)
-                elif self._awaiting_main and self._is_worth_a_last_try():
-                    self._try_main_again()
-                elif not self._conductor.has_written:
-                    return since if self._conductor.is_at_rest else None
+                elif not (self._conductor.has_written or self._wake_ups.has_a_last_try()):
+                    return self._wake_ups.since if self._conductor.is_at_rest else None
 
-    def _start_what_is_due(self, pool: ThreadPoolExecutor, since: int) -> int:
+    def _start_what_is_due(self, pool: ThreadPoolExecutor) -> None:
         try:
             while self._ended:
                 self._take_ending(*self._ended.pop())
-            since = self._take_in_news(since)
+            self._take_in_news()
             is_quiet = not any(self._busy.values())
             busy = self._busy.__getitem__
             for ticket in self._conductor.tickets(busy, self._endings, is_quiet=is_quiet):
@@ -126,14 +113,13 @@ class Scheduler:
             self._run.setbacks.append(f"news will wait for the next run: {explained(error)}")
             self._run.say("doit", self._run.setbacks[-1])
             self._is_ending = True
-            return since
+            return
         for lane in (self._finishing, self._building):
             while lane.ready and len(lane.moving) < self._size:
                 if lane is self._building and self._is_worth_a_moment(lane.ready[0][2]):
                     break
                 unit = heapq.heappop(lane.ready)[2]
                 lane.moving[pool.submit(self._move, unit)] = unit
-        return since
 
     def _is_worth_a_moment(self, unit: PlannedNode) -> bool:
         """Whether work in its files is just landing. To start on that saves a conflict."""
@@ -144,11 +130,6 @@ class Scheduler:
             or any(starmap(overlaps, product(unit.patterns, other.patterns)))
             for other in landing
         )
-
-    def _is_worth_a_last_try(self) -> bool:
-        """Whether agents have worked on since a base was found red. It may have recovered."""
-        is_worth_it, self._has_worked_since = self._has_worked_since, False
-        return is_worth_it
 
     def _queue(self, progress: Progress) -> None:
         unit, lane = progress.node, self._building if _may_build(progress) else self._finishing
@@ -189,67 +170,24 @@ class Scheduler:
         self._conductor.ended(ticket, ending)
         key = ticket.task.key
         if ending == "done" and key in self._goals and not isinstance(ticket.task, Verify):
-            self._due.add(key)
+            self._wake_ups.due.add(key)
 
     def _take_progress(self, unit: PlannedNode, progress: Progress | None) -> None:
-        key = unit.key
-        self._due.update([key] if unit.variant else self._dependents[key])
-        if progress and (waited := progress.history.waited) and waited.on_main:
-            self._awaiting_main.add(key)
-        if progress and progress.cause == "its-turn" and progress.history.work.built_on:
-            self._awaiting_a_stack.add(key)
-        if (
-            progress
-            and isinstance(progress.step, BuildVariants)
-            and key not in self._tried_variants
-        ):
-            self._tried_variants.add(key)
+        self._wake_ups.note_stop(unit, progress)
+        awaits_variants = progress and isinstance(progress.step, BuildVariants)
+        if progress and awaits_variants and unit.key not in self._tried_variants:
+            self._tried_variants.add(unit.key)
             for variant in progress.active_units[1:]:
                 self._queue(variant)
 
-    def _take_in_news(self, since: int) -> int:
-        ledger = self._run.project.ledger
-        news = ledger.between(since, since := ledger.last_id())
-        own = {subject for subject, kind in news if kind in _BY_A_PERSON}
-        self._tried_variants -= own
-        self._has_worked_since |= bool(self._awaiting_main) and any(
-            k is ev.CallEnded for _, k in news
-        )
-        self._conductor.try_again(own)
-        own.update(subject for subject, kind in news if kind in _BY_THE_TRAIN)
-        self._due.update(self._place if ev.ROOT in own else own & self._place.keys())
-        for subject in (subject for subject, kind in news if kind in _NEWS_FOR_DEPENDENTS):
-            self._due.update(self._dependents[subject])
-        if any(kind in _NEWS_FOR_STACKS for _, kind in news):
-            self._due.update(self._awaiting_a_stack)
-            self._awaiting_a_stack.clear()
-        if any(kind in (ev.Landed, ev.Reverted) for _, kind in news):
-            self._try_main_again()
-        self._queue_what_can_move()
-        return since
-
-    def _try_main_again(self) -> None:
-        self._run.red_bases.clear()
-        self._due.update(self._awaiting_main)
-        self._awaiting_main.clear()
-
-    def _queue_what_can_move(self) -> None:
-        seen = set[str]()
-        shared = ProgressReader(self._run.project)
-        while due := {key for key in self._due if not self._busy[key]}:
-            self._due -= due
-            for key in sorted(due - seen, key=self._place.__getitem__):
-                node = self._nodes[key]
-                progress = (
-                    shared.of(node) if len(due) > _FEW else progress_of(self._run.project, node)
-                )
-                if progress.can_move and self._goals[key]:
-                    if key not in self._tried_variants:  # whose troubles are kept under its key
-                        self._run.troubles.pop(key, None)
-                    self._queue(progress)
-                elif node.type == "constraint" or _may_be_built_on(progress):
-                    self._due.update(self._dependents[key])  # the news passes through, with no row
-            seen |= due
+    def _take_in_news(self) -> None:
+        answered = self._wake_ups.read_news()
+        self._tried_variants -= answered
+        self._conductor.try_again(answered)
+        for progress in self._wake_ups.movable(self._busy):
+            if progress.node.key not in self._tried_variants:  # whose troubles are under its key
+                self._run.troubles.pop(progress.node.key, None)
+            self._queue(progress)
 
 
 def _may_build(progress: Progress) -> bool:
@@ -258,7 +196,3 @@ def _may_build(progress: Progress) -> bool:
         return True
     is_late = step.gate in (*TRAIN_GATES, "release") or is_in_flux(progress)
     return not (is_late or isinstance(step, Stop))
-
-
-def _may_be_built_on(progress: Progress) -> bool:
-    return progress.history.seat.has_place and progress.facts.rules.review.build_ahead > 0
