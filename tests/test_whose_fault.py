@@ -118,6 +118,13 @@ def test_an_outage_of_setup_costs_no_round_and_no_call_without_its_packages(worl
     assert builds(world) == "b"
 
 
+def test_nor_does_an_outage_that_is_over_by_the_time_that_main_is_tried(world):
+    world.rules(worktree={"setup": f"! {{ rm {world.log}/one || rm {world.log}/two; }}"})
+    world.script("builder-build", "usual; touch $LOG/one $LOG/two")
+    world.go(code=0)
+    assert builds(world) == "a"
+
+
 def test_work_that_breaks_setup_is_repaired(world):
     world.rules(worktree={"setup": "! grep -qs 'work 1' src/a.txt"})
     world.go(code=0)

@@ -31,7 +31,9 @@ def try_on_base(turn: Turn, facts: Facts, step: TryOnBase) -> None:
     if before and has_main_moved:
         turn.record(row("outdated"))
     elif (failure := _failure_on_base(turn, facts, step, red.name == SETUP)) is None:
-        turn.record(row("recovered" if before else "green"))
+        # A registry may have been down for just the two tries, so `setup` gets another.
+        may_have_passed = red.name == SETUP and step.key not in history.checks.recovered
+        turn.record(row("recovered" if before or may_have_passed else "green"))
     elif has_main_moved:
         turn.record(row("outdated"))
     elif before is None:

@@ -25,6 +25,8 @@ class Checks(Frozen):
     """The key of each red run since the last try."""
     on_base: Mapping[str, ev.TriedOnBase] = field(default_factory=dict)
     """For each red result, how the same check did without the work."""
+    recovered: tuple[str, ...] = ()
+    """The keys whose red results were put down to a trouble that had passed."""
     flakes: tuple[str, ...] = ()
     count: int = 0
     last_red: ev.Checked | None = None
@@ -37,7 +39,9 @@ class Checks(Frozen):
                 return self._checked(event)
             case NewAttempt():
                 return replace(self._without_reds(), last_red=None)
-            case ev.Round() | ev.Moved() | ev.TriedOnBase(verdict="recovered" | "outdated"):
+            case ev.TriedOnBase(verdict="recovered"):
+                return replace(self._without_reds(), recovered=(*self.recovered, event.key))
+            case ev.Round() | ev.Moved() | ev.TriedOnBase(verdict="outdated"):
                 return self._without_reds()
             case ev.TriedOnBase():
                 return replace(self, on_base={**self.on_base, event.key: event})
