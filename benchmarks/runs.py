@@ -96,6 +96,8 @@ def run(scratch: Path) -> None:
     ends: list[float] = []
     for sleep, needed in zip(seconds, needs, strict=True):
         ends.append(sleep + max((ends[n] for n in needed), default=0))
-    root = project(scratch / "sixty", seconds, needs, RULES.format(slots=slots))
     bound = max(*ends, sum(seconds) / slots)
-    report("60 nodes on 8 slots", measure(["doit"], root, runs=1).seconds, "the bound", bound)
+    for work, ahead in (("60 nodes on 8 slots", 0), ("The same, building ahead", 5)):
+        rules = RULES.format(slots=slots) + f"review.build_ahead = {ahead}\n"
+        root = project(scratch / f"sixty-{ahead}", seconds, needs, rules)
+        report(work, measure(["doit"], root, runs=1).seconds, "the bound", bound)
