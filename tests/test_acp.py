@@ -472,7 +472,7 @@ def test_a_real_programs_outage_spends_no_try_and_it_replans(real):
         output = real.with_model({BUILDER: steps}, "gddc", "launch", "guide")
         assert "`real` is not available" in output and "The mock refuses" in output
     script = {
-        BUILDER: [{"say": "Nothing to do."}],
+        BUILDER: [{"shell": "mkdir -p docs; echo Draft > docs/guide.md"}, {"say": "A draft."}],
         ORCHESTRATOR: [said(next="human", summary="It needs a writer")],
     }
     assert "asks for a person" in real.with_model(script, "gddc", "launch", "guide")

@@ -247,7 +247,7 @@ def test_it_replans_with_a_stored_login(example):
     example.env = {name: value for name, value in example.env.items() if name not in KEYS}
     example.rules(limits={"builder_retries": 1})
     script = {
-        BUILDER: [{"say": "Nothing to do."}],
+        BUILDER: [{"shell": "mkdir -p docs; echo Draft > docs/guide.md"}, {"say": "A draft."}],
         ORCHESTRATOR: [said(next="human", summary="It needs a writer")],
     }
     assert "the Orchestrator asks for a person" in example.with_model(

@@ -75,6 +75,7 @@ def test_receipts_with_their_diffs_and_variants(world, sit):
         "builder-build",
         f"usual; yes line | head -100 >> src/$name.txt; result 'summary: Did it' \"{claim}\"",
     )
+    world.rules(parallel={"max": 1})  # so they join the train in the order of the plan
     world.go()
     screen = sit()
     shown = press(screen, "[q]uit", "d")

@@ -71,7 +71,8 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
         if "g2" in facts.gates and facts.recipe.zones and not is_accepted(facts.zones):
             zoned[facts.recipe.zones].append(progress)
         items += [Item(gate, progress, seen, count) for gate, seen in _unapproved(project, facts)]
-        if progress.cause == "receipt" or (progress.cause == "parked" and _has_words(facts)):
+        has_words = facts.history.answers.questions or facts.history.calls.is_blocked
+        if progress.cause == "receipt" or (progress.cause == "parked" and has_words):
             items.append(Item("human-review", progress, facts.receipt, count))
     held = [
         Item("zones", nodes[0], zones, max(len(nodes), *(behind[n.node.key] + 1 for n in nodes)))
@@ -86,12 +87,6 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
     for at, item in zip(riding, in_order, strict=True):
         listed[at] = item
     return listed
-
-
-def _has_words(facts: Facts) -> bool:
-    """Whether a note may be all that a parked node lacks."""
-    last = facts.history.calls.ended[-1:]
-    return bool(facts.history.answers.questions) or any(call.result.blocked for call in last)
 
 
 def _unapproved(project: Project, facts: Facts) -> Iterator[tuple[Gate, str]]:

@@ -39,7 +39,7 @@ def _decide(facts: Facts) -> Step | Record:
     if parked := history.attempt.parked:
         if is_mended(facts, parked):
             return Record(ev.Relaunched("gddc"))
-        if history.work.unpublished and not parked.only_by_person:  # its owner looks on the branch
+        if history.work.unpublished and history.calls.is_blocked:  # its owner looks on the branch
             return Publish(parked.gate)
         return Stop("parked", parked.gate, parked.reason, Remedy("launch", node.key))
     if timed_out := history.attempt.timed_out:

@@ -23,6 +23,11 @@ class Calls(Frozen):
     artifacts: Mapping[str, str] = field(default_factory=dict)
     """The job that last gave each receipt artifact."""
 
+    @property
+    def is_blocked(self) -> bool:
+        """Whether the last call said that it cannot go on."""
+        return any(call.result.blocked for call in self.ended[-1:])
+
     def cost(self, unknown_call_usd: float) -> float:
         costs = (call.result.cost_usd for call in self.ended)
         return sum(unknown_call_usd if cost is None else cost for cost in costs)
