@@ -29,6 +29,12 @@ def test_an_ask_stops_for_a_person_and_the_commit_records_the_grant(world, named
     assert "Granted by Owner: deps/uv.lock (It needs it)" in world.git("log", "-1")
 
 
+def test_it_is_not_lost_in_a_list_of_receipts(world):
+    world.node("b", human_gate=True), world.node("c", human_gate=True)
+    world.script("a.builder-build", asking_for("uv.lock"))
+    assert "it asks to change uv.lock" in world.go().partition("2 receipts wait")[0]
+
+
 def test_it_stands_for_as_long_as_the_work_changes_that_path(world):
     rounds = f"1) {asking_for('uv.lock')};; 2) usual;; *) usual; rm uv.lock;;"
     world.script("builder-build", f"case $N in {rounds} esac")

@@ -60,6 +60,8 @@ class Stop(Frozen):
     """Where else its receipt can be answered."""
     short_of: Gate | None = None
     """The gate that it has not passed, if it has a receipt even so."""
+    has_asks: bool = False
+    """To accept its receipt is also to grant those."""
     questions: tuple[str, ...] = ()
     """What its agents have asked, and its owner has not answered."""
 

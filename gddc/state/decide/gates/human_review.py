@@ -1,5 +1,7 @@
 """human-review: a person has accepted the receipt."""
 
+from msgspec.structs import replace
+
 from gddc.model.text import some
 from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Facts
@@ -23,7 +25,7 @@ def _decide(facts: Facts) -> Decision:
     remedy = Remedy("review", facts.node.key, "accept", variant, named)
     asked = f", and it asks to change {some([ask.path for ask in facts.asks])}" * bool(facts.asks)
     stop = Stop("receipt", "human-review", f"its receipt needs your answer{asked}", remedy)
-    return route.present(facts, stop)
+    return route.present(facts, replace(stop, has_asks=bool(facts.asks)))
 
 
 def replaced_unanswered(facts: Facts) -> bool:
