@@ -209,6 +209,16 @@ def test_a_persons_work_waits_until_what_it_meets_has_landed(world):
     assert (world.landed(), costs(world)[0]) == (["a"], "a")
 
 
+def test_a_persons_work_that_turns_anothers_command_red_is_told_so_once(world):
+    own = {"criterion": "No p", "command": "test ! -e src/p.txt"}
+    night(world, "a", a={"acceptance_criteria": [own]})
+    world.node("p", allowed_execution_modes=["human"])
+    world.commit({"src/p.txt": "mine\n"}, branch="mine")
+    world.gddc("submit", "p", "--ref", "mine")
+    world.go()
+    assert world.gddc("review", "p").count("of g/a` is red") == 1
+
+
 def test_a_node_in_the_train_holds_no_slot_and_candidates_are_checked_side_by_side(world):
     slow = f"touch {world.log}/$GDDC_NODE.in; until [ -e {world.log}/go ]; do sleep 0.05; done"
     world.rules(g3={"slow": f"[ $(ls src | wc -l) -le 2 ] || {{ {slow}; }}"})

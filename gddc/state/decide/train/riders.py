@@ -57,6 +57,7 @@ class Rider(Frozen, gc=True):
     rows: int = 0
     """How many it had in the ledger."""
     graph: str = ""
+    notes: tuple[ev.Noted, ...] = ()
 
     @property
     def supports(self) -> frozenset[str]:
@@ -94,6 +95,7 @@ def rider_of(facts: Facts, joined: int, followed: int) -> Rider | None:
         is_in_flux=is_in_flux(now),
         rows=now.recorded,
         graph=facts.node.graph,
+        notes=history.answers.notes,
     )
 
 

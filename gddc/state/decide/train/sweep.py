@@ -60,4 +60,5 @@ def _blame(train: Train, owner: Rider, listed: tuple[Gate, Check]) -> list[Order
     owed = Check(f"{check.name} of {owner.key}", check.command)
     if culprit.is_mendable:
         return [Write(culprit.key, ev.LeftTrain(gate, (owner.key,), owed=owed))]
-    return [Write(culprit.key, ev.Noted("needs", f"with this work, `{owed.name}` is red", "gddc"))]
+    note = ev.Noted("needs", f"with this work, `{owed.name}` is red", "gddc")
+    return [] if note in culprit.notes else [Write(culprit.key, note)]
