@@ -91,6 +91,17 @@ class TestARedMain:
         assert builds(world) == ""
 
 
+def test_a_tip_that_was_red_for_a_passing_cause_is_checked_again_and_pushed(world):
+    world.rules(push_main=True, g2={"unit": f"test ! -e {world.log}/down"})
+    world.node("a", kind="Spike", paths=["src/"])
+    world.add_remote(), world.go(), world.accept("a")
+    (world.log / "down").touch()
+    assert "as it would be pushed" in world.doit()
+    (world.log / "down").unlink()
+    world.doit(code=0)
+    assert world.landed() == ["a"]
+
+
 def test_a_check_that_was_never_green_gets_one_round(world):
     world.commit({"src/legacy": "BAD\n"})
     assert "red on main too" in world.go()

@@ -61,11 +61,15 @@ def until_red(
 ) -> Checked | None:
     """Runs those of the checks that have not passed on the tree, and gives the first red one."""
     keys = [check_key(gate, check, head.landing) for gate, check in listed]
+    tried: set[int] = set()  # a red result from an earlier run may have had a passing cause
     while not turn.run.jobs.stop.is_set():
         results = history_of(turn.project, turn.node.subject).checks.results
         due = [at for at, key in enumerate(keys) if not (key in results and results[key].ok)]
-        if not due or keys[due[0]] in results:
-            return results[keys[due[0]]] if due else None
+        if not due:
+            return None
+        if due[0] in tried and keys[due[0]] in results:
+            return results[keys[due[0]]]
+        tried.add(due[0])
         _run(turn, runner, head, listed, due[0], where)
     raise InterruptedRunError
 
