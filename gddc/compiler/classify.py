@@ -1,5 +1,7 @@
 """Gives each node its scope, colour and recipe."""
 
+from functools import cache
+
 from gddc.compiler.read_node import NodeSource
 from gddc.compiler.risk import assess, gates_of
 from gddc.compiler.settings import Settings
@@ -41,7 +43,8 @@ class Classifier:
         self._settings, self._rules, self._report = settings, settings.graph.rules, report
         self._zones = ZoneMap(self._rules.zones)
         self._recipes: dict[_Traits, Recipe] = {}
-        self._tests = self._rules.acceptance.test_patterns
+        tests = self._rules.acceptance.test_patterns
+        self._can_be_a_test = cache(lambda text: any(overlaps(text, each) for each in tests))
 
     def classify(self, source: NodeSource) -> Classification:
         node, contract = source.node, source.node.contract
@@ -71,9 +74,6 @@ class Classifier:
         if node.has_work:
             self._validate(source, recipe)
         return Classification(tuple(sorted(patterns)), tuple(sorted(features)), recipe)
-
-    def _can_be_a_test(self, text: str) -> bool:
-        return any(overlaps(text, each) for each in self._tests)
 
     def _features(self, patterns: set[str]) -> set[str]:
         """The patterns that can match a scenario, and the same ones in the hidden folder."""

@@ -116,9 +116,11 @@ def judged(turn: Turn, facts: Facts, start: Head, head: Head, role: Role, leave:
 
 def with_asks(turn: Turn, head: Head, asks: Sequence[Ask]) -> Head:
     """Keeps an ask for each file that needs one and may have one. It may have named the folder."""
+    if not asks:
+        return replace(head, asks=())
     scope, kept = scope_of(turn), []
     is_a_test = {breach.path: breach.is_test for breach in head.breaches}
-    changed = trees.changes(turn.repo, head.base, head.commit) if asks else ()
+    changed = trees.changes(turn.repo, head.base, head.commit)
     for path in sorted({change.path for change in changed} | is_a_test.keys()):
         is_scenario = turn.rules.acceptance.is_scenario(path)
         is_fenced = is_a_test.get(path, scope.objection(path) not in (None, PROTECTED))
