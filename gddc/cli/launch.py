@@ -37,8 +37,8 @@ def command(nodes: tuple[str, ...]) -> None:
 
 
 def _open_in(app: App, graphs: Sequence[str]) -> list[PlannedNode]:
-    reader, nodes = ProgressReader(app.project), app.project.plan.nodes_of(graphs) if graphs else ()
-    return [node for node in nodes if node.status != "deferred" and not reader.is_closed(node)]
+    found = ProgressReader(app.project).of_open_nodes(graphs) if graphs else []
+    return [each.node for each in found if each.node.status != "deferred"]
 
 
 def launch(

@@ -106,7 +106,7 @@ def _record_consequences(turn: Turn, progress: Progress) -> None:
     history = progress.history
     # An answer may close what has landed or is empty, with no run to clear up after it.
     awaits_an_answer = progress.cause == "receipt" and (
-        history.main.landings or _is_empty(progress)
+        history.main.landings or idle_builders.has_no_work(progress.facts)
     )
     if awaits_an_answer or (progress.is_closed and (history.work.head or progress.facts.variants)):
         rescue.clear(turn)
@@ -138,7 +138,3 @@ def _wait(turn: Turn, waited: ev.Waited) -> Progress:
     if history_of(turn.project, turn.node.subject).waited != waited:
         turn.record(waited)
     return Progress(turn.progress().facts, after_waiting(waited))
-
-
-def _is_empty(progress: Progress) -> bool:
-    return bool(progress.history.attempt.built_nothing) and idle_builders.is_empty(progress.facts)

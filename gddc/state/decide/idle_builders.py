@@ -11,22 +11,23 @@ from gddc.state.ledger import events as ev
 
 def with_no_work(facts: Facts) -> Decision:
     """An `accept` closes the node with no commit."""
-    history = facts.history
-    if not (history.attempt.built_nothing and is_empty(facts)):
+    if not has_no_work(facts):
         return None
     if facts.is_accepted:
-        return before_closing(history.issue) or Record(ev.Closed())
+        return before_closing(facts.history.issue) or Record(ev.Closed())
     return _to_its_owner(facts, "g2", "its Builder changed nothing")
 
 
-def is_empty(facts: Facts) -> bool:
+def has_no_work(facts: Facts) -> bool:
     history = facts.history
+    if not history.attempt.built_nothing:
+        return False
     return facts.head.is_empty and not (facts.head.faults or history.main.landings)
 
 
 def may_be_accepted(facts: Facts, stop: Stop) -> bool:
     """Work that is red has a receipt only so that its Builder is heard."""
-    return not stop.short_of or is_empty(facts)
+    return not stop.short_of or has_no_work(facts)
 
 
 def has_never_built(facts: Facts) -> bool:
