@@ -88,6 +88,8 @@ def test_a_call_waits_while_the_owners_program_renews(claude):
     run = claude.start("doit")
     assert any("claude builds" in line for line in run.stdout)
     claude.run("sleep", "0.5")
-    claude.write(claude.own, json.dumps(login("new")))
+    with claude.own.open("w") as file:  # in place, so it is empty for a moment
+        claude.run("sleep", "0.2")
+        file.write(json.dumps(login("new")))
     run.communicate()
     assert json.loads((claude.log / "given").read_text()) == login("new")

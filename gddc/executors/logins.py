@@ -6,6 +6,7 @@ and nothing else is ever copied back.
 
 import base64
 import json
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ from gddc.model.base import Frozen, digest
 
 _EARLY_SECONDS = 305  # the programs renew five minutes before the end
 _MOST_BYTES = 1_000_000
+_WRITE_SECONDS = 2
 _ACCESS = ("accessToken", "access_token", "access")
 _REFRESH = ("refreshToken", "refresh_token", "refresh")
 _EXPIRY = ("expiresAt", "expiry_date", "expires")
@@ -38,7 +40,8 @@ class Loan(Frozen):
     """The digest of the login that both files last held."""
 
     def login_in(self, path: str) -> Login | None:
-        found = _object_in(path).get(self.entry) if self.entry else _object_in(path)
+        whole = _owners_object(path) if path == self.own else _object_in(path)
+        found = whole.get(self.entry) if self.entry else whole
         return found if isinstance(found, dict) and found else None
 
     @property
@@ -88,7 +91,8 @@ def _exchanged(loan: Loan) -> Loan:
             return loan
         is_untouched = digest(owners) == loan.agreed
         if calls and _is_renewal(calls, owners, loan) and (is_untouched or not _has_tokens(owners)):
-            _write(loan.own, _object_in(loan.own) | {loan.entry: calls} if loan.entry else calls)
+            whole = _owners_object(loan.own) | {loan.entry: calls} if loan.entry else calls
+            _write(loan.own, whole)
             return replace(loan, agreed=digest(calls))
         if not is_untouched and _has_tokens(owners):
             _write(loan.copy, {loan.entry: owners} if loan.entry else owners)
@@ -121,6 +125,22 @@ def _expiry(login: Login | None) -> float:
 def _values(login: Login | None, names: tuple[str, ...]) -> list[Any]:
     tables = [each for each in (login, *login.values()) if isinstance(each, dict)] if login else []
     return [table[name] for table in tables for name in names if name in table]
+
+
+def _owners_object(path: str) -> Login:
+    """Their program may write in place. Half a file must not be taken for no login."""
+    for _ in range(20 * _WRITE_SECONDS):
+        if (found := _object_in(path)) or not _is_being_written(path):
+            return found or _object_in(path)
+        time.sleep(0.05)
+    return {}
+
+
+def _is_being_written(path: str) -> bool:
+    with suppress(FileNotFoundError):
+        is_fresh = os.stat(path).st_mtime > time.time() - _WRITE_SECONDS
+        return is_fresh and not Path(path).read_bytes().rstrip().endswith(b"}")
+    return False
 
 
 def _object_in(path: str) -> Login:
