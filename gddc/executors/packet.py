@@ -76,6 +76,8 @@ class CallFolder:
 
     def fill(self, packet: Packet, patch: bytes, artifacts: dict[str, str], brief: str) -> None:
         remove(self.job)
+        for earlier in self.job.parent.glob(f"call-*/in/{self.patch.name}"):
+            earlier.unlink()  # a node keeps only that of its last call
         self.given.mkdir(parents=True)
         self.out.mkdir()
         self.packet.write_bytes(msgspec.json.format(msgspec.json.encode(packet)))

@@ -10,6 +10,7 @@ from pathlib import Path
 from gddc.host.files import read_if_there
 from gddc.host.git import Git
 from gddc.host.lookup import Lookup
+from gddc.model import limits
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 
@@ -58,7 +59,12 @@ class Repo:
         self.top = (folder / ("../" * lines[2].count("/"))).resolve()
         self.git = Git(self.top)
         self.impartial = Git(self.top, "-c", "core.attributesFile=/dev/null")
-        """For merges and diffs, which the user's own attributes must not steer."""
+        """For merges, which the user's own attributes must not steer."""
+        # Git reads attributes from a work tree and an index. These have none.
+        nowhere = ("--git-dir=.", "--work-tree=.", "-c", "core.attributesFile=/dev/null")
+        large = ("-c", f"core.bigFileThreshold={limits.LARGE_FILE_BYTES}")
+        self.differ = Git(self.git_dir, *nowhere, *large, env={"GIT_INDEX_FILE": "gddc-no-index"})
+        """For diffs, from which no `.gitattributes` may hide a line."""
         self._lookup = Lookup(self.git)
         self._merge_base = lru_cache(1024)(partial(self.git.answer, "merge-base"))
         self._has_folder = cache(lambda tip, path: self._lookup.kind(f"{tip}:{path}") == "tree")
@@ -116,6 +122,12 @@ class Repo:
     def has(self, name: str) -> bool:
         """Whether the repo has this object, named by its id or as `ID:PATH`."""
         return self._lookup.oid(name) is not None
+
+    def size_of(self, blob: str) -> int:
+        return self._lookup.size(blob)
+
+    def content_of(self, blob: str) -> bytes:
+        return self._lookup.content(blob)
 
     def commit_of(self, revision: str) -> str | None:
         name = f"{revision}^{{commit}}"

@@ -1,6 +1,6 @@
 """Reads, compares and combines git trees, with no checkout."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 from gddc.host.git import GitError, join_fields, split_fields
 from gddc.host.repo import Repo
@@ -19,6 +19,11 @@ class Change(Frozen):
 
 
 def changes(repo: Repo, old: str, new: str, *under: str) -> list[Change]:
+    return list(_changes(repo, repo.tree_of(old), repo.tree_of(new), under))
+
+
+@lru_cache(maxsize=64)  # several gates ask about the same work
+def _changes(repo: Repo, old: str, new: str, under: tuple[str, ...]) -> list[Change]:
     fields = repo.git.fields(
         "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new, "--", *under
     )
@@ -44,8 +49,15 @@ def entry(repo: Repo, tree: str, path: str) -> Entry | None:
 
 
 def read(repo: Repo, found: Entry | None) -> bytes:
-    is_blob = found is not None and found.mode not in (FOLDER, SUBMODULE)
-    return repo.git.raw("cat-file", "blob", found.oid) if found and is_blob else b""
+    return repo.content_of(found.oid) if found and _is_blob(found) else b""
+
+
+def size(repo: Repo, found: Entry | None) -> int:
+    return repo.size_of(found.oid) if found and _is_blob(found) else 0
+
+
+def _is_blob(found: Entry) -> bool:
+    return found.mode not in (FOLDER, SUBMODULE)
 
 
 def read_path(repo: Repo, tree: str, path: str) -> bytes:
@@ -102,8 +114,3 @@ def apply(repo: Repo, old: str, new: str, *, onto: str) -> tuple[str, list[str]]
         raise GitError("merge-tree", done.stderr.decode(errors="replace"))
     tree, *conflicts = split_fields(done.stdout)
     return tree, sorted(set(filter(None, conflicts))) or ["(a renamed folder)"] * done.returncode
-
-
-def patch(repo: Repo, old: str, new: str, *options: str, under: Sequence[str] = ()) -> bytes:
-    plain = ("-r", "-M", "--no-ext-diff", "--no-textconv")
-    return repo.impartial.raw("diff-tree", *plain, *options, old, new, "--", *under)

@@ -7,3 +7,5 @@ ID_LENGTH = 100
 PATTERN_LENGTH = 1_000
 PATTERN_WILDCARDS = 16
 UPSTREAM_CONSTRAINTS = 100
+LARGE_FILE_BYTES = 5_000_000
+"""Past this, a file of the work is flagged, and no diff shows it."""

@@ -69,6 +69,7 @@ class Pattern:
         self.text = text
         pieces = _WILDCARD.split(text)
         self.prefix, self.suffix = pieces[0], pieces[-1].lstrip("/")
+        self._words = [piece.lstrip("/") for piece in pieces[1:-1]]
         self.is_literal = len(pieces) == 1
         self.is_subtree = text == self.prefix + "**"
 
@@ -121,6 +122,9 @@ class Pattern:
             return False
         if self.is_subtree:
             return True
+        for word in self._words:  # which rules out most paths at a fraction of the cost
+            if word not in path:
+                return False
         states = self.start
         for char in path:
             states = self.step(states, char)

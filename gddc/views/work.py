@@ -1,12 +1,11 @@
 """A node's work as a person reads it: its diff, and a Spike's decisions and variants."""
 
 import shlex
-import textwrap
 from itertools import dropwhile
 
 import msgspec
 
-from gddc.host import trees
+from gddc.host import diffs, trees
 from gddc.model.text import plural, printable
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.ledger.events import Head
@@ -21,6 +20,8 @@ class Diff(msgspec.Struct, frozen=True):
     stat: str
     show: str
     """The command that prints the diff."""
+    unseen: list[str]
+    """The files that no diff shows, since they are binary or large."""
 
 
 def heads_of(project: Project, facts: Facts) -> list[Head]:
@@ -38,11 +39,12 @@ def heads_of(project: Project, facts: Facts) -> list[Head]:
 
 def diff_of(project: Project, facts: Facts, head: Head) -> Diff:
     repo = project.work_repo(facts.node.graph).repo
-    stat = trees.patch(repo, head.base, head.commit, "--stat=88", "--stat-count=40")
+    summary = diffs.summary(repo, head.base, head.commit)
     place = project.layout.shown(repo.top)
     where = "" if place == "." else f"-C {shlex.quote(place)} "
     show = f"git {where}diff {head.base[:10]} {head.commit[:10]}"
-    return Diff(head.base, head.commit, textwrap.dedent(stat.decode(errors="replace")), show)
+    unseen = [printable(file.path) for file in summary.files if file.new and not file.is_text]
+    return Diff(head.base, head.commit, printable(summary.stat), show, unseen)
 
 
 def patch_of(project: Project, facts: Facts, longest: int) -> str:
@@ -53,7 +55,7 @@ def patch_of(project: Project, facts: Facts, longest: int) -> str:
         for head in heads_of(project, each):
             repo = project.work_repo(facts.node.graph).repo
             parts += [f"Variant {each.node.variant}\n".encode()] if each.node.variant else []
-            parts.append(trees.patch(repo, head.base, head.commit, "-p", under=under))
+            parts.append(diffs.patch(repo, head.base, head.commit, under))
     data = b"".join(parts)
     cut = f"\n[{len(data) - longest:,} more bytes are not shown]" if len(data) > longest else ""
     return printable(data[:longest].decode(errors="replace")) + cut
@@ -61,7 +63,7 @@ def patch_of(project: Project, facts: Facts, longest: int) -> str:
 
 def patch_of_file(project: Project, facts: Facts, path: str, most_lines: int = 60) -> str:
     repo, head = project.work_repo(facts.node.graph).repo, facts.head
-    patch = trees.patch(repo, head.base, head.commit, "-p", under=[path])
+    patch = diffs.patch(repo, head.base, head.commit, [path])
     lines = printable(patch.decode(errors="replace")).splitlines()
     lines = [
         line[:200] for line in dropwhile(lambda line: not line.startswith(("@@", "Binary")), lines)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gddc.executors import local
 from gddc.executors.packet import CallFolder, brief_for
-from gddc.host import trees
+from gddc.host import diffs, trees
 from gddc.host.checkout import Checkout
 from gddc.host.files import copy_if_plain, is_plain_file, remove
 from gddc.host.jobs import Exit, exit_of, log_tail
@@ -37,7 +37,7 @@ def set_up(site: Site, order: CallOrder) -> Callable[[], Exit]:
     else:
         place.reset(instructions.as_on_main(site.repo, start.tree, order.main, agent.program))
     place.link(start.commit, site.terms.main_names, start.base, start.originals)
-    patch = trees.patch(site.repo, place.visible(start.base), place.visible(start.tree), "-p")
+    patch = diffs.patch(site.repo, place.visible(start.base), place.visible(start.tree))
     folder.fill(packet, patch, order.artifacts, brief_for(root, packet, folder, started.via))
     fence = site.terms.fence.granting(order.executor, order.executor.hosts)
     launch, needs = agent.launch(root, place.path, fence)
