@@ -150,7 +150,7 @@ def test_output_past_the_cap_is_still_followed(one):
 def test_a_reader_that_keeps_up_gets_every_line_once(tmp_path, halves):
     lines = [f"{number:07}" for number in range(int(LOG_HALF * halves) // 8)]
     data = "".join(f"{line}\n" for line in lines).encode()
-    log, reader, read = CappedLog(str(tmp_path / "log")), LogReader(tmp_path), []
+    log, reader, read = CappedLog(str(tmp_path / "log"), []), LogReader(tmp_path), []
     for start in range(0, len(data), 60_001):
         read += reader.new_lines(is_over=False)
         log.write(data[start : start + 60_001])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gddc.executors import attendant, logins
+from gddc.executors import attendant
 from gddc.executors.acp.launch import CLIENT_FILES, as_client
 from gddc.executors.acp.transcript import is_acp_call, transcript_of
 from gddc.executors.packet import CallFolder, Packet
@@ -126,7 +126,6 @@ def ending_of(executor: str, is_program: bool, folder: CallFolder, ended: Exit) 
         said = transcript_of(folder)
     else:
         program = program_named(executor)
-        logins.exchange(folder.job)
         remove(_home(program, folder).parent)
         said = program.read(events_in(folder.transcript), ended.code)
     if refusal := attendant.refusal_sat_out(folder.job):

@@ -1,4 +1,4 @@
-"""Diffs as people read them. No attribute or setting steers them, and large files count as binary."""
+"""Diffs as people read them. No attribute steers them, and a large file counts as binary."""
 
 import os
 import re

@@ -64,6 +64,8 @@ class Launch(Frozen):
     wrapped: bool = False
     """The first process only holds the sandbox, and would take the rest with it at once."""
     network: Network | None = None
+    secrets: tuple[bytes, ...] = ()
+    """What is masked in its log."""
 
 
 class Exit(Frozen):
@@ -154,7 +156,15 @@ class Jobs:
             command = (launch.argv, str(launch.cwd), launch.env, streams, launch.ruleset)
             limits = (seconds, int(launch.gentle), launch.wrapped)
             network = launch.network.as_orders() if launch.network else None
-            orders = (str(job), command, limits, private, self.outlive, network)
+            orders = (
+                str(job),
+                command,
+                limits,
+                private,
+                self.outlive,
+                network,
+                list(launch.secrets),
+            )
             with (job / "supervisor.log").open("wb") as errors:
                 process = subprocess.Popen(
                     _SUPERVISOR,

@@ -31,19 +31,38 @@ _CAPABILITY_VERSION_3 = 0x20080522
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
+def masked(data: bytes, secrets: list[bytes]) -> bytes:
+    """Each byte becomes a letter, so the text keeps its length, and stays valid JSON or YAML."""
+    for secret in secrets:
+        data = data.replace(secret, b"MASKED".ljust(len(secret), b"_"))
+    return data
+
+
 class CappedLog:
-    """Keeps the head of the output and its tail.
+    """Keeps the head of the output and its tail, with secrets masked.
 
     The tail joins the log at the end. Until then, so that it can be followed, what comes after the
     head is also in parts of the same size, `log.1`, `log.2` and so on, of which the last two stay.
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, secrets: list[bytes]) -> None:
         self._path, self._file = path, open(path, "wb", buffering=0)  # noqa: SIM115
         self._room, self._dropped, self._tail = LOG_HALF, 0, bytearray()
         self._in_parts = 0
+        self._secrets, self._held = secrets, b""
 
     def write(self, data: bytes) -> None:
+        """An end that may be the start of a secret is held back until more comes."""
+        data = masked(self._held + data, self._secrets)
+        cut = len(data)
+        for secret in self._secrets:
+            at = max(len(data) - len(secret), -1)
+            while (at := data.find(secret[:1], at + 1, cut)) >= 0:
+                cut = at if secret.startswith(data[at:]) else cut
+        self._held = data[cut:]
+        self._keep(data[:cut])
+
+    def _keep(self, data: bytes) -> None:
         head = data[: self._room]
         self._file.write(head)
         self._room -= len(head)
@@ -54,6 +73,7 @@ class CappedLog:
         self._add_to_parts(data[len(head) :])
 
     def close(self) -> None:
+        self._keep(self._held)
         gap = f"\n[{self._dropped:,} bytes left out]\n" if self._dropped else ""
         self._file.write(gap.encode() + self._tail)
         self._file.close()
@@ -252,13 +272,13 @@ def main() -> None:
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
-    folder, command, limits, held, outlives, network = marshal.load(sys.stdin.buffer)
+    folder, command, limits, held, outlives, network, secrets = marshal.load(sys.stdin.buffer)
     if not outlives:
         _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
     for descriptor in held:
         os.set_inheritable(descriptor, False)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
-    log = CappedLog(f"{folder}/log")
+    log = CappedLog(f"{folder}/log", secrets)
     output, output_end = os.pipe()
     way_out = WayOut(*network) if network else None
     if way_out:

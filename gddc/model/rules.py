@@ -258,6 +258,12 @@ class Rules(Frozen):
     def releases(self) -> bool:
         return self.release != Release() or self.versions.mode != "none"
 
+    @property
+    def passed_variables(self) -> tuple[str, ...]:
+        """Those that any job is given."""
+        grants = (self.sandbox, self.sandbox.release, *self.executors.values())
+        return tuple(name for each in grants for name in each.variables)
+
     def executor(self, name: str) -> Executor:
         return self.executors.get(name, Executor())
 

@@ -51,7 +51,8 @@ class Turn:
         rules, work, folder = self.rules, self.work, self.rules.acceptance.hidden
         hidden = folder * ((work.repo.top / folder).exists() or work.repo.any_branch_has(folder))
         fence, node = Fence.of(rules.sandbox), self.node
-        terms = Terms(node, fence, rules.worktree, rules.limits, hidden, work.main_names)
+        names = (work.main_names, rules.passed_variables)
+        terms = Terms(node, fence, rules.worktree, rules.limits, hidden, *names)
         jobs, subject = self.run.jobs, node.subject
         return Site(terms, self.layout, work.repo, work.folder, jobs, subject, self.slots)
 

@@ -6,6 +6,7 @@ from itertools import dropwhile
 import msgspec
 
 from gddc.host import diffs, trees
+from gddc.host.secrets import Secrets, copied_files
 from gddc.model.text import plural, printable
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.ledger.events import Head
@@ -37,6 +38,13 @@ def heads_of(project: Project, facts: Facts) -> list[Head]:
     return heads
 
 
+def secrets_for(project: Project, facts: Facts) -> Secrets:
+    """What is masked in a diff. Work that has one is red, but can still be looked at."""
+    work, rules = project.find_work_repo(facts.node.graph), facts.rules
+    copies = copied_files(work.repo.top, rules.worktree.copy) if work else []
+    return Secrets(rules.passed_variables, copies)
+
+
 def diff_of(project: Project, facts: Facts, head: Head) -> Diff:
     repo = project.work_repo(facts.node.graph).repo
     summary = diffs.summary(repo, head.base, head.commit)
@@ -56,14 +64,14 @@ def patch_of(project: Project, facts: Facts, longest: int) -> str:
             repo = project.work_repo(facts.node.graph).repo
             parts += [f"Variant {each.node.variant}\n".encode()] if each.node.variant else []
             parts.append(diffs.patch(repo, head.base, head.commit, under))
-    data = b"".join(parts)
+    data = secrets_for(project, facts).masked(b"".join(parts))
     cut = f"\n[{len(data) - longest:,} more bytes are not shown]" if len(data) > longest else ""
     return printable(data[:longest].decode(errors="replace")) + cut
 
 
 def patch_of_file(project: Project, facts: Facts, path: str, most_lines: int = 60) -> str:
     repo, head = project.work_repo(facts.node.graph).repo, facts.head
-    patch = diffs.patch(repo, head.base, head.commit, [path])
+    patch = secrets_for(project, facts).masked(diffs.patch(repo, head.base, head.commit, [path]))
     lines = printable(patch.decode(errors="replace")).splitlines()
     lines = [
         line[:200] for line in dropwhile(lambda line: not line.startswith(("@@", "Binary")), lines)

@@ -1,7 +1,5 @@
 """Turns what a Builder left in its worktree into a round."""
 
-import re
-
 from msgspec.structs import replace
 
 from gddc.host import trees
@@ -10,13 +8,12 @@ from gddc.host.jobs import Exit
 from gddc.model.result import Result
 from gddc.model.text import shortened
 from gddc.runtime.branch.node_branch import head_at
+from gddc.runtime.checks.contents import CONFLICT_MARKER
 from gddc.runtime.checks.scope import judged
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
 from gddc.state.query.round_commits import Leave, round_message
-
-_CONFLICT_MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
 
 
 def round_from(
@@ -51,7 +48,7 @@ def _resolved(turn: Turn, started: ev.CallStarted, tree: str) -> bool:
     """Whether each conflict was edited and has no markers. A binary file never had any."""
     edits = {each.path: each.new for each in trees.changes(turn.repo, started.start.tree, tree)}
     return all(
-        path in edits and not _CONFLICT_MARKER.search(trees.read(turn.repo, edits[path]))
+        path in edits and not CONFLICT_MARKER.search(trees.read(turn.repo, edits[path]))
         for path in started.conflicts
     )
 

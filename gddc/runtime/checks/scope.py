@@ -13,6 +13,7 @@ from gddc.model.patterns import matches, with_folders
 from gddc.model.plan import PROTECTED, Role, Scope, own_files
 from gddc.model.result import Ask
 from gddc.model.text import one_line
+from gddc.runtime.checks.contents import objections_to_contents
 from gddc.runtime.doit import hijack
 from gddc.runtime.turn import Turn
 from gddc.state.decide.builders.choice import builder_of, freezes_tests
@@ -46,6 +47,7 @@ def objections(turn: Turn, facts: Facts) -> list[str]:
         if why := why or hijack.objection(turn.repo, change, prefix):
             remedy = f"restore it from {turn.work.main}" if change.old else "delete it"
             found.append(f"{change.path} {why}: {remedy}")
+    found += objections_to_contents(turn, head.base, work)
     if not facts.history.main.landings:
         if not any(not facts.rules.acceptance.is_scenario(change.path) for change in work):
             found.append("the work is empty: no file has changed")

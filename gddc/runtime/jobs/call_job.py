@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from gddc.executors import local
+from gddc.executors import local, logins
 from gddc.executors.packet import CallFolder, brief_for
+from gddc.executors.result_file import RESULT, artifacts_in
 from gddc.host import diffs, trees
 from gddc.host.checkout import Checkout
 from gddc.host.files import copy_if_plain, is_plain_file, remove
@@ -17,6 +18,7 @@ from gddc.runtime.jobs import instructions, workspace
 from gddc.runtime.jobs.job import CallOrder, CallOutcome
 from gddc.runtime.jobs.site import Site
 from gddc.runtime.sandbox.confinement import run_confined
+from gddc.runtime.sandbox.credentials import secrets_of
 from gddc.runtime.sandbox.hindrances import fence_log
 from gddc.runtime.sandbox.network import base_urls, hosts_in
 from gddc.state.decide.blame import SETUP
@@ -64,6 +66,9 @@ def collect(site: Site, started: CallStarted) -> CallOutcome:
 def _what_it_left(site: Site, started: CallStarted) -> CallOutcome:
     folder, place = CallFolder(site.folder(started.job)), site.for_an_agent(builds=started.builds)
     is_program, mark = started.via == "program", place.mark
+    if started.builds and mark:
+        _collect_strays(site, place, started.start, folder)
+    _mask_secrets(site, folder)
     ending = local.ending_of(started.executor, is_program, folder, exit_of(folder.job))
     if not started.builds:
         has_written = mark and place.snapshot(mark).tree != mark.tree
@@ -72,8 +77,15 @@ def _what_it_left(site: Site, started: CallStarted) -> CallOutcome:
         return CallOutcome(replace(ending, exit=replace(ending.exit, how="lost")))
     if mark is None or ending.exit.how == "unstarted":
         return CallOutcome(ending)
-    _collect_strays(site, place, started.start, folder)
     return CallOutcome(ending, place.snapshot(mark, site.terms.node.patterns))
+
+
+def _mask_secrets(site: Site, folder: CallFolder) -> None:
+    """It comes before anything is read from the call, so no row, receipt or post has one."""
+    logins.exchange(folder.job)  # the call may have renewed one
+    secrets, written = secrets_of(site), (RESULT, *artifacts_in(folder.out))
+    for path in (folder.transcript, folder.job / "log", *(folder.out / name for name in written)):
+        secrets.mask_file(path)
 
 
 def _collect_strays(site: Site, place: Checkout, start: Head, folder: CallFolder) -> None:

@@ -22,6 +22,7 @@ class Terms(Frozen):
     hidden: str
     """The folder of hidden examples, if the repo has some."""
     main_names: tuple[str, ...]
+    passed_variables: tuple[str, ...]
 
 
 class CallOrder(Frozen):

@@ -8,6 +8,7 @@ from gddc.host import trees
 from gddc.host.checkout import Checkout, Mark
 from gddc.host.files import remove
 from gddc.host.jobs import Exit
+from gddc.host.secrets import copied_files
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.runtime.jobs.site import Site
@@ -60,7 +61,7 @@ def prepare(
 def _copy_in(site: Site, place: Checkout, tree: str) -> list[str]:
     copied = []
     for text in site.terms.worktree.copy:
-        sources = sorted(site.repo.top.glob(text.removesuffix("/**")))
+        sources = copied_files(site.repo.top, [text])
         if not sources:
             raise GddcError(f"[worktree] copy names {text}, which is not in {site.repo.top}")
         for source in sources:

@@ -19,6 +19,7 @@ from gddc.host.temp import private_temp
 from gddc.model.errors import GddcError
 from gddc.model.text import one_line, printable
 from gddc.runtime.jobs.site import Site
+from gddc.runtime.sandbox.credentials import secrets_of
 from gddc.runtime.sandbox.environment import minimal_environment
 from gddc.runtime.sandbox.file_access import policy_for
 from gddc.runtime.sandbox.network import made_private
@@ -73,7 +74,8 @@ def run_confined(
     temp.mkdir(mode=0o700)  # as XDG_RUNTIME_DIR must be
     env = {"GDDC_GRAPH": node.graph, "GDDC_NODE": node.id, "GDDC_VARIANT": str(node.variant or "")}
     env |= {"TMPDIR": str(temp), "PWD": str(launch.cwd), **launch.env}
-    launch, own = replace(launch, env=env), {**own, temp: "write"}
+    launch = replace(launch, env=env, secrets=tuple(secrets_of(site).values))
+    own = {**own, temp: "write"}
     confined: AbstractContextManager[Launch]
     policy = Policy({})
     if fence.is_on:

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from gddc.executors.program import program_named
 from gddc.host.sandbox.toolchains import settings_with_a_login
+from gddc.host.secrets import Secrets, copied_files
 from gddc.model.rules import PROGRAMS
+from gddc.runtime.jobs.site import Site
 
 _IN_HOME = (
     ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials",
@@ -35,6 +37,14 @@ def usual_secrets() -> list[Path]:
     named += filter(None, (*_SOCKETS, *map(os.environ.get, _NAMED_BY)))
     named += (name for name in _OF_THE_SYSTEM if os.access(name, os.R_OK))
     return [*map(Path, filter(os.path.exists, named)), *settings_with_a_login()]
+
+
+def secrets_of(site: Site) -> Secrets:
+    """All that a node's jobs may have been given: variables, copied files and logins."""
+    programs = map(program_named, PROGRAMS)
+    logins = [each.own_folder() / name for each in programs for name in each.logins]
+    copies = copied_files(site.repo.top, site.terms.worktree.copy)
+    return Secrets(site.terms.passed_variables, [*logins, *copies])
 
 
 def env_files(folder: Path, depth: int = 2) -> Iterator[Path]:

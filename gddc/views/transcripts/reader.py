@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from gddc.host.job_output import EventReader, LogReader
+from gddc.host.secrets import Secrets
 from gddc.model.rules import PROGRAMS
+from gddc.model.text import printable
 from gddc.views.transcripts import acp
 from gddc.views.transcripts.action import Action
 
@@ -19,7 +21,7 @@ class ActionReader:
     def __init__(self, job: Path, executor: str, cwd: str) -> None:
         """Follows the transcript in `job`. Paths inside `cwd` are shown relative to it."""
         self.events, self._log = EventReader(job / "transcript.jsonl"), LogReader(job)
-        self._cwd = cwd
+        self._cwd, self._secrets = cwd, Secrets()
         self._from_program, self._session = _actions_of(executor), acp.Session()
         self._pieces: list[str] = []
         self._last: Action | None = None
@@ -59,6 +61,7 @@ class ActionReader:
 
     def _tidied(self, action: Action) -> Iterator[Action]:
         text = action.text.replace(f"{self._cwd}/", "") if self._cwd else action.text
+        text = self._secrets.masked(printable(text).encode()).decode()  # the file is, at its end
         is_repeat = action.verb == "error" and action == self._last
         if text.strip() and not is_repeat:
             self._last = action
