@@ -6,14 +6,16 @@ from gddc.cli.output import echo
 from gddc.model.plan import NODE_GATES, Gate
 from gddc.state.decide.gate import approvals_among
 from gddc.state.decide.replies import Reply
+from gddc.state.ledger.events import Answer
 
 _GATES: dict[str, Gate] = {"zones": "zones"}
 _GATES |= {approval.word: gate for gate, approval in approvals_among(NODE_GATES).items()}
+_ANSWERS: dict[str, Answer] = {"accept": "accept", "block": "block", "ok": "accept", "ko": "block"}
 
 
-@click.command(epilog="Example: gddc gate G1 ok export-csv")
+@click.command(epilog="Example: gddc gate G1 accept export-csv")
 @click.argument("gate", metavar="|".join(_GATES), type=one_of(_GATES))
-@click.argument("verdict", metavar="ok|ko", type=one_of(["ok", "ko"]))
+@click.argument("verdict", metavar="accept|block", type=one_of(_ANSWERS))
 @click.argument("node", required=False, shell_complete=complete_node)
 @note_option
 @by_option
@@ -24,6 +26,6 @@ def command(gate: str, verdict: str, node: str | None, note: str, by: str | None
     """
     app = open_app()
     planned = app.node(node) if node else None
-    reply = Reply(_GATES[gate], "accept" if verdict == "ok" else "block", person(by), typed(note))
+    reply = Reply(_GATES[gate], _ANSWERS[verdict], person(by), typed(note))
     app.answer(planned, reply)
     echo(f"{gate}: {verdict}{f' for {planned.key}' if planned else ''}, by {reply.by}")

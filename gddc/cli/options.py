@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
+from gddc.host.git import Git
 from gddc.host.layout import Layout
 from gddc.model.errors import GddcError
 from gddc.model.sources import is_graph
@@ -50,7 +51,9 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 node_argument = click.argument("node", shell_complete=complete_node)
 graphs_argument = click.argument("graphs", nargs=-1, metavar="[GRAPH]...")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-by_option = click.option("--by", metavar="NAME", help="Who answers. The default is your login.")
+by_option = click.option(
+    "--by", metavar="NAME", help="Who answers. The default is your name in git."
+)
 note_option = text_option(
     "--note", "TEXT", "Kept in the record, and given to the Builder with a retry."
 )
@@ -81,9 +84,13 @@ def person(by: str | None = None) -> str:
             "only a person may do this, and GDDC_ROLE says that this is an agent's call"
         )
     try:
-        return printable(by or getpass.getuser())
+        return printable(by or _name_in_git() or getpass.getuser())
     except (KeyError, OSError):
         return f"user {os.getuid()}"
+
+
+def _name_in_git() -> str | None:
+    return Git(click.get_current_context().obj).answer("config", "user.name")
 
 
 def duration(text: str) -> timedelta | None:

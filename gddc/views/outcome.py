@@ -18,9 +18,12 @@ def outcome(project: Project, progress: Progress, stop: Stop) -> str:
         return f"Change {node.id} parked: {stop.reason}. Message in {inbox}"
     if stop.short_of or not (stop.awaits_answer and stop.remedy):
         return entry([node.key], stop)
-    lines = [f"OK would bring to main {decision}" for decision in decisions_of(project, facts)]
+    lines = [
+        f"Accepting would bring to main {decision}" for decision in decisions_of(project, facts)
+    ]
     lines += [variant_line(project, variant) for variant in facts.variants]
     lines += [f"Question: {one_line(text)}" for text in stop.questions]
     lines.append(f"Paused at G4 (human-review). Message: {inbox} · Receipt: gddc review {node.key}")
-    lines.append(f"To continue: gddc resume {node.key} --g4 ok|ko|polish{stop.remedy.options}")
+    lines.append(f"To continue: gddc review {node.key} accept|retry|block{stop.remedy.options}")
+    lines.append(f"And then: gddc launch {node.key}")
     return "\n".join(lines)
