@@ -9,6 +9,7 @@ import tomli_w
 from msgspec.structs import replace
 
 from gddc.compiler.pipeline import compile_sources
+from gddc.model.evidence import Flag
 from gddc.model.result import Result
 from gddc.model.sources import Sources
 from gddc.state.decide import steps
@@ -98,6 +99,8 @@ def rows_for(word, progress):
             return [
                 ev.LeftTrain("merge", files=("src/a",)) if word == "clash" else ev.LeftTrain("g2")
             ]
+        case "flagged":
+            return []
         case "launch":
             return [ev.Relaunched("owner")]
         case "submit":
@@ -124,6 +127,9 @@ def played(story, rules, node=""):
     for word in story.split():
         progress = progress_after(events, rules, node)
         events += [*progress.unrecorded, *rows_for(word, progress)]
+        if isinstance((now := progress_after(events, rules, node)).step, steps.Examine):
+            flags = (Flag("judge", "ci", "is part of CI"),) * ("flagged" in story.split())
+            events += [*now.unrecorded, ev.Examined(now.step.key, flags)]
     return progress_after(events, rules, node)
 
 
@@ -267,7 +273,7 @@ def test_deciding_changes_nothing_that_it_is_given():
 
 def test_each_kind_of_row_is_a_nodes_or_is_refused_by_its_history():
     others = {*get_args(release_log.Events), ev.Probed, ev.Outage, ev.Recovered, ev.Notified}
-    others.add(ev.Swept)
+    others |= {ev.Swept, ev.PassedOnBase}
     refused = set()
     for kind in get_args(ev.Event):
         try:

@@ -6,6 +6,7 @@ import msgspec
 
 from gddc.host.files import copy_if_plain, remove
 from gddc.host.shipped import render
+from gddc.model.evidence import Flag, ProofLine
 from gddc.model.node import Check, Contract
 from gddc.model.plan import Role, is_builder
 from gddc.model.result import Ask
@@ -62,6 +63,9 @@ class Packet(msgspec.Struct, frozen=True):
     earlier_rounds: tuple[EarlierRound, ...]
     asks: tuple[Ask, ...]
     questions: tuple[str, ...]
+    proof: ProofLine | None
+    flags: tuple[Flag, ...]
+    unseen: tuple[str, ...]
 
 
 class CallFolder:

@@ -68,6 +68,7 @@ def result_from(values: object) -> Result:
         problem="" if is_known else f"`{one_line(verdict)[:80]}` is neither ok nor ko",
         blocked="" if blocked.lower().rstrip(".") in _NOT_BLOCKED else blocked,
         asks=_asks(given.get("asks")),
+        claim=_text(given.get("claim")),
     )
 
 

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from gddc.host import trees
 from gddc.host.repo import Repo
 from gddc.model.base import Frozen
 from gddc.model.sources import Entry
+from gddc.model.text import printable
 
 _PLAIN = ("--no-ext-diff", "--no-textconv")
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -29,6 +31,11 @@ class ChangedFile(Frozen):
 class Summary(Frozen, gc=True):
     files: tuple[ChangedFile, ...]
     stat: str
+
+    @property
+    def unseen(self) -> list[str]:
+        """The files that it adds or changes, and does not show as text."""
+        return [printable(file.path) for file in self.files if file.new and not file.is_text]
 
 
 class Edit(NamedTuple):
@@ -65,10 +72,19 @@ def summary(repo: Repo, old: str, new: str) -> Summary:
     return Summary(tuple(files), textwrap.dedent(stat))
 
 
-def edits(repo: Repo, old_blob: str, new_blob: str) -> list[Edit]:
+def edits_of(repo: Repo, file: ChangedFile) -> list[Edit]:
+    sides = [side for side in (file.old, file.new) if trees.size(repo, side) and side]
+    if len(sides) < 2:
+        old, new = (range(len(lines_of(trees.read(repo, side)))) for side in (file.old, file.new))
+        return [Edit(old, new)] if old or new else []
     options = ("--text", "--unified=0", "--inter-hunk-context=0", "--no-color", *_PLAIN)
-    found = _HUNK.findall(repo.differ.raw("diff", *options, old_blob, new_blob, "--"))
+    found = _HUNK.findall(repo.differ.raw("diff", *options, *(side.oid for side in sides), "--"))
     return [Edit(_lines(*numbers[:2]), _lines(*numbers[2:])) for numbers in found]
+
+
+def lines_of(data: bytes) -> list[bytes]:
+    """As git counts them: only a line feed ends one."""
+    return data.removesuffix(b"\n").split(b"\n") if data else []
 
 
 def _lines(first: bytes, count: bytes) -> range:

@@ -123,6 +123,9 @@ class Repo:
         """Whether the repo has this object, named by its id or as `ID:PATH`."""
         return self._lookup.oid(name) is not None
 
+    def is_file(self, name: str) -> bool:
+        return self._lookup.kind(name) == "blob"
+
     def size_of(self, blob: str) -> int:
         return self._lookup.size(blob)
 

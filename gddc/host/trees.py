@@ -1,13 +1,17 @@
 """Reads, compares and combines git trees, with no checkout."""
 
+import tempfile
+from collections.abc import Sequence
 from functools import lru_cache
 
-from gddc.host.git import GitError, join_fields, split_fields
+from gddc.host.git import Git, GitError, join_fields, split_fields
 from gddc.host.repo import Repo
+from gddc.host.temp import temp_parent
 from gddc.model.base import Frozen
 from gddc.model.sources import Entry as Entry
 
 FILE, FOLDER, SYMLINK, SUBMODULE = "100644", "040000", "120000", "160000"
+_WHOLE_INDEX = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
 
 
 class Change(Frozen):
@@ -85,6 +89,23 @@ def with_entry(repo: Repo, tree: str | None, path: str, new: Entry | None) -> st
     kinds = {FOLDER: "tree", SUBMODULE: "commit"}
     lines = [f"{e.mode} {kinds.get(e.mode, 'blob')} {e.oid}\t{key}" for key, e in entries.items()]
     return repo.git.text("mktree", "-z", "--missing", stdin=join_fields(lines))
+
+
+def with_changes(repo: Repo, tree: str, wanted: Sequence[Change]) -> str:
+    """The tree with the new side of each of these."""
+    if not wanted:
+        return repo.tree_of(tree)
+    lines = [
+        f"{each.new.mode} {each.new.oid}\t{each.path}"
+        if each.new
+        else f"0 {'0' * len(tree)}\t{each.path}"
+        for each in wanted
+    ]
+    with tempfile.TemporaryDirectory(dir=temp_parent()) as folder:
+        git = Git(repo.top, *_WHOLE_INDEX, env={"GIT_INDEX_FILE": f"{folder}/index"})
+        git.raw("read-tree", tree)
+        git.raw("update-index", "-z", "--index-info", stdin=join_fields(lines))
+        return git.text("write-tree")
 
 
 def without(repo: Repo, tree: str, path: str) -> str:

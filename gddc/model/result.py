@@ -42,6 +42,8 @@ class Result(Frozen):
     blocked: str = ""
     """Why a Builder cannot go on."""
     asks: tuple[Ask, ...] = ()
+    claim: str = ""
+    """What the whole work now does, where `summary` tells only of one round."""
 
     @property
     def words(self) -> str:

@@ -25,7 +25,9 @@ from gddc.state.query.progress import history_of, progress_of, with_history
 from gddc.views.inbox import save_inbox
 
 _NEEDS_QUEUE = steps.SettleMove | steps.Revert | steps.Push | steps.Release
-_NEEDS_A_SLOT = steps.TakeMain | steps.Call | steps.Adopt | steps.RunCheck | steps.TryOnBase
+_NEEDS_A_SLOT = (
+    steps.TakeMain | steps.Call | steps.Adopt | steps.RunCheck | steps.TryOnBase | steps.Examine
+)
 
 
 def advance(run: Run, node: PlannedNode, gate: Gate) -> Progress | None:

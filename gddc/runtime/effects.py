@@ -6,6 +6,7 @@ from gddc.runtime.agents import calls
 from gddc.runtime.branch import node_branch, recovery
 from gddc.runtime.checks import checking
 from gddc.runtime.checks.on_base import try_on_base
+from gddc.runtime.evidence.examining import examine
 from gddc.runtime.github import issue_agents
 from gddc.runtime.github.route import PullRequestRoute
 from gddc.runtime.merge import pushes, queue, reverts
@@ -44,6 +45,8 @@ def perform(turn: Turn, facts: Facts, step: steps.Effect) -> None:
             checking.check_command(turn, facts, step)
         case steps.TryOnBase():
             try_on_base(turn, facts, step)
+        case steps.Examine():
+            examine(turn, facts, step.key)
         case steps.DeployPre():
             releases.deploy_pre(turn, facts)
         case steps.SettleMove():

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from gddc.host.plan_store import contract_of
 from gddc.host.shipped import render
+from gddc.model.evidence import Flag, ProofLine
 from gddc.model.node import Check, Contract
 from gddc.model.plan import Gate, is_builder
 from gddc.model.result import Judgement, Result
@@ -21,6 +22,8 @@ from gddc.state.query.activity import condition
 from gddc.state.query.project import Project
 from gddc.state.query.release_log import replaced_in_pre
 from gddc.views.cost import cost_of
+from gddc.views.rounds import RoundLine, rounds_of
+from gddc.views.since_answer import CommentLine, comments_of
 from gddc.views.work import Diff, decisions_of, diff_of, heads_of, patch_of_file, variant_line
 
 
@@ -58,6 +61,13 @@ class Receipt(msgspec.Struct, frozen=True):
     """Its words, if it changed nothing or could not go on."""
     questions: list[str]
     asks: list[AskLine]
+    flags: list[Flag]
+    proof: ProofLine | None
+    comments: list[CommentLine]
+    """Those of the last answer."""
+    missing_checks: list[str]
+    """What the node's risk asks for, and the rules lack."""
+    rounds: list[RoundLine]
     flakes: list[str]
     """The checks that were red, and passed when they were run again."""
     contract: Contract
@@ -110,6 +120,11 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
             AskLine(ask.path, ask.why, patch_of_file(project, facts, ask.path))
             for ask in facts.asks
         ],
+        flags=list(history.findings.flags),
+        proof=ProofLine.of(history.findings.proof, node.kind),
+        comments=comments_of(project, _commented(facts)),
+        missing_checks=_missing_checks(facts),
+        rounds=rounds_of(history),
         flakes=list(dict.fromkeys(history.checks.flakes)),
         contract=contract,
         criteria=_criteria(facts, contract, checks, review.result if review else Result()),
@@ -125,11 +140,39 @@ def receipt_of(project: Project, progress: Progress) -> Receipt:
         decisions=decisions_of(project, facts),
         variants=[variant_line(project, variant) for variant in facts.variants],
         notes=[f"{note.topic} ({note.by}): {note.text}" for note in notes]
-        + [f"asked for: {text}" for text in history.answers.requests],
+        + [f"asked for: {text}" for text in _requests(facts)],
         demo=history.release.pre.demo if history.release.pre else "",
         warnings=list(_warnings(project, facts)),
         cost=cost_of([call for each in progress.units for call in each.history.calls.ended]),
     )
+
+
+def _commented(facts: Facts) -> Facts:
+    """Comments on a Spike are about the variant that was sent back."""
+    picked = [answer.variant for answer, _ in facts.history.answers.reviews[-1:] if answer.variant]
+    return next((each.facts for each in facts.variants if each.node.variant in picked), facts)
+
+
+def _requests(facts: Facts) -> list[str]:
+    """The comments of the last answer are shown apart."""
+    answers = facts.history.answers
+    last = [answer for answer, _ in answers.reviews[-1:]]
+    return [text for r in answers.retries if (text := r.note if r in last else r.request)]
+
+
+def _missing_checks(facts: Facts) -> list[str]:
+    if not facts.history.work.head or facts.node.kind == "Spike":
+        return []
+    risk, names = facts.recipe.risk, [check.name for _, check in checks_of(facts)]
+    wanted = {
+        "mutation": risk.mutation and f"A {risk.color} node asks for mutation testing",
+        "acceptance": risk.g1 and "Its scenarios ask for an acceptance check",
+    }
+    return [
+        f"{why}, and [g3] has no check named `{name}`."
+        for name, why in wanted.items()
+        if why and not any(each.startswith(name) for each in names)
+    ] + ["No check has judged it: the rules have none."] * (not names)
 
 
 def _answers(facts: Facts, stop: Stop, remedy: Remedy) -> dict[str, str]:

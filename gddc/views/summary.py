@@ -54,7 +54,7 @@ def entries(stops: Mapping[str, Stop], most: int | None = None) -> list[str]:
 
 
 def _is_a_plain_receipt(stop: Stop) -> bool:
-    return stop.awaits_answer and not (stop.questions or stop.short_of or stop.has_asks)
+    return stop.awaits_answer and not (stop.questions or stop.short_of or stop.needs_a_look)
 
 
 def entry(keys: Sequence[str], stop: Stop) -> str:

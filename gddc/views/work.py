@@ -1,6 +1,7 @@
 """A node's work as a person reads it: its diff, and a Spike's decisions and variants."""
 
 import shlex
+from collections.abc import Callable
 from itertools import dropwhile
 
 import msgspec
@@ -13,6 +14,10 @@ from gddc.state.ledger.events import Head
 from gddc.state.query.decisions import decision_records
 from gddc.state.query.project import Project
 from gddc.views.cost import cost_of
+
+Sides = list[tuple[str, str]]
+"""The old and the new side of each diff that is shown."""
+SidesOf = Callable[[Project, Facts], Sides]
 
 
 class Diff(msgspec.Struct, frozen=True):
@@ -38,6 +43,10 @@ def heads_of(project: Project, facts: Facts) -> list[Head]:
     return heads
 
 
+def sides_of(project: Project, facts: Facts) -> Sides:
+    return [(head.base, head.commit) for head in heads_of(project, facts)]
+
+
 def secrets_for(project: Project, facts: Facts) -> Secrets:
     """What is masked in a diff. Work that has one is red, but can still be looked at."""
     work, rules = project.find_work_repo(facts.node.graph), facts.rules
@@ -51,21 +60,23 @@ def diff_of(project: Project, facts: Facts, head: Head) -> Diff:
     place = project.layout.shown(repo.top)
     where = "" if place == "." else f"-C {shlex.quote(place)} "
     show = f"git {where}diff {head.base[:10]} {head.commit[:10]}"
-    unseen = [printable(file.path) for file in summary.files if file.new and not file.is_text]
-    return Diff(head.base, head.commit, printable(summary.stat), show, unseen)
+    return Diff(head.base, head.commit, printable(summary.stat), show, summary.unseen)
 
 
-def patch_of(project: Project, facts: Facts, longest: int) -> str:
+def patch_of(
+    project: Project, facts: Facts, longest: int | None, sides_of: SidesOf = sides_of
+) -> str:
     """The node's own diff. Of a Spike, only what could land: the ADRs, a variant at a time."""
     under = ["docs/adr"] if facts.node.kind == "Spike" else []
     parts = []
     for each in (facts, *(variant.facts for variant in facts.variants)):
-        for head in heads_of(project, each):
+        for old, new in sides_of(project, each):
             repo = project.work_repo(facts.node.graph).repo
             parts += [f"Variant {each.node.variant}\n".encode()] if each.node.variant else []
-            parts.append(diffs.patch(repo, head.base, head.commit, under))
+            parts.append(diffs.patch(repo, old, new, under))
     data = secrets_for(project, facts).masked(b"".join(parts))
-    cut = f"\n[{len(data) - longest:,} more bytes are not shown]" if len(data) > longest else ""
+    left = len(data) - (longest or len(data))
+    cut = f"\n[{left:,} more bytes are not shown]" if left > 0 else ""
     return printable(data[:longest].decode(errors="replace")) + cut
 
 

@@ -1,7 +1,9 @@
 """Gathers what an agent needs to know into its packet."""
 
 from gddc.executors.packet import Dependency, EarlierRound, Packet, PacketScope, spelled_out
+from gddc.host import diffs
 from gddc.host.plan_store import contract_of
+from gddc.model.evidence import ProofLine
 from gddc.model.plan import is_builder
 from gddc.model.text import shortened
 from gddc.runtime.agents import budget
@@ -64,7 +66,15 @@ def packet_for(turn: Turn, facts: Facts, step: Call) -> Packet:
         earlier_rounds=tuple(map(_earlier_round, rounds[-_MOST_ROUNDS:])),
         asks=facts.asks,
         questions=history.answers.questions,
+        proof=ProofLine.of(history.findings.proof, node.kind),
+        flags=history.findings.flags,
+        unseen=_unseen(turn, facts) if step.role == "reviewer" else (),
     )
+
+
+def _unseen(turn: Turn, facts: Facts) -> tuple[str, ...]:
+    summary = diffs.summary(turn.repo, facts.head.base, facts.head.commit)
+    return tuple(p for p in summary.unseen if not p.startswith(f"{facts.rules.acceptance.hidden}/"))
 
 
 def _earlier_round(call: CallEnded) -> EarlierRound:

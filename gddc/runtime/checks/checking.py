@@ -22,7 +22,7 @@ from gddc.state.decide.blame import SETUP
 from gddc.state.decide.checks import check_key, checks_of, sees_hidden
 from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import RunCheck
-from gddc.state.ledger.events import Checked, Head
+from gddc.state.ledger.events import Checked, Head, PassedOnBase
 from gddc.state.ledger.storage import OvertakenError
 from gddc.state.query.probes import has_flaked, probes_of
 from gddc.state.query.progress import history_of
@@ -103,20 +103,28 @@ def _run(
 
 
 def run_on(
-    turn: Turn, commit: str, listed: list[tuple[Gate, Check]], name: str
+    turn: Turn,
+    commit: str,
+    listed: list[tuple[Gate, Check]],
+    name: str,
+    *,
+    base: str = "",
+    stops_at_red: bool = False,
 ) -> list[CheckOutcome]:
-    """Runs all of the checks on a commit that has none of the node's work, and records nothing."""
+    """Runs checks on a commit that is not the node's work, so the node gets no row for them."""
     site, tree = turn.site, turn.repo.tree_of(commit)
-    head = Head(commit, commit, tree, tree)
+    head = Head(commit, base or commit, tree, tree)
     orders = (order_for(site, gate, check, head) for gate, check in listed)
     named = tuple(replace(order, folder=f"{name}-{at}") for at, order in enumerate(orders))
     try:
-        job = Job(site.terms, head, checks=named, stops_at_red=False)
+        job = Job(site.terms, head, checks=named, stops_at_red=stops_at_red)
         outcomes = [each for some in run_checks(turn, runner_of(turn), job) for each in some]
     finally:
         site.for_checks().delete()
     if not outcomes:  # it was lost or stopped, so the next step must be asked for anew
         raise OvertakenError(turn.node.key)
+    if passes := [PassedOnBase(o.order.key) for o in outcomes if o.exit.ok and head.base == commit]:
+        turn.ledger.append(turn.node.graph, *passes)
     return outcomes
 
 

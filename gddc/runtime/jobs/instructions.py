@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from gddc.executors.program import Program
 from gddc.executors.settings import IMPORT
@@ -38,6 +39,16 @@ def as_on_main(repo: Repo, tree: str, main: str, program: Program | None) -> str
     for change in sorted(changes, key=lambda change: change.old is not None):
         tree = trees.with_entry(repo, tree, change.path, change.old)
     return tree
+
+
+def is_instructions(path: str) -> bool:
+    """Whether agents take such a file as instructions or settings, by its name alone."""
+    return bool(_by_name().search(path))
+
+
+@cache
+def _by_name() -> re.Pattern[str]:
+    return _matcher(map(_at_any_depth, _NAMES))
 
 
 def _matcher(expressions: Iterable[str]) -> re.Pattern[str]:

@@ -60,14 +60,19 @@ class Facts(Frozen, gc=True):
         if history.calls.submission and not history.work.head:
             return ("build", "human-review")  # a person's node that needed no repo
         gates = self.recipe.built_gates
-        if not self.asks or "merge" not in gates:
+        if not self.needs_a_person or "merge" not in gates:
             return gates
         at, later = gates.index("merge"), [gate for gate in gates if gate != "human-review"]
         return gates if "human-review" in gates[:at] else (*later[:at], "human-review", *later[at:])
 
     @property
+    def needs_a_person(self) -> bool:
+        """Whether one must see it before the merge, whatever the rules say."""
+        return bool(self.history.findings.flags or self.asks)
+
+    @property
     def asks(self) -> tuple[Ask, ...]:
-        """Those that stand. They put a person before the merge, whatever the rules say."""
+        """Those that stand."""
         if (head := self.history.work.head) is None or not head.asks:
             return ()
         scope, frozen = self.plan.scope(self.node), {breach.path for breach in head.breaches}
@@ -162,5 +167,5 @@ class Progress(Frozen, gc=True):
 
     def is_beyond(self, gate: Gate) -> bool:
         at = (self.stop and self.stop.short_of) or self.step.gate
-        order = self.facts.gates if self.facts.asks else self.facts.recipe.built_gates
+        order = self.facts.gates if self.facts.needs_a_person else self.facts.recipe.built_gates
         return gate in order and at in order and order.index(gate) < order.index(at)

@@ -12,6 +12,7 @@ from gddc.state.decide.folds.answers import Answers
 from gddc.state.decide.folds.attempt import Attempt, NewAttempt
 from gddc.state.decide.folds.calls import Calls
 from gddc.state.decide.folds.checks import Checks
+from gddc.state.decide.folds.findings import Findings
 from gddc.state.decide.folds.landings import Landings, Releases
 from gddc.state.decide.folds.seat import Seat
 from gddc.state.decide.folds.work import Work
@@ -29,6 +30,7 @@ class History(Frozen):
     work: Work = Work()
     calls: Calls = Calls()
     checks: Checks = Checks()
+    findings: Findings = Findings()
     answers: Answers = Answers()
     seat: Seat = Seat()
     main: Landings = Landings()

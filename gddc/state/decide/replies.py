@@ -1,11 +1,13 @@
 """Turns what a person decides into rows, or refuses it with the reason."""
 
+from msgspec.structs import replace
+
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError, UsageError
 from gddc.model.plan import Gate, Plan, PlannedNode
 from gddc.state.decide import idle_builders
 from gddc.state.decide.builders.choice import builder_of
-from gddc.state.decide.facts import Progress
+from gddc.state.decide.facts import Facts, Progress
 from gddc.state.decide.gate import Documents, approval_of
 from gddc.state.decide.gates.human_review import replaced_unanswered
 from gddc.state.decide.history import History
@@ -24,10 +26,22 @@ class Reply(Frozen):
     """What the person saw: a receipt's id, or the digest of what they approve."""
     variant: int = 0
     reviews: tuple[int, ...] = ()
+    comments: tuple[ev.Comment, ...] = ()
+
+    @property
+    def has_words(self) -> bool:
+        return bool(self.note or self.comments)
 
     def about(self, key: str) -> ev.Answered:
         return ev.Answered(
-            self.gate, key, self.answer, self.by, self.note, self.variant, self.reviews
+            self.gate,
+            key,
+            self.answer,
+            self.by,
+            self.note,
+            self.variant,
+            self.reviews,
+            self.comments,
         )
 
 
@@ -52,7 +66,7 @@ def reply_rows(progress: Progress, reply: Reply, documents: Documents) -> Rows:
     if progress.cause == "left-main" and (departure := progress.facts.departure):
         if reply.answer != "retry":
             raise GddcError(f"{departure.reason}. Bring it back: gddc review {key} retry")
-        return [(key, departure.row), *(_review(progress, reply) if reply.note else ())]
+        return [(key, departure.row), *(_review(progress, reply) if reply.has_words else ())]
     return _review(progress, reply)
 
 
@@ -94,17 +108,26 @@ def _review(progress: Progress, reply: Reply) -> Rows:
         raise GddcError(f"{node.key} is a {node.type}, so there is nothing to build again")
     if reply.variant and not 1 <= reply.variant <= len(facts.variants):
         raise UsageError(f"{node.key} has no variant {reply.variant}")
+    if _is_stuck(progress) or progress.cause == "blocked":
+        _require_seen(reply, facts.receipt)
     if reply.answer == "retry":
-        if history.attempt.parked and (history.main.final or not reply.note):
+        if history.attempt.parked and (history.main.final or not reply.has_words):
             return relaunch_rows(progress, reply.by)
         if history.release.rolled_back and history.main.landings:
             raise GddcError(f"{node.key} is still being reverted. Run `doit` first.")
     starts_over = reply.answer == "retry" and (_is_stuck(progress) or progress.cause == "blocked")
     if not starts_over:
         _require_receipt(progress, reply)
-    answer = reply.about(facts.receipt)
+    answer = _without_hidden_quotes(reply, facts).about(facts.receipt)
     also = builder_of(facts).passes_on(facts, answer, starts_over)
     return [(subject, answer) for subject in (node.key, *also)]
+
+
+def _without_hidden_quotes(reply: Reply, facts: Facts) -> Reply:
+    """Comments go to a Builder, which must never see the hidden examples."""
+    hidden = f"{facts.rules.acceptance.hidden}/"
+    kept = (replace(c, quote="") if c.path.startswith(hidden) else c for c in reply.comments)
+    return replace(reply, comments=tuple(kept))
 
 
 def _require_receipt(progress: Progress, reply: Reply) -> None:

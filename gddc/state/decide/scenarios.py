@@ -10,7 +10,7 @@ from gddc.state.decide.stops import Remedy, Stop
 
 def upkeep(facts: Facts, gate: Gate) -> Decision:
     history = facts.history
-    may_have_some = facts.node.features or history.work.has_persons_commit
+    may_have_some = facts.node.features or history.work.persons_rounds
     if not (history.work.head and may_have_some) or facts.node.kind == "Spike":
         return None
     if not history.work.inspected or history.work.inspected.key != inspection_key(facts):

@@ -69,6 +69,12 @@ class TryOnBase(AtGate):
     key: str
 
 
+class Examine(AtGate):
+    """Flag the work, and try its tests without it."""
+
+    key: str
+
+
 class BuildVariants(AtGate):
     """Its variants must move first. The scheduler takes each like a node."""
 
@@ -119,7 +125,7 @@ class Release(AtGate):
 
 Effect = (
     Adopt | Publish | Sync | TakeMain | Inspect | Call | CheckScope | RunCheck | TryOnBase
-    | DeployPre | SettleMove | Revert | Push | Release | Propose | CloseTicket
+    | DeployPre | SettleMove | Revert | Push | Release | Propose | CloseTicket | Examine
 )  # fmt: skip
 Step = Stop | BuildVariants | Ride | Effect
 Decision = Step | Record | None

@@ -46,7 +46,7 @@ class Remedy(Frozen):
         return "".join(f" --{name} {value}" for name, value in given.items() if value)
 
     def __str__(self) -> str:
-        words = (self.word, "ok", self.node) if self.verb == "gate" else (self.node, self.word)
+        words = (self.word, "accept", self.node) if self.verb == "gate" else (self.node, self.word)
         line = " ".join(filter(None, ("gddc", self.verb, *words))) + self.options
         return "doit" if self.verb == "doit" else line
 
@@ -60,8 +60,8 @@ class Stop(Frozen):
     """Where else its receipt can be answered."""
     short_of: Gate | None = None
     """The gate that it has not passed, if it has a receipt even so."""
-    has_asks: bool = False
-    """To accept its receipt is also to grant those."""
+    needs_a_look: bool = False
+    """Its receipt has asks or flags, so it is never listed as one among many."""
     questions: tuple[str, ...] = ()
     """What its agents have asked, and its owner has not answered."""
 

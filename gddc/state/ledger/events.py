@@ -4,11 +4,12 @@ A row's subject is a node, a variant, a graph, a repo, a service, or the root.
 """
 
 import shlex
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from msgspec import field
+from msgspec import Meta, field
 
 from gddc.model.base import Frozen
+from gddc.model.evidence import Flag, Proof
 from gddc.model.node import Check
 from gddc.model.plan import Gate, PlannedNode, Role, is_builder
 from gddc.model.result import Ask, Result
@@ -233,6 +234,21 @@ class TriedOnBase(Frozen):
     """`recovered`: it was red there and is no longer. `outdated`: it is red, and main has moved."""
 
 
+class Examined(Frozen):
+    """What the work of a round proves, and what a person should look at."""
+
+    key: str
+    flags: tuple[Flag, ...] = ()
+    proof: Proof | None = None
+
+
+class TriedTests(Frozen):
+    """`[g2]` has been run on a tree that has the tests of the work, and nothing else of it."""
+
+    key: str
+    proof: Proof
+
+
 class Submitted(Frozen):
     contract: str
     by: str
@@ -286,6 +302,29 @@ class ReceiptIssued(Frozen):
     receipt: str
 
 
+class Comment(Frozen):
+    """A person's words about some lines of the work."""
+
+    path: str
+    first: Annotated[int, Meta(ge=1)]
+    last: Annotated[int, Meta(ge=1)]
+    text: str
+    quote: str = ""
+    """The lines as they were shown."""
+    is_on_removed: bool = False
+    """The numbers are those of the file before the work."""
+
+    @property
+    def place(self) -> str:
+        lines = f"{self.first}-{self.last}" if self.last > self.first else self.first
+        return f"{self.path}:{lines}{' (removed lines)' * self.is_on_removed}"
+
+    @property
+    def words(self) -> str:
+        quoted = (f"> {line}".rstrip() for line in self.quote.splitlines())
+        return "\n".join((f"On {self.place}:", *quoted, self.text))
+
+
 class Answered(Frozen):
     gate: Gate
     key: str
@@ -296,6 +335,12 @@ class Answered(Frozen):
     variant: int = 0
     reviews: tuple[int, ...] = ()
     """The reviews on GitHub that it stands for."""
+    comments: tuple[Comment, ...] = ()
+
+    @property
+    def request(self) -> str:
+        """All that the person has written, as a Builder gets it."""
+        return "\n\n".join(filter(None, (self.note, *(each.words for each in self.comments))))
 
     @property
     def is_retry(self) -> bool:
@@ -491,6 +536,12 @@ class Probed(Frozen):
     hindrances: tuple[Hindrance, ...] = ()
 
 
+class PassedOnBase(Frozen):
+    """A check has passed on a tree that is no node's work. Its subject is a graph."""
+
+    key: str
+
+
 class Outage(Frozen):
     """An executor, or GitHub, has refused to serve."""
 
@@ -563,5 +614,5 @@ Event = (
     | ReleaseStarted | ReleaseEnded | Outage | Recovered | Notified | Proposing | Proposed
     | ProposalEnded | Asked | Delivered | MergedOutside | TicketClosed | Stacked | LeftMain
     | CheckedOnGitHub | Enqueuing | Dequeued | Joined | Followed | Cleared | Held | LeftTrain
-    | BothAdded | Swept | TriedOnBase
+    | BothAdded | Swept | TriedOnBase | Examined | TriedTests | PassedOnBase
 )  # fmt: skip

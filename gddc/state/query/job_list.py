@@ -72,7 +72,8 @@ def _own_jobs(project: Project, node: PlannedNode) -> list[JobRecord]:
             continue
         jobs.append(_labelled(job, label))
     for name, label in labels.items():
-        title = f"{label.title} on main" if name.startswith("g0-") else label.title
+        where = {"g0": " on main", "tests": " with only the tests"}.get(name.partition("-")[0], "")
+        title = label.title + where
         jobs.append(_labelled(JobRecord((), title, label.at, home / name), label))
     jobs.sort(key=lambda job: job.at)
     may_run = is_in_hand(project.layout, node.subject)

@@ -37,6 +37,15 @@ def was_ever_green(project: Project, node: PlannedNode, check: Check) -> bool:
     )
 
 
+def has_passed(project: Project, key: str) -> bool:
+    """Whether the check with this key is known to be green, for any node or for none."""
+    query = (
+        "SELECT 1 FROM events WHERE kind IN ('PassedOnBase', 'Checked') AND instr(data, ?) "
+        "AND coalesce(json_extract(data, '$.ok'), 1) LIMIT 1"
+    )
+    return bool(project.ledger.select(query, [f'"key":"{key}"']))
+
+
 def has_flaked(project: Project, check: Check) -> bool:
     return _has_run(project, check, "json_extract(data, '$.flaked')")
 

@@ -25,7 +25,7 @@ def freezes_tests(facts: Facts) -> bool:
 def may_change_tests(facts: Facts, step: Call) -> bool:
     """A person or a Reviewer may well have asked for a better test."""
     cause, retries = cause_of(facts, step), facts.history.answers.retries
-    has_a_note = cause == "owner's note" and bool(retries and retries[-1].note)
+    has_a_note = cause == "owner's note" and bool(retries and retries[-1].request)
     return has_a_note or cause == "Reviewer's finding"
 
 

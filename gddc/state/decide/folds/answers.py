@@ -1,7 +1,7 @@
 """What has passed between a node and its owner: receipts, answers and notes."""
 
 from collections.abc import Mapping
-from typing import TypeVar, assert_never
+from typing import TYPE_CHECKING, TypeVar, assert_never
 
 from msgspec import field
 from msgspec.structs import replace
@@ -9,6 +9,9 @@ from msgspec.structs import replace
 from gddc.model.base import Frozen
 from gddc.model.plan import Gate
 from gddc.state.ledger import events as ev
+
+if TYPE_CHECKING:
+    from gddc.state.decide.history import History
 
 T = TypeVar("T")
 Events = ev.ReceiptIssued | ev.Answered | ev.Noted | ev.LeftMain
@@ -23,6 +26,8 @@ class Answers(Frozen):
     notes: tuple[ev.Noted, ...] = ()
     questions: tuple[str, ...] = ()
     """What has been asked of its owner since their last answer."""
+    reviews: tuple[tuple[ev.Answered, ev.Head | None], ...] = ()
+    """Each answer to a receipt, with the work that it was about."""
 
     @property
     def last_receipt(self) -> str | None:
@@ -31,9 +36,9 @@ class Answers(Frozen):
     @property
     def requests(self) -> tuple[str, ...]:
         """What its owner has asked for when sending it back."""
-        return tuple(retry.note for retry in self.retries if retry.note)
+        return tuple(retry.request for retry in self.retries if retry.request)
 
-    def after(self, event: Events, before: object) -> "Answers":
+    def after(self, event: Events, before: "History") -> "Answers":
         match event:
             case ev.ReceiptIssued():
                 return replace(self, receipts=(*self.receipts, event.receipt))
@@ -42,7 +47,11 @@ class Answers(Frozen):
                 retries = (*self.retries, event) if event.is_retry else self.retries
                 taken = (*self.reviews_taken, *event.reviews)
                 now = replace(self, given=given, retries=retries, reviews_taken=taken)
-                return replace(now, questions=()) if event.gate == "human-review" else now
+                if event.gate != "human-review":
+                    return now
+                return replace(
+                    now, questions=(), reviews=(*self.reviews, (event, before.work.head))
+                )
             case ev.Noted():
                 asked = (event.text,) * (event.topic == "needs" and event.by != "gddc")
                 notes, questions = (*self.notes, event), (*self.questions, *asked)

@@ -19,7 +19,9 @@ class Calls(Frozen):
     ended: tuple[ev.CallEnded, ...] = ()
     submission: ev.Submitted | None = None
     claim: Result = Result()
-    """What its builder last said of the work."""
+    """What its builders say of the work as a whole."""
+    is_claim_built: bool = False
+    """It tells of something that was built, and not only of tests, or of why nothing was."""
     artifacts: Mapping[str, str] = field(default_factory=dict)
     """The job that last gave each receipt artifact."""
 
@@ -38,13 +40,28 @@ class Calls(Frozen):
         given = dict.fromkeys(event.artifacts, event.job)
         now = replace(self, artifacts={**self.artifacts, **given})
         match event:
-            case ev.CallEnded(result=result):
-                is_claim = event.how == "exited" and is_builder(event.role) and result.summary
+            case ev.CallEnded():
                 ended = self.ended if event.how == "unstarted" else (*self.ended, event)
-                claim = result if is_claim else self.claim
-                return replace(now, running=None, ended=ended, claim=claim)
+                now = replace(now, running=None, ended=ended)
+                has_said = event.how == "exited" and is_builder(event.role)
+                return now._claiming(event) if has_said else now
             case ev.Submitted():
-                return replace(now, submission=event, claim=Result(event.note))
+                return replace(now, submission=event, claim=Result(event.note), is_claim_built=True)
             case ev.Delivered():
                 return replace(now, claim=Result(event.summary)) if event.summary else now
         assert_never(event)
+
+    def _claiming(self, call: ev.CallEnded) -> "Calls":
+        """A build round adds to the claim. A repair leaves it, unless it gives a new one."""
+        said, so_far = call.result, self.claim.summary
+        builds = call.gate == "build" and not (call.changed_nothing or said.blocked)
+        if said.claim:
+            whole = said.claim
+        elif not (self.is_claim_built and so_far):
+            whole = said.summary or so_far
+        else:
+            whole = f"{so_far}\n{said.summary}" if builds and said.summary not in so_far else so_far
+        criteria = {each.number: each for each in (*self.claim.criteria, *said.criteria)}
+        is_built = self.is_claim_built or bool(said.claim or (builds and said.summary))
+        claim = Result(whole, criteria=tuple(criteria.values()))
+        return replace(self, claim=claim, is_claim_built=is_built)

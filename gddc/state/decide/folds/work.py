@@ -20,7 +20,7 @@ class Work(Frozen):
     """The row that made `head`, until the branch has been moved there."""
     rounds: int = 0
     round_commit: str = ""
-    has_persons_commit: bool = False
+    persons_rounds: tuple[int, ...] = ()
     touched: str = ""
     """The last commit that could have brought scenarios: a person's, or a move."""
     behind: bool = True
@@ -51,7 +51,9 @@ class Work(Frozen):
             case ev.Round(head=head):
                 now = replace(self._at(event), rounds=self.rounds + 1, round_commit=head.commit)
                 if event.author == "person":
-                    return replace(now, touched=head.commit, has_persons_commit=True)
+                    return replace(
+                        now, touched=head.commit, persons_rounds=(*self.persons_rounds, now.rounds)
+                    )
                 return now
             case ev.Moved():
                 return replace(self._at(event), behind=self.behind and not event.took_main)

@@ -1,7 +1,5 @@
 """human-review: a person has accepted the receipt."""
 
-from msgspec.structs import replace
-
 from gddc.model.text import some
 from gddc.state.decide.builders.choice import builder_of
 from gddc.state.decide.facts import Facts
@@ -23,9 +21,13 @@ def _decide(facts: Facts) -> Decision:
     variant = builder_of(facts).offered_variant(facts)
     named = receipt if replaced_unanswered(facts) else ""
     remedy = Remedy("review", facts.node.key, "accept", variant, named)
-    asked = f", and it asks to change {some([ask.path for ask in facts.asks])}" * bool(facts.asks)
-    stop = Stop("receipt", "human-review", f"its receipt needs your answer{asked}", remedy)
-    return route.present(facts, replace(stop, has_asks=bool(facts.asks)))
+    asked, flagged = [ask.path for ask in facts.asks], facts.history.findings.flags
+    reason = "its receipt needs your answer" + f", and it asks to change {some(asked)}" * bool(
+        asked
+    )
+    reason += f", and it is flagged: {some([flag.line for flag in flagged], 2)}" * bool(flagged)
+    stop = Stop("receipt", "human-review", reason, remedy, needs_a_look=facts.needs_a_person)
+    return route.present(facts, stop)
 
 
 def replaced_unanswered(facts: Facts) -> bool:
