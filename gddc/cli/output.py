@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 
 import click
 import msgspec
@@ -9,6 +10,8 @@ import msgspec
 from gddc.model.text import printable
 
 _COLOURS = {"error": "red", "warning": "yellow"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan", "d": "yellow"}
+_DIFF_LINE = re.compile(r"^(?:[-+@]|diff ).*", re.MULTILINE)
 
 
 def echo(text: str, *, err: bool = False) -> None:
@@ -30,3 +33,14 @@ def echo_in_colour(diagnostics: str) -> None:
 def echo_warnings(warnings: list[str]) -> None:
     for warning in warnings:
         echo(f"warning: {warning}", err=True)
+
+
+def coloured_diff(patch: str) -> str:
+    if os.environ.get("NO_COLOR") or not sys.stdout.isatty():
+        return patch
+    return _DIFF_LINE.sub(lambda line: click.style(line[0], _DIFF_COLOURS[line[0][0]]), patch)
+
+
+def page_diff(patch: str) -> None:
+    """In a terminal it goes through the pager."""
+    click.echo_via_pager(coloured_diff(patch.removesuffix("\n")))

@@ -7,7 +7,7 @@ from typing import get_args
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate, PlannedNode
-from gddc.model.text import one_line
+from gddc.model.text import indented, one_line, plural, shortened
 from gddc.state.decide import idle_builders
 from gddc.state.decide.approvals import is_accepted
 from gddc.state.decide.facts import Facts, Progress
@@ -37,8 +37,9 @@ class Item(Frozen, gc=True):
 
     @property
     def answers(self) -> tuple[Answer, ...]:
-        """Those that a receipt, or a parked node's question, can have."""
         stop, facts = self.progress.stop, self.progress.facts
+        if not self.is_receipt:
+            return ("accept", "block")
         if stop is None or not stop.awaits_answer:
             return ("retry",)
         is_offered = {
@@ -50,13 +51,14 @@ class Item(Frozen, gc=True):
     @property
     def heading(self) -> str:
         if self.is_receipt and self.progress.cause == "parked":
-            return "Question"
+            history = self.progress.history
+            return "Question" if history.answers.questions or history.calls.is_blocked else "Park"
         own: dict[Gate, str] = {"zones": "Red zones", "human-review": "Receipt"}
         return own.get(self.gate) or approval_of(self.gate).heading
 
 
 def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
-    """Lists the approvals and receipts that wait for a person.
+    """Lists the approvals, receipts and parks that wait for a person.
 
     What unblocks the most comes first, but the receipts of a train keep its order.
     Scenarios and plans are listed even while their node's dependencies are open.
@@ -71,8 +73,8 @@ def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
         if "g2" in facts.gates and facts.recipe.zones and not is_accepted(facts.zones):
             zoned[facts.recipe.zones].append(progress)
         items += [Item(gate, progress, seen, count) for gate, seen in _unapproved(project, facts)]
-        has_words = facts.history.answers.questions or facts.history.calls.is_blocked
-        if progress.cause == "receipt" or (progress.cause == "parked" and has_words):
+        is_parked = progress.cause == "parked" and node.type == "capability"
+        if progress.cause == "receipt" or is_parked:
             items.append(Item("human-review", progress, facts.receipt, count))
     held = [
         Item("zones", nodes[0], zones, max(len(nodes), *(behind[n.node.key] + 1 for n in nodes)))
@@ -110,10 +112,28 @@ def _open_descendants(open_nodes: list[Progress]) -> dict[str, int]:
     return counts
 
 
+def headline_of(item: Item) -> str:
+    """What must stay in sight while a person answers."""
+    facts, findings = item.progress.facts, item.progress.history.findings
+    counts = {
+        "ask": facts.asks,
+        "flag": findings.flags,
+        "question": facts.history.answers.questions,
+    }
+    parts = [item.node.key, shortened(item.node.title, 40)]
+    if item.is_receipt:
+        parts += (plural(len(found), noun) for noun, found in counts.items() if found)
+        parts += [findings.proof.says] if findings.proof else []
+    return " · ".join(parts)
+
+
 def page_of(project: Project, item: Item) -> str:
     facts, node = item.progress.facts, item.node
     if item.is_receipt:
-        return receipt.as_text(receipt.receipt_of(project, item.progress), with_commands=False)
+        text = receipt.as_text(receipt.receipt_of(project, item.progress), with_commands=False)
+        if (parked := facts.history.attempt.parked) and not facts.history.calls.is_blocked:
+            text += f"\nParked: {one_line(parked.reason)}\n{indented(parked.detail, '  ')}"
+        return text
     if item.gate == "zones":
         lines = ["Work in these paths needs an approved plan, and gets the deepest checks:"]
         for zone in facts.rules.red_zones:
