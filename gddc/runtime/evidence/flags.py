@@ -57,7 +57,7 @@ def flags_of(
         if not path.endswith(_PROSE):
             before, after = Counter(_SKIP.findall(old)), Counter(_SKIP.findall(new))
             skips[path] = after - before
-            moved += before if not change.new else Counter()
+            moved += before - after
     for path, added in skips.items():
         if markers := added - moved:
             marker = next(iter(markers)).decode().rstrip("('\"` ")

@@ -31,6 +31,15 @@ _CHECKERS = frozenset((
 _SHARED_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "package.json", "Cargo.toml")
 _SECTION = re.compile(r"^\[(?:tool:)?(\w+)[^\n]*\n((?:(?!\[)[^\n]*\n)*)", re.MULTILINE)
 _ACTION_VERSION = re.compile(rb"^([ \t-]*uses: *[\w./-]+)@.*", re.MULTILINE)
+_VERSION = rb"""["']?(?:pypy-?)?\d{1,3}\.\d[\w.-]{0,20}["']?"""
+_IN_A_LIST, _ON_ITS_LINE, _AS_A_VALUE = (
+    rb"(?:(?<=\[)|, ?)%b(?=[,\]])",
+    rb"^ *- %b *\n",
+    rb"version: %b",
+)
+_VERSIONS = re.compile(
+    b"|".join(place % _VERSION for place in (_IN_A_LIST, _ON_ITS_LINE, _AS_A_VALUE)), re.MULTILINE
+)
 
 
 class Judges:
@@ -52,7 +61,7 @@ class Judges:
             return None
         old, new = (trees.read(self._repo, side) for side in (change.old, change.new))
         if _CI.match(path):
-            is_a_bump = _ACTION_VERSION.sub(rb"\1", old) == _ACTION_VERSION.sub(rb"\1", new)
+            is_a_bump = _without_versions(old) == _without_versions(new)
             return None if is_a_bump and old != new else "is part of CI"
         before, after = (self._sections(path, data) for data in (old, new))
         changed = sorted(key for key in before | after if before.get(key) != after.get(key))
@@ -75,6 +84,11 @@ class Judges:
         found = {key: value for key, value in tables.items() if key in _CHECKERS}
         scripts = _inner(tables, "scripts")
         return found | {f"the script `{n}`": scripts.get(n) for n in self._scripts.named_in(path)}
+
+
+def _without_versions(settings: bytes) -> bytes:
+    """Which versions of an action or a language CI uses is routine, and switches nothing off."""
+    return _VERSIONS.sub(b"", _ACTION_VERSION.sub(rb"\1", settings))
 
 
 def _inner(table: dict[str, Any], key: str) -> dict[str, Any]:
