@@ -14,7 +14,7 @@ from world import CHECKOUT
 def play(shell, gddc):
     """Runs the demo, and then the commands that it prints."""
     output = shell.run(gddc, "demo", shell.root, cwd=shell.home)
-    for line in shell.stdout.rpartition("and go on:\n")[2].splitlines():
+    for line in shell.stdout.rpartition("and go on:\n")[2].splitlines()[:-2]:
         last = shell.run(*shlex.split(line), cwd=shell.home, code=None if "doit" in line else 0)
     assert last.count("landed on main") == 3
     return output

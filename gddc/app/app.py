@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from gddc.host import imports, plan_store
 from gddc.host.layout import Layout
+from gddc.host.sources import source_digests
+from gddc.model.base import digest
 from gddc.model.errors import StalePlanError, UsageError
 from gddc.model.plan import PlannedNode
 from gddc.model.text import nearest, some
@@ -47,6 +49,16 @@ class App:
         """Lets go of the ledger and of git. A later use opens them again, with today's sources."""
         if project := vars(self).pop("project", None):
             project.close()
+
+    def version(self) -> str:
+        """Names the state of the ledger and the branches. It takes in an edit of the sources."""
+        project = vars(self).get("project")
+        if project and project.plan.sources != source_digests(self.layout.root):
+            self.close()
+        project = self.project
+        works = set(filter(None, map(project.find_work_repo, project.plan.graphs)))
+        tips = sorted(digest(w.find_main_tip(), w.repo.branches("change/")) for w in works)
+        return digest(project.plan.sources, project.ledger.last_id(), tips)
 
     def node(self, name: str) -> PlannedNode:
         """The node called `GRAPH/ID`, or `ID` where that is unique."""

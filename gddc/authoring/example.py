@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gddc.host import trees
 from gddc.host.git import Git
+from gddc.host.layout import DODO
 from gddc.host.repo import Repo
 from gddc.host.shipped import SHIPPED
 from gddc.model.errors import GddcError
@@ -34,19 +35,26 @@ def copy_example(root: Path, *, confined: bool, shares_network: bool) -> None:
     sandbox += ['mode = "off"'] if not confined else ['network = "shared"'] * shares_network
     rules.write_text("\n".join([rules.read_text(), "[sandbox]", *sandbox, ""]))
     _make_repo(root / "examples/notes", root / "examples/scenarios")
+    # A heartbeat, and so `serve --run`, runs only a graph that is committed.
+    (root / ".gitignore").write_text(f"/examples/notes*\n/{DODO}\n__pycache__/\n")
+    _commit_all(root, "Plan the next features of notes\n")
+
+
+def _commit_all(folder: Path, message: str) -> tuple[Repo, str]:
+    git = Git(folder, "-c", "core.excludesFile=/dev/null")
+    git.raw("init", "--quiet", "--initial-branch=main")
+    git.raw("config", "commit.gpgSign", "false")
+    git.raw("add", "--all")
+    repo = Repo(folder, must_be_top=True)
+    repo.set_ref("refs/heads/main", main := repo.commit(git.text("write-tree"), [], message))
+    return repo, main
 
 
 def _make_repo(folder: Path, scenarios: Path) -> None:
     """Commits the example's program to main, and each node's scenarios to its branch."""
-    git = Git(folder)
-    git.raw("init", "--quiet", "--initial-branch=main")
-    git.raw("config", "commit.gpgSign", "false")
-    git.raw("add", "--all", "--force")
-    repo, tree = Repo(folder, must_be_top=True), git.text("write-tree")
-    main = repo.commit(tree, [], "Add and list notes\n")
-    repo.set_ref("refs/heads/main", main)
+    repo, main = _commit_all(folder, "Add and list notes\n")
     for node in scenarios.iterdir():
-        with_scenarios = tree
+        with_scenarios = repo.tree_of(main)
         for path in node.rglob("*.feature"):
             name, blob = str(path.relative_to(node)), trees.store(repo, path.read_bytes())
             with_scenarios = trees.with_entry(repo, with_scenarios, name, blob)

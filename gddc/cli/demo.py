@@ -57,6 +57,8 @@ def command(folder: Path | None, no_run: bool) -> None:
     lines = [[*gddc, waiting[0]], *([*gddc, key, "accept"] for key in waiting)]
     for line in (*lines, [str(programs / "doit"), "-f", str(root / DODO)]):
         echo(f"  {shlex.join(line)}")
+    echo("Or review it in a browser, where each accept lands at once:")
+    echo(f"  {shlex.join([*gddc[:-1], 'serve', '--run'])}")
 
 
 def _programs() -> Path:

@@ -1,11 +1,9 @@
 import signal
-import subprocess
-import sys
-import threading
 
 import click
 
 from gddc.app import heartbeat
+from gddc.app.ticker import Ticker
 from gddc.cli.opening import open_app
 from gddc.cli.options import duration, graphs_argument, person, text_option
 from gddc.cli.output import echo
@@ -28,28 +26,13 @@ def command(graphs: tuple[str, ...], every: str, pull: bool, dry_run: bool) -> N
         if not period:
             raise UsageError(f"--every cannot be `{every}`. Write a time such as 90s, 5m or 1h.")
         flags = ["--pull"] * pull + ["--dry-run"] * dry_run
-        command = ["-C", str(open_app().layout.root), "heartbeat", *flags, "--", *graphs]
-        _repeat(command, period.total_seconds())
+        root, seconds = open_app().layout.root, period.total_seconds()
+        ticker = Ticker(root, [*flags, "--", *graphs], seconds, quiet=False)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: ticker.stop.set())
+        ticker.run()
     elif dry_run:
         echo("\n".join(heartbeat.would_start(open_app(), graphs)) or "Nothing would start.")
     else:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # which ends a fetch too
         raise SystemExit(0 if heartbeat.tick(open_app(), graphs, pulls=pull) else 1)
-
-
-def _repeat(arguments: list[str], seconds: float) -> None:
-    """Runs gddc on a schedule. Each tick is a process, so a long or failed one holds up none."""
-    argv = [sys.executable, "-P", "-m", "gddc", *arguments]
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
-    ticks: list[subprocess.Popen[bytes]] = []
-    while not stop.is_set():
-        ticks = [tick for tick in ticks if tick.poll() is None]
-        if len(ticks) < 2:  # one that builds, and one that looks and tells
-            ticks.append(subprocess.Popen(argv, start_new_session=True))
-        stop.wait(seconds)
-    for tick in ticks:
-        tick.terminate()
-    for tick in ticks:
-        tick.wait()

@@ -18,7 +18,7 @@ COMMANDS = {
     "Start": ("init", "demo", "import", "schema"),
     "Plan": ("new-change", "sync", "check", "compile", "classify", "graph", "diff"),
     "Run": ("launch", "heartbeat", "park", "note", "submit"),
-    "Decide": ("sitting", "review", "resume", "gate"),
+    "Decide": ("serve", "sitting", "review", "resume", "gate"),
     "Look": ("status", "logs", "board", "inbox", "report"),
 }
 

@@ -49,6 +49,7 @@ def _environment(overrides: Path | None) -> "jinja2.Environment":
     environment.filters |= {
         "md": text.markdown,
         "some": text.some,
+        "plural": text.plural,
         "line": text.one_line,
         "block": text.indented,
         "printable": text.printable,

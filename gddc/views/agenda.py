@@ -40,6 +40,8 @@ class Item(Frozen, gc=True):
         stop, facts = self.progress.stop, self.progress.facts
         if not self.is_receipt:
             return ("accept", "block")
+        if stop and stop.cause == "blocked":
+            return ("accept", "retry") if self.node.type == "capability" else ("accept",)
         if stop is None or not stop.awaits_answer:
             return ("retry",)
         is_offered = {
@@ -58,12 +60,17 @@ class Item(Frozen, gc=True):
 
 
 def agenda(project: Project, only: PlannedNode | None = None) -> list[Item]:
+    return items_among(project, ProgressReader(project).of_open_nodes(), only)
+
+
+def items_among(
+    project: Project, open_nodes: list[Progress], only: PlannedNode | None = None
+) -> list[Item]:
     """Lists the approvals, receipts and parks that wait for a person.
 
     What unblocks the most comes first, but the receipts of a train keep its order.
     Scenarios and plans are listed even while their node's dependencies are open.
     """
-    open_nodes = ProgressReader(project).of_open_nodes()
     behind = _open_descendants(open_nodes)
     items, zoned = [], defaultdict(list)
     for progress in open_nodes:

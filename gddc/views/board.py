@@ -48,13 +48,18 @@ def _phase(progress: Progress, stop: Stop) -> Phase:
     return "Build" if has_begun else "Discover"
 
 
-def _svg(project: Project, shown: Sequence[Progress]) -> str:
+def svg_of(project: Project, shown: Sequence[Progress]) -> str:
     """The drawing of these nodes, or of the open ones if all are too many, or else nothing."""
     drawn = shown if len(shown) <= MOST_NODES else [each for each in shown if not each.is_closed]
     if not 0 < len(drawn) <= MOST_NODES:
         return ""
     svg = draw(drawing_of(project, drawn), "svg", links=True).decode()
     return svg[svg.find("<svg") :]
+
+
+def costs_of(project: Project, groups: Sequence[str]) -> dict[str, list[list[str]]]:
+    """A table for each of these groups, with its headings first and its total last."""
+    return {by: report.as_rows(report.report(project.ledger, [by])) for by in groups}
 
 
 def as_html(project: Project, shown: Sequence[Progress]) -> str:
@@ -65,13 +70,12 @@ def as_html(project: Project, shown: Sequence[Progress]) -> str:
         (each.node, receipt_of(project, each), patch_of(project, each.facts, _LONGEST_PATCH))
         for each in detailed
     ]
-    costs = {by: report.as_rows(report.report(project.ledger, [by])) for by in ("node", "model")}
     return render(
         "board.html",
         name=one_line(project.layout.root.name),
         board=board,
-        svg=_svg(project, shown),
+        svg=svg_of(project, shown),
         details=details,
         detailed={each.node.key for each in detailed},
-        costs=costs,
+        costs=costs_of(project, ("node", "model")),
     )

@@ -26,8 +26,12 @@ class Running(msgspec.Struct, frozen=True):
     """Why the last action cannot be shown."""
 
     @property
+    def time(self) -> str:
+        return clock(self.seconds)
+
+    @property
     def line(self) -> str:
-        parts = (self.job, clock(self.seconds), self.last_action or self.note)
+        parts = (self.job, self.time, self.last_action or self.note)
         return "  ".join(filter(None, parts))
 
 

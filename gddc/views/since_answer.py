@@ -50,7 +50,7 @@ def comments_of(project: Project, facts: Facts) -> list[CommentLine]:
     ]
     if not (comments and (sides := since_answer(project, facts))):
         return [CommentLine(each.place, each.quote, each.text, "", False) for each in comments]
-    repo, secrets = project.work_repo(facts.node.graph).repo, secrets_for(project, facts)
+    repo, secrets = project.work_repo(facts.node.graph).repo, secrets_for(project, facts.node)
     changed = {file.old_path: file for file in diffs.summary(repo, *sides[0]).files}
     found = []
     for each in comments:

@@ -8,6 +8,7 @@ import msgspec
 
 from gddc.host import diffs, trees
 from gddc.host.secrets import Secrets, copied_files
+from gddc.model.plan import PlannedNode
 from gddc.model.text import plural, printable
 from gddc.state.decide.facts import Facts, Progress
 from gddc.state.ledger.events import Head
@@ -47,9 +48,9 @@ def sides_of(project: Project, facts: Facts) -> Sides:
     return [(head.base, head.commit) for head in heads_of(project, facts)]
 
 
-def secrets_for(project: Project, facts: Facts) -> Secrets:
+def secrets_for(project: Project, node: PlannedNode) -> Secrets:
     """What is masked in a diff. Work that has one is red, but can still be looked at."""
-    work, rules = project.find_work_repo(facts.node.graph), facts.rules
+    work, rules = project.find_work_repo(node.graph), project.plan.rules(node)
     copies = copied_files(work.repo.top, rules.worktree.copy) if work else []
     return Secrets(rules.passed_variables, copies)
 
@@ -74,7 +75,7 @@ def patch_of(
             repo = project.work_repo(facts.node.graph).repo
             parts += [f"Variant {each.node.variant}\n".encode()] if each.node.variant else []
             parts.append(diffs.patch(repo, old, new, under))
-    data = secrets_for(project, facts).masked(b"".join(parts))
+    data = secrets_for(project, facts.node).masked(b"".join(parts))
     left = len(data) - (longest or len(data))
     cut = f"\n[{left:,} more bytes are not shown]" if left > 0 else ""
     return printable(data[:longest].decode(errors="replace")) + cut
@@ -82,7 +83,9 @@ def patch_of(
 
 def patch_of_file(project: Project, facts: Facts, path: str, most_lines: int = 60) -> str:
     repo, head = project.work_repo(facts.node.graph).repo, facts.head
-    patch = secrets_for(project, facts).masked(diffs.patch(repo, head.base, head.commit, [path]))
+    patch = secrets_for(project, facts.node).masked(
+        diffs.patch(repo, head.base, head.commit, [path])
+    )
     lines = printable(patch.decode(errors="replace")).splitlines()
     lines = [
         line[:200] for line in dropwhile(lambda line: not line.startswith(("@@", "Binary")), lines)

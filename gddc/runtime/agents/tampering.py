@@ -15,7 +15,8 @@ from gddc.state.ledger.events import MainMoving
 
 _MAIN = "the main branch"
 _OWN_STATE = (
-    ".gitignore", "cache", "locks", "nodes", "plan", "stamps", "board.html", "ledger.sqlite",
+    ".gitignore", "cache", "locks", "nodes", "plan", "stamps", "board.html", "desk.html",
+    "ledger.sqlite",
 )  # fmt: skip
 
 
