@@ -14,6 +14,7 @@ BENCHMARKS = (
     "runs",
     "train",
     "diff",
+    "desk",
     "heartbeat",
     "sandbox",
     "workers",

@@ -10,7 +10,7 @@ def test_red_zones_hold_all_but_spikes_until_they_are_approved_as_they_are(world
     world.quick(zone=RED)
     world.node("a")
     world.node("s", kind="Spike", paths=["src/s.txt"])
-    assert "gddc gate zones ok" in world.go()
+    assert "gddc gate zones accept" in world.go()
     assert world.states() == {"a": "zones", "s": "human-review"}
     world.doit("g:zones")
     assert world.code != 0
@@ -62,7 +62,7 @@ class TestScenarios:
         return world
 
     def test_there_must_be_one_to_approve(self, planned):
-        assert "gddc gate G1 ok g/a" in planned.go()
+        assert "gddc gate G1 accept g/a" in planned.go()
         assert "git switch -c change/a" in planned.gddc("gate", "G1", "ok", "a", code=1)
 
     def test_approval_holds_for_their_content(self, planned):

@@ -1,10 +1,5 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
-from world import require
-
-NASTY = "<img src=x onerror=\"document.title='run'\"><script>document.title='run'</script>"
+from desk import NASTY, browser
 
 
 @pytest.fixture
@@ -38,14 +33,10 @@ def test_the_board_goes_by_phase_and_status_names_what_holds_each_node(busy):
 
 @pytest.mark.slow
 def test_the_page_works_in_a_browser_alone_and_runs_nothing(busy):
-    require(shutil.which("chromium"), "Chromium")
     busy.gddc("board", "--html")
     url, asked = (busy.root / ".gddc/board.html").as_uri(), []
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=quiet
-        ).new_page()
+    with browser() as chromium:
+        page = chromium.new_page()
         page.on("request", lambda request: asked.append(request.url))
         page.goto(url)
         page.locator("svg a", has_text="asks").click()

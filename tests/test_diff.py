@@ -132,7 +132,7 @@ def test_with_a_ledger_it_names_the_work_and_answers_that_are_voided(base):
     base.node("a", why="New words")
     voided = [message for section, _, message in changes(base) if section == "voided"]
     assert voided == [
-        "is rebuilt, on top of `2 rounds (3 calls of unknown cost); the accept of owner at "
+        "is rebuilt, on top of `2 rounds (3 calls of unknown cost); the accept of Owner at "
         "human-review, which is void`"
     ]
 

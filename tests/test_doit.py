@@ -62,7 +62,7 @@ def test_a_named_gate_is_as_far_as_the_run_goes(chain):
     assert "U g/a:g2" in listed
     assert "R g/a:g3" in listed
     chain.doit(".gddc/stamps/g/a/g3", code=0)
-    assert (chain.code, chain.checks()) == (0, ["a full"])
+    assert (chain.code, chain.checks()) == (0, ["a full", "a unit"])
 
 
 def test_list_and_info_show_real_dependencies_and_targets(chain):

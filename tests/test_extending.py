@@ -51,7 +51,7 @@ def test_a_gate_that_a_person_opens(world, extend):
     text = text.replace("case.risk.human_plan", "True")
     extend("gddc/state/decide/gates/legal.py", "gddc/model/plan.py", '"tests"', '"legal",', text)
     world.node("a", plan="Ask first")
-    assert "next: gddc gate legal ok g/a" in world.gddc("launch", "a")
+    assert "next: gddc gate legal accept g/a" in world.gddc("launch", "a")
     world.gddc("gate", "legal", "ok", "a")
     world.doit()
     assert world.states() == {"a": "human-review"}

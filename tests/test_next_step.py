@@ -144,6 +144,7 @@ CLEARED = f"{BUILT} cleared"
 CONFLICT = "clash conflict round green green"
 RED = "round green red red mine"
 AFTER_MERGE = f"{QUICK}review.after_merge = true"
+UNATTENDED = f"{QUICK}review.always = false"
 BY_ISSUE = f"{BY_PULL_REQUEST}\nbuilder.executor = 'jules'"
 BY_PERSON = f"{QUICK}builder.executor = 'human'"
 
@@ -168,6 +169,10 @@ BY_PERSON = f"{QUICK}builder.executor = 'human'"
             "Call g2 builder-build",
         ),
         (QUICK, f"{BUILT} accept", "Merge merge"),
+        (UNATTENDED, BUILT, "Merge merge"),
+        (UNATTENDED, f"flagged {CLEARED}", "receipt human-review"),
+        (UNATTENDED, f"flagged {CLEARED} accept", "Merge merge"),
+        (AFTER_MERGE, f"flagged {CLEARED}", "receipt human-review"),
         (QUICK, f"{BUILT} accept landing", "SettleMove merge"),
         (QUICK, f"{BUILT} accept landing landed", "closed"),
         (QUICK, f"{BUILT} block", "blocked human-review"),

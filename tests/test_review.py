@@ -16,7 +16,8 @@ def chain(world):
 
 def test_a_run_stops_at_review_and_a_second_run_does_nothing(chain):
     assert chain.code != 0
-    assert chain.checks() == ["a unit", "a unit", "a full"]  # the first is g0's, on main
+    # The first is g0's, on main, and the last has only the tests.
+    assert chain.checks() == ["a unit", "a unit", "a full", "a unit"]
     assert "gddc review g/a accept" in chain.doit()
     assert (chain.calls(), chain.checks(), chain.landed()) == ([], [], [])
     a, b = chain.status().values()
@@ -33,7 +34,7 @@ def test_accept_lands_one_commit_and_builds_the_dependents(chain):
     assert chain.git("rev-parse", "main^") == before
     assert "Accepted by the owner" in chain.git("log", "-1")
     assert (chain.root / "src/a.txt").read_text() == "work 1\n"
-    assert chain.checks() == ["b unit", "b full"]
+    assert chain.checks() == ["b unit", "b full", "b unit"]
     assert chain.packet("b")["dependencies"] == [
         {"node": "g/a", "title": "Make a", "summary": "built a", "resolution": "Use src/a.txt"}
     ]
@@ -57,7 +58,7 @@ def test_retry_gives_one_more_round_with_the_note(chain):
 
 def test_block_holds_the_dependents_until_a_retry(chain):
     chain.gddc("review", "a", "block", "--note", "Not now")
-    assert "blocked by owner: Not now" in chain.doit()
+    assert "blocked by Owner: Not now" in chain.doit()
     assert (chain.code != 0, chain.calls(), chain.landed()) == (True, [], [])
     assert chain.states() == {"a": "rejected", "b": "pending"}
     chain.gddc("review", "a", "retry")

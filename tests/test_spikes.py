@@ -76,7 +76,7 @@ def test_steps_one_to_four_a_single_spike(project):
     )
     before = project.files()
     output = project.gddc("launch", "notes-sync")
-    assert "OK would bring to main docs/adr/0003-sync.md: Use git." in output
+    assert "Accepting would bring to main docs/adr/0003-sync.md: Use git." in output
     assert ("Paused at G4" in output, project.checks(), project.files()) == (True, [], before)
 
     # 4. Answer it. Only the ADR lands.

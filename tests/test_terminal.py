@@ -84,11 +84,12 @@ def test_receipts_with_their_diffs_and_variants(world, sit):
         "unblocks 1 node",
         "claim:    met. [bold]See the test",
         "command:  passed",
-        "+work 1",
         "press d",
     ):
         assert expected in shown
-    assert press(screen, "[q]uit", "a").count("+line") == 100
+    assert "+line" not in shown  # it would push the receipt off the screen
+    paged = press(screen, "[q]uit", "a")
+    assert (paged.count("+line"), "g/b · Make b" in paged.rpartition("+line")[2]) == (100, True)
     press(screen, "[y/n]", "y")
     press(screen, "[q]uit", "r")
     press(screen, "Note: ", "Shorter\n")

@@ -28,6 +28,8 @@ else:
     summary = f"Replayed the prepared `{edits.name}` edit." if edits.is_dir() else "No edit."
     if packet["notes"]:
         summary += f" A replay cannot act on the note: {packet['notes'][-1]}"
-    result = {"summary": summary}
+    prepared = edits.with_suffix(".json")  # what a Builder would say of that edit
+    has_words = prepared.exists() and not packet["notes"]
+    result = json.loads(prepared.read_text()) if has_words else {"summary": summary}
 
 Path(os.environ["GDDC_OUT"], "result.yaml").write_text(json.dumps({**result, "cost_usd": 0}))

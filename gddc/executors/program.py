@@ -10,6 +10,7 @@ from gddc.host.job_output import EventReader
 from gddc.model.base import Frozen
 from gddc.model.plan import is_builder
 from gddc.model.result import Tokens
+from gddc.model.rules import PROGRAMS
 
 Events = Iterator[dict[str, Any]]
 
@@ -79,6 +80,11 @@ class Program(Frozen):
 def program_named(name: str) -> Program:
     program: Program = importlib.import_module(f"gddc.executors.{name}").PROGRAM
     return program
+
+
+def login_files() -> list[Path]:
+    """Where the owner's programs keep their logins."""
+    return [each.own_folder() / n for each in map(program_named, PROGRAMS) for n in each.logins]
 
 
 def events_in(path: Path) -> Events:

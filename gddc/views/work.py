@@ -6,6 +6,7 @@ from itertools import dropwhile
 
 import msgspec
 
+from gddc.executors.program import login_files
 from gddc.host import diffs, trees
 from gddc.host.secrets import Secrets, copied_files
 from gddc.model.plan import PlannedNode
@@ -52,7 +53,7 @@ def secrets_for(project: Project, node: PlannedNode) -> Secrets:
     """What is masked in a diff. Work that has one is red, but can still be looked at."""
     work, rules = project.find_work_repo(node.graph), project.plan.rules(node)
     copies = copied_files(work.repo.top, rules.worktree.copy) if work else []
-    return Secrets(rules.passed_variables, copies)
+    return Secrets(rules.passed_variables, [*login_files(), *copies])
 
 
 def diff_of(project: Project, facts: Facts, head: Head) -> Diff:

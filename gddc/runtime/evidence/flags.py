@@ -19,7 +19,7 @@ _KEYS = {
     "an AWS key": rb"A[KS]IA(?![0-9A-Z]{9}EXAMPLE)[0-9A-Z]{16}\b",
     "a GitHub token": rb"g(?:h[pousr]_[A-Za-z0-9]{36}|ithub_pat_\w{22,})",
     "a GitLab token": rb"glpat-[\w-]{20}",
-    "an API key": rb"sk(?:-ant-[\w-]{20,}|-proj-[\w-]{20,}|-[A-Za-z0-9]{48}\b|_live_\w{20,})",
+    "an API key": rb"sk(?<!\wsk)(?:-(?:ant|proj)-[\w-]{20,}|-[A-Za-z0-9]{48}\b|_live_\w{20,})",
     "a Google key": rb"AIza[\w-]{35}(?![\w-])",
     "a Slack token": rb"xox[abprs]-\d{6,}-[\w-]{10,}",
     "an npm token": rb"npm_[A-Za-z0-9]{36}\b",

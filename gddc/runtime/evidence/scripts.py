@@ -59,11 +59,18 @@ class Scripts:
                 self._add(words[0], folder)
             if _RUNS_A_FILE.fullmatch(program):
                 self._follow_interpreter(arguments, folder)
-            for name in _OWN_FILES.get(program, ()):
-                self._add(posixpath.join(_value_of("-C", arguments), name), folder)
+            self._follow_runner(program, posixpath.join(folder, _value_of("-C", arguments)))
             if program in _PACKAGE_MANAGERS:
                 inside = _value_of("--prefix", arguments) or _value_of("-C", arguments)
                 self._follow_package(arguments, posixpath.join(folder, inside))
+
+    def _follow_runner(self, program: str, folder: str) -> None:
+        """If it has a file already, a new one under another of its names could take over."""
+        paths = [posixpath.normpath(posixpath.join(folder, n)) for n in _OWN_FILES.get(program, ())]
+        for name in _OWN_FILES.get(program, ()):
+            self._add(name, folder)
+        if not self.files.isdisjoint(paths):
+            self.files.update(paths)
 
     def _follow_interpreter(self, arguments: list[str], folder: str) -> None:
         first = next((word for word in arguments if not word.startswith("-")), "")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gddc.executors.program import program_named
+from gddc.executors.program import login_files, program_named
 from gddc.host.sandbox.toolchains import settings_with_a_login
 from gddc.host.secrets import Secrets, copied_files
 from gddc.model.rules import PROGRAMS
@@ -41,10 +41,8 @@ def usual_secrets() -> list[Path]:
 
 def secrets_of(site: Site) -> Secrets:
     """All that a node's jobs may have been given: variables, copied files and logins."""
-    programs = map(program_named, PROGRAMS)
-    logins = [each.own_folder() / name for each in programs for name in each.logins]
     copies = copied_files(site.repo.top, site.terms.worktree.copy)
-    return Secrets(site.terms.passed_variables, [*logins, *copies])
+    return Secrets(site.terms.passed_variables, [*login_files(), *copies])
 
 
 def env_files(folder: Path, depth: int = 2) -> Iterator[Path]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from gddc.executors.program import login_files
 from gddc.host.job_output import EventReader, LogReader
 from gddc.host.secrets import Secrets
 from gddc.model.rules import PROGRAMS
@@ -21,7 +22,7 @@ class ActionReader:
     def __init__(self, job: Path, executor: str, cwd: str) -> None:
         """Follows the transcript in `job`. Paths inside `cwd` are shown relative to it."""
         self.events, self._log = EventReader(job / "transcript.jsonl"), LogReader(job)
-        self._cwd, self._secrets = cwd, Secrets()
+        self._cwd, self._secrets = cwd, Secrets(files=login_files())
         self._from_program, self._session = _actions_of(executor), acp.Session()
         self._pieces: list[str] = []
         self._last: Action | None = None

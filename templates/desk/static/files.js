@@ -78,7 +78,10 @@ export function stepToFile(step) {
   const from = current();
   const isNewHere = !from || !from.contains(document.activeElement);
   const file = isNewHere ? (from ?? files[0]) : files[files.indexOf(from) + step];
-  if (!file) return;
+  if (file) goTo(file);
+}
+
+function goTo(file) {
   (one(".body:not([hidden]) table", file) ?? one(".fold", file)).focus({ preventScroll: true });
   file.scrollIntoView();
 }
@@ -93,6 +96,12 @@ export function toggleViewed() {
 
 document.addEventListener("shown", prepare);
 on("click", ".gap, .more-files", fill);
+on("click", "[data-go-to]", async (link) => {
+  const diff = link.closest(".diff");
+  const wanted = () => one(`[data-file="${link.dataset.goTo}"]`, diff);
+  while (!wanted() && (await fill(one(".more-files", diff))));
+  if (wanted()) goTo(wanted());
+});
 on("click", ".fold", (button) => fold(button.closest(".file"), button.ariaExpanded === "true"));
 on("change", ".viewed", (box) => {
   const file = box.closest(".file");

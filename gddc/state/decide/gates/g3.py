@@ -12,7 +12,7 @@ def _examine(facts: Facts) -> Decision:
     history, examined = facts.history, facts.history.findings.examined
     if not history.work.head or history.main.landed_round == history.work.rounds:
         return None
-    if examined is None and history.answers.last_receipt == facts.receipt:
+    if facts.is_accepted or (examined is None and history.answers.last_receipt == facts.receipt):
         return None  # a receipt that is out stays as it is
     commands = [check.command for _, check in checks_of(facts)]
     key = digest(commands, facts.node.patterns, facts.recipe.risk.tests_first)
