@@ -57,11 +57,6 @@ def svg_of(project: Project, shown: Sequence[Progress]) -> str:
     return svg[svg.find("<svg") :]
 
 
-def costs_of(project: Project, groups: Sequence[str]) -> dict[str, list[list[str]]]:
-    """A table for each of these groups, with its headings first and its total last."""
-    return {by: report.as_rows(report.report(project.ledger, [by])) for by in groups}
-
-
 def as_html(project: Project, shown: Sequence[Progress]) -> str:
     board = board_of(project, shown)
     cards = [*board["Release"], *board["Build"], *board["Done"], *board["Discover"]]
@@ -77,5 +72,5 @@ def as_html(project: Project, shown: Sequence[Progress]) -> str:
         svg=svg_of(project, shown),
         details=details,
         detailed={each.node.key for each in detailed},
-        costs=costs_of(project, ("node", "model")),
+        costs={by: report.table(project.ledger, by) for by in ("node", "model")},
     )

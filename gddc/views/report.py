@@ -18,6 +18,7 @@ _CAUSE = """, coalesce(json_extract(data, '$.cause'), CASE json_extract(data, '$
     WHEN 'agent-review' THEN iif(json_extract(data, '$.role') = 'reviewer', 'first build',
         'Reviewer''s finding')
     ELSE 'red check' END) AS cause"""
+_SCOPE = "at >= :since AND :node IN ('', node, graph || '/' || node)"
 _HEADINGS = ("calls", "tokens in", "cache", "out", "cost USD", "seconds")
 
 
@@ -32,9 +33,12 @@ class Totals(msgspec.Struct, frozen=True):
     seconds: float
 
 
+Groups = list[tuple[tuple[str, ...], Totals]]
+
+
 class Report(msgspec.Struct, frozen=True):
     by: Sequence[str]
-    rows: list[tuple[tuple[str, ...], Totals]]
+    rows: Groups
     total: Totals
     human_stops: int
     flakes: dict[str, int]
@@ -45,24 +49,32 @@ def report(
     ledger: Ledger, by: Sequence[str], *, node: str = "", executor: str = "", since: str = ""
 ) -> Report:
     """Sums the calls `by` names from GROUPS. `since` is a UTC time, as the ledger writes it."""
-    scope = "at >= :since AND :node IN ('', node, graph || '/' || node)"
     values = {"since": since, "node": node, "executor": executor}
+    [(stops,)] = ledger.select(f"SELECT count(*) FROM receipts WHERE {_SCOPE}", values) or [(0,)]
+    flakes = ledger.select(
+        "SELECT json_extract(data, '$.name'), count(*) FROM node_events WHERE kind = 'Checked' "
+        f"AND json_extract(data, '$.flaked') AND {_SCOPE} GROUP BY 1 ORDER BY 2 DESC, 1",
+        values,
+    )
+    return Report(by, *_sums(ledger, by, values), stops, dict(flakes))
+
+
+def table(ledger: Ledger, by: str) -> list[list[str]]:
+    """The sums of all calls, with the headings first and the total last."""
+    return _table([by], *_sums(ledger, [by], {"since": "", "node": "", "executor": ""}))
+
+
+def _sums(ledger: Ledger, by: Sequence[str], values: dict[str, str]) -> tuple[Groups, Totals]:
     sums = (
         "count(*), sum(tokens_in), sum(tokens_cached), sum(tokens_out), round(sum(cost_usd), 6), "
         f"count(*) - count(cost_usd), round(total(seconds), 1) FROM ({calls(_CAUSE)}) "
-        f"WHERE {scope} AND :executor IN ('', executor)"
+        f"WHERE {_SCOPE} AND :executor IN ('', executor)"
     )
     columns = ", ".join("graph || '/' || node" if name == "node" else name for name in by)
     query = f"SELECT {columns}, {sums} GROUP BY {columns} ORDER BY {columns}"
     rows = [(row[: len(by)], Totals(*row[len(by) :])) for row in ledger.select(query, values)]
     [total] = ledger.select(f"SELECT {sums}", values) or [(0, None, None, None, None, 0, 0.0)]
-    [(stops,)] = ledger.select(f"SELECT count(*) FROM receipts WHERE {scope}", values) or [(0,)]
-    flakes = ledger.select(
-        "SELECT json_extract(data, '$.name'), count(*) FROM node_events WHERE kind = 'Checked' "
-        f"AND json_extract(data, '$.flaked') AND {scope} GROUP BY 1 ORDER BY 2 DESC, 1",
-        values,
-    )
-    return Report(by, rows, Totals(*total), stops, dict(flakes))
+    return rows, Totals(*total)
 
 
 def as_json(found: Report) -> dict[str, object]:
@@ -81,15 +93,15 @@ def as_csv(found: Report) -> str:
     return text.getvalue()
 
 
-def as_rows(found: Report) -> list[list[str]]:
-    rows = [[*found.by, *_HEADINGS]]
-    rows += [[*(one_line(cell) or "-" for cell in key), *_cells(sums)] for key, sums in found.rows]
-    rows.append(["TOTAL", *[""] * (len(found.by) - 1), *_cells(found.total)])
+def _table(by: Sequence[str], groups: Groups, total: Totals) -> list[list[str]]:
+    rows = [[*by, *_HEADINGS]]
+    rows += [[*(one_line(cell) or "-" for cell in key), *_cells(sums)] for key, sums in groups]
+    rows.append(["TOTAL", *[""] * (len(by) - 1), *_cells(total)])
     return rows
 
 
 def as_text(found: Report) -> str:
-    rows = as_rows(found)
+    rows = _table(found.by, found.rows, found.total)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     aligns = "<" * len(found.by) + ">" * len(_HEADINGS)
     lines = [

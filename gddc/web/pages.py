@@ -14,7 +14,7 @@ from gddc.state.query.activity import condition
 from gddc.state.query.decisions import DecisionRecord, decision_records
 from gddc.state.query.progress import with_history
 from gddc.state.query.project import Project
-from gddc.views import board
+from gddc.views import board, report
 from gddc.views.agenda import Item, page_of
 from gddc.views.cost import cost_of
 from gddc.views.diff import files as diff_files
@@ -55,7 +55,9 @@ def page_at(app: App, now: Overview, address: forms.Address, ticker: Ticker | No
             phases, svg = board.board_of(project, everything), board.svg_of(project, everything)
             return Page("Graph", html("graph", board=phases, svg=svg))
         case "/costs":
-            tables = board.costs_of(project, ("cause", "model", "day", "node"))
+            tables = {
+                by: report.table(project.ledger, by) for by in ("cause", "model", "day", "node")
+            }
             return Page("Costs", html("costs", costs=tables, nodes=project.plan.nodes))
     return _node(app, now, app.node(unquote(address.path.removeprefix("/node/"))), address)
 

@@ -19,6 +19,7 @@ from gddc.app.ticker import Ticker
 from gddc.host.files import write_atomically
 from gddc.host.shipped import render
 from gddc.model.errors import GddcError
+from gddc.views.diff.colours import coloured
 from gddc.web.desk import Desk
 from gddc.web.guard import Keys
 from gddc.web.routes import application
@@ -56,6 +57,7 @@ def serve(
             (ticking := threading.Thread(target=ticker.run)).start()
             cleanup.callback(ticking.join)
             cleanup.callback(ticker.stop.set)
+        coloured("ready.py", "pass")  # the first use loads the lexers, and should not hold a page
         settings = uvicorn.Config(
             application(Desk(app, who, ticker), keys),
             log_level="error",

@@ -17,6 +17,7 @@ _CLASSES = (
     (token.Name.Builtin, "number"), (token.Name.Attribute, "name"), (token.Generic.Heading, "name"),
     (token.Generic.Subheading, "name"),
 )  # fmt: skip
+_WHOLE_NAMES = ("CMakeLists.txt", "Cargo.lock", "nginx.conf")
 _LONGEST_FILE, _LONGEST_LINE = 150_000, 1_000
 """Past these, a lexer would hold up the page."""
 
@@ -39,6 +40,10 @@ def coloured(path: str, text: str) -> list[list[Piece]]:
 
 @lru_cache(maxsize=256)
 def _lexer_for(name: str) -> type[Lexer] | None:
+    """It is slow to find, so files with one ending share the answer."""
+    stem, dot, ending = name.rpartition(".")
+    if stem not in ("", "any") and name not in _WHOLE_NAMES:
+        return _lexer_for(f"any{dot}{ending}")
     return find_lexer_class_for_filename(name)
 
 
