@@ -31,6 +31,12 @@ def test_the_board_goes_by_phase_and_status_names_what_holds_each_node(busy):
     assert busy.status()["last"]["reason"] == "waits for g/later; g/stuck is parked at g2"
 
 
+def test_a_rejected_node_is_not_done(busy):
+    busy.gddc("review", "asks", "block")
+    phases = busy.json("board", "--json")["phases"]
+    assert (phases["Done"], "g/asks" in phases["Build"]) == (["g/done"], True)
+
+
 @pytest.mark.slow
 def test_the_page_works_in_a_browser_alone_and_runs_nothing(busy):
     busy.gddc("board", "--html")

@@ -39,8 +39,10 @@ def board_of(project: Project, shown: Sequence[Progress]) -> dict[Phase, list[Ca
 
 def _phase(progress: Progress, stop: Stop) -> Phase:
     history = progress.history
-    if stop.state in ("closed", "rejected", "rolled-back"):
+    if stop.state == "closed":
         return "Done"
+    if stop.state in ("rejected", "rolled-back"):  # its next step is a `retry`
+        return "Build" if history.work.head or history.main.has_landed else "Discover"
     is_built = history.main.final or stop.gate in ("pre", "human-review", "merge", "release")
     if is_built and stop.state != "parked":
         return "Release"
