@@ -56,7 +56,7 @@ class App:
         if project and project.plan.sources != source_digests(self.layout.root):
             self.close()
         project = self.project
-        works = set(filter(None, map(project.find_work_repo, project.plan.graphs)))
+        works = project.work_repos()
         tips = sorted(digest(w.find_main_tip(), w.repo.branches("change/")) for w in works)
         return digest(project.plan.sources, project.ledger.last_id(), tips)
 

@@ -81,5 +81,5 @@ def _work(turn: Turn, facts: Facts, ref: str) -> list[ev.Event]:
             raise GddcError(f"`{ref}` has nothing that is not on {turn.work.main}")
         return []
     if facts.tip and found.head.base != facts.tip and not turn.repo.is_ancestor(facts.tip, commit):
-        set_aside(turn, facts.tip)
+        set_aside(turn.repo, turn.node.slug, facts.tip)
     return [found]

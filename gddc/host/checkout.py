@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from gddc.host import file_system, filters, oddities, stand_in, trees
+from gddc.host import file_system, filters, oddities, stand_in, trees, worktrees
 from gddc.host.edits import Edits, files_under, fingerprint
 from gddc.host.files import read_if_there, remove, write_atomically
 from gddc.host.git import Git, GitError, join_fields
@@ -25,7 +25,6 @@ from gddc.model.text import one_line
 
 _PLAIN_INDEX = ("sparseCheckout", "splitIndex", "untrackedCache", "ignoreStat", "bare", "safecrlf")
 _SEES_EVERY_EDIT = ("trustctime=true", "checkStat=default")
-_OURS = ".gddc"
 _LITTER = re.compile(r"(^|/)(\.|__pycache__/|node_modules/|venv/)|~$")
 _MOST_IGNORED = 100
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -42,6 +41,8 @@ class Mark(Frozen):
     """The git repos that those settings put there. Nothing in them is committed."""
     checks: tuple[str, ...] = ()
     """The keys of the checks that have passed here, and left their output."""
+    owner: str = ""
+    """Names the root that made it, since several may work on one repo."""
 
 
 class Supply(Frozen):
@@ -59,25 +60,12 @@ class Snapshot(Frozen):
     """Some of the new files that the project would have, and its user's own ignore rules hide."""
 
 
-def claim(folder: Path) -> None:
-    """Makes the folder of worktrees. gddc deletes in it, so it must hold nothing else."""
-    others = set(os.listdir(folder)) if folder.is_dir() else set()
-    if others and not (folder / _OURS).is_dir():
-        raise GddcError(
-            f"{folder} has files that gddc did not put there. "
-            "Move them, or name another folder in [parallel] folder."
-        )
-    (folder / _OURS).mkdir(parents=True, exist_ok=True)
-    if not (folder / ".gitignore").exists():
-        write_atomically(folder / ".gitignore", b"*\n")
-
-
 class Checkout:
-    def __init__(self, repo: Repo, folder: Path, name: str, hidden: str) -> None:
+    def __init__(self, repo: Repo, folder: Path, name: str, hidden: str, owner: str = "") -> None:
         """The checkout `name` in `folder`. `hidden` is a path to leave out, or empty."""
-        self.path = folder / name
+        self.path, self.owner = folder / name, owner
         self._repo, self._hidden = repo, hidden
-        self._ours = folder / _OURS
+        self._ours = folder / worktrees.OURS
         self._state = self._ours / name
 
     @property
@@ -129,7 +117,7 @@ class Checkout:
             else:
                 remove(self.path / path)
                 (self.path / path).mkdir()
-        self.set_mark(Mark(tree, self._hidden))
+        self.set_mark(Mark(tree, self._hidden, owner=self.owner))
 
     def _renew_manifests(self) -> None:
         """Unless one of these is newer, uv skips a project's build, and what that generates."""

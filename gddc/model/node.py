@@ -97,6 +97,13 @@ def variant_id(node_id: str, number: int) -> str:
     return f"{node_id}-v{number}"
 
 
+def split_subject(subject: str) -> tuple[str, int]:
+    """Its node's key, and its variant's number or 0."""
+    graph, _, name = subject.partition("/")
+    node_id, _, variant = name.partition(".v")
+    return f"{graph}/{node_id}", int(variant or 0)
+
+
 def stem_of(subject: str) -> str:
     """The id without its graph or a variant's number. Nodes of one stem may want one branch."""
     name = subject.partition("/")[2]

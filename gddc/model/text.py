@@ -73,7 +73,8 @@ def shortened(text: str, most: int) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+    ending = "es" if noun.endswith("ch") else "s"
+    return f"{count:,} {noun}{ending * (count != 1)}"
 
 
 def some(names: Sequence[str], most: int = 5) -> str:

@@ -179,7 +179,7 @@ def publish(turn: Turn, facts: Facts, gate: Gate) -> None:
         return
     tree, conflicts = trees.apply(repo, pending.was, new, onto=facts.tip)
     if conflicts:
-        aside = rescue.set_aside(turn, new)
+        aside = rescue.set_aside(turn.repo, turn.node.slug, new)
         reason = f"a commit on {branch} conflicts with the last round in {some(conflicts)}"
         turn.record(ev.Published(), ev.Parked(gate, reason, f"The round is on the branch {aside}."))
     else:

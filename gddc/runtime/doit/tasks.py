@@ -13,7 +13,7 @@ from doit.globals import Globals
 from doit.task import Task
 
 from gddc.backends.dodo import Table
-from gddc.host import collector, imports, plan_store, streams
+from gddc.host import collector, imports, plan_store, streams, worktrees
 from gddc.host.layout import Layout, rules_file, stamp_file
 from gddc.model.errors import GddcError, StalePlanError, explained
 from gddc.model.plan import PlannedNode
@@ -27,6 +27,7 @@ from gddc.runtime.news import take_in_news
 from gddc.runtime.run import Goals, Run
 from gddc.runtime.train.rest import is_at_rest, note_rest
 from gddc.state.decide.facts import Progress
+from gddc.state.query.leftovers import formers
 from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
 from gddc.views.summary import summary
@@ -86,6 +87,11 @@ class Tasks:
         """Makes the tasks. A run gets those that it names, and the others as their nodes move."""
         command, named = self._request.command, self._request.nodes
         _refuse_to_write(command)
+        if command == "clean":
+            from gddc.runtime.doit import clean
+
+            clean.install(self._project)
+            return
         if isinstance(backend := Globals.dep_manager.backend, LedgerView):
             backend.stamp_of = lambda task: stamp_file(*task.partition(":")[::2])
         try:
@@ -111,10 +117,23 @@ class Tasks:
         self.since, reader = self._project.ledger.last_id(), ProgressReader(self._project)
         self.goals = self._request.goals(self._plan, reader)
         self._at_the_start = [reader.of(self._plan.nodes[key]) for key in self.goals]
+        self._remove_unused_checkouts()
         self.movable = [each for each in self._at_the_start if each.can_move]
         self.has_work = bool(self.movable) or not is_at_rest(
             self._project, self._at_the_start, self._request
         )
+
+    def _remove_unused_checkouts(self) -> None:
+        in_use = {unit.slug for each in self._at_the_start for unit in each.node.units}
+        for work in self._project.work_repos():
+            if others := worktrees.slugs_in(work.folder) - in_use:
+                for former in formers(self._project, work, others):
+                    from gddc.runtime.cleaning import Cleaner  # an idle run has nothing to remove
+
+                    try:
+                        Cleaner(self._project, self.run.say).remove_checkouts(work, former)
+                    except (GddcError, OSError) as error:
+                        self.run.say(former.key, f"its checkouts stay: {explained(error)}")
 
     @property
     def is_whole(self) -> bool:

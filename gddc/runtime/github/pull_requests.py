@@ -131,7 +131,7 @@ def _take_push(turn: Turn, facts: Facts, pull: "PullRequest", known: ev.Proposed
     tree, conflicts = trees.apply(repo, known.commit, pushed, onto=head.commit)
     seen = ev.Proposed(known.number, known.url, pull.head)
     if conflicts:
-        aside = set_aside(turn, pull.head)
+        aside = set_aside(turn.repo, turn.node.slug, pull.head)
         reason = f"a push to {known.url} conflicts with the node's work"
         turn.record(seen, ev.Parked("human-review", reason, f"It is on {aside}."))
         return

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gddc.host.checkout import Checkout, claim
+from gddc.host.checkout import Checkout
 from gddc.host.jobs import Jobs
 from gddc.host.layout import Layout
 from gddc.host.locks import Lock, LockKind
 from gddc.host.repo import Repo
 from gddc.host.sandbox.policy import Fence
+from gddc.host.worktrees import FOR_CHECKS, FOR_READING, claim, owner_name
 from gddc.model.base import Frozen
 from gddc.runtime.jobs.job import Terms
 
@@ -35,11 +36,13 @@ class Site(Frozen, gc=True):
     def checkout(self, name: str, *, with_hidden: bool = False) -> Checkout:
         with self.layout.locks.wait_for(LockKind.WORKTREES, stop=self.jobs.stop):
             claim(self.worktrees)
-        return Checkout(self.repo, self.worktrees, name, "" if with_hidden else self.terms.hidden)
+        hidden = "" if with_hidden else self.terms.hidden
+        owner = owner_name(self.worktrees, self.layout.root)
+        return Checkout(self.repo, self.worktrees, name, hidden, owner)
 
     def for_an_agent(self, *, builds: bool) -> Checkout:
         slug = self.terms.node.slug
-        return self.checkout(slug if builds else f".reading/{slug}")
+        return self.checkout(slug if builds else f"{FOR_READING}/{slug}")
 
     def for_checks(self, *, with_hidden: bool = False) -> Checkout:
-        return self.checkout(f".checks/{self.terms.node.slug}", with_hidden=with_hidden)
+        return self.checkout(f"{FOR_CHECKS}/{self.terms.node.slug}", with_hidden=with_hidden)

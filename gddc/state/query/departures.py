@@ -58,10 +58,11 @@ def work_in(repo: Repo, node: PlannedNode, landing: Landing) -> tuple[str, str] 
 def _has_the_work(repo: Repo, tip: str, node: PlannedNode, landing: Landing) -> bool:
     """Whether main has it anyway, as after a squash, or once a person has put the work back."""
     change = work_in(repo, node, landing)
-    return change is not None and _is_in(repo, *change, tip)
+    return change is not None and is_in(repo, *change, tip)
 
 
 @lru_cache(maxsize=1024)
-def _is_in(repo: Repo, old: str, new: str, tip: str) -> bool:
+def is_in(repo: Repo, old: str, new: str, tip: str) -> bool:
+    """Whether `tip` has the change from `old` to `new` already."""
     applied = apply_work(repo, old, new, onto=tip)
     return applied.tree == repo.tree_of(tip) and not applied.conflicts

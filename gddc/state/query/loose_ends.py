@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gddc.model.base import Frozen
-from gddc.model.node import branch_of, variant_id
+from gddc.model.node import branch_of, split_subject, variant_id
 from gddc.model.plan import PlannedNode
 from gddc.state.ledger import events as ev
 from gddc.state.query.progress import history_of
@@ -28,17 +28,19 @@ def edited_since_closing(project: Project, closed: Iterable[PlannedNode]) -> set
 def unowned_work(project: Project) -> list[Unowned]:
     """Paid work whose node has left the graph, for as long as its branch exists."""
     ledger, plan = project.ledger, project.plan
-    left = [key for key in ledger.subjects(ev.CallStarted) if _parts(key)[0] not in plan.nodes]
+    left = [
+        key for key in ledger.subjects(ev.CallStarted) if split_subject(key)[0] not in plan.nodes
+    ]
     if not left or project.objection_to_sources():  # another branch may lack the node
         return []
     closed = ledger.closed()
-    repos = list(dict.fromkeys(filter(None, map(project.find_work_repo, plan.graphs))))
-    still_open = sorted(each for each in left if _parts(each)[0] not in closed)
+    repos = project.work_repos()
+    still_open = sorted(each for each in left if split_subject(each)[0] not in closed)
     return [found for each in still_open if (found := _work_of(project, repos, each))]
 
 
 def _work_of(project: Project, repos: list[WorkRepo], subject: str) -> Unowned | None:
-    history, (key, variant) = history_of(project, subject), _parts(subject)
+    history, (key, variant) = history_of(project, subject), split_subject(subject)
     if history.work.head is None or history.main.final:
         return None
     name = history.opened.work_name or key.partition("/")[2]
@@ -49,10 +51,3 @@ def _work_of(project: Project, repos: list[WorkRepo], subject: str) -> Unowned |
             worktree = str(work.folder / name) if history.calls.running else ""
             return Unowned(key, branch_of(name), calls, worktree)
     return None
-
-
-def _parts(subject: str) -> tuple[str, int]:
-    """Its node's key, and its variant's number or 0."""
-    graph, _, name = subject.partition("/")
-    node_id, _, variant = name.partition(".v")
-    return f"{graph}/{node_id}", int(variant or 0)

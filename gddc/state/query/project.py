@@ -47,6 +47,9 @@ class Project:
         except NoRepoError:
             return None
 
+    def work_repos(self) -> list[WorkRepo]:
+        return list(dict.fromkeys(filter(None, map(self.find_work_repo, self.plan.graphs))))
+
     @cached_property
     def root_repo(self) -> RootRepo | None:
         """The repo that holds the root. None if there is none, or if it has no main yet."""
