@@ -2,13 +2,15 @@
 
 import time
 
+ISSUE = "team/backlog#7"
+
 
 def with_a_pull_request(world, hub):
     """`a` is out as pull request 1, and `b` waits for it. Only the API can move main."""
     world.quick(merge={"via": "pull-request"})
     world.git("remote", "add", "origin", "git@github.com:team/notes.git")
     world.git("config", f"url.{hub.bare}.insteadOf", "git@github.com:team/notes.git")
-    world.node("a", acceptance_criteria=["It greets @everyone <b>loudly</b>"])
+    world.node("a", acceptance_criteria=["It greets @everyone <b>loudly</b>"], closes=ISSUE)
     world.node("b", depends_on=["a"])
     world.publish()
     hook = hub.bare / "hooks/update"

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from teams import commit_on, landed, with_a_pull_request
+from teams import ISSUE, commit_on, landed, with_a_pull_request
 
 from gddc.host.layout import Layout
 from gddc.state.ledger.events import Outage
@@ -20,6 +20,7 @@ def test_out_sent_back_approved_merged_and_on_by_heartbeat_alone(team, hub):
     [pull] = hub.pulls()
     assert hub.git("rev-list", "--count", "main..gddc/a") == "1"
     assert "built a" in pull["body"]
+    assert f"\nCloses {ISSUE}\n" in pull["body"]
     assert "@everyone" not in pull["body"]
     assert r"\<b\>loudly" in pull["body"]
     first = hub.head_of(1)
@@ -45,6 +46,7 @@ def test_out_sent_back_approved_merged_and_on_by_heartbeat_alone(team, hub):
     team.tick()
     assert (landed(hub), team.calls()) == (["g/a"], ["b builder-build"])
     assert "Accepted by lead" in hub.git("log", "-1", "main")
+    assert f"Closes {ISSUE}" in hub.git("log", "-1", "main")
     assert hub.git("show", "gddc/b:src/a.txt") == "work 2"
 
     hub.requests.clear()

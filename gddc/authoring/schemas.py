@@ -5,7 +5,7 @@ from typing import Any, get_args
 import msgspec
 
 from gddc.compiler.read_node import STATUSES
-from gddc.model.node import COLORS, ID, KINDS, PRIORITIES, NodeType
+from gddc.model.node import COLORS, ID, ISSUE, KINDS, PRIORITIES, NodeType
 from gddc.model.rules import EXECUTOR_KINDS, Rules
 
 _DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -27,6 +27,7 @@ _CRITERION = {
 }
 _TEXTS = _list(_TEXT)
 _TYPE = {"enum": get_args(NodeType)}
+_ISSUE = {"type": "string", "pattern": f"^{ISSUE.pattern}$"}
 _VARIANTS = {"type": "integer", "minimum": 2, "maximum": 4}
 _CRITERIA = _list({"anyOf": [_TEXT, _CRITERION]})
 _LINES = _list({"anyOf": [_TEXT, {"type": "object"}]})
@@ -51,6 +52,7 @@ _NODE_KEYS: dict[str, tuple[dict[str, Any], str]] = {
     "human_gate": (_FLAG, "A person always reviews it."),
     "plan": (_TEXT, "What, how, the risks and how to roll back. A red node needs it."),
     "changelog": (_TEXT, "Its changelog line. The default is the title."),
+    "closes": (_ISSUE, "The GitHub issue that its landing closes, as OWNER/REPO#12."),
     "options": (_TEXTS, "A Spike's 2 to 4 variants."),
     "variants": (_VARIANTS, "Builds a Spike this many times."),
     "allowed_execution_modes": (_TEXTS, "The first that names a defined executor builds it."),

@@ -120,6 +120,8 @@ def _edited(
             yield Change("nodes", "status-changed", wording)
     if not (old.is_closed(before.key) and new.is_closed(node.key)):
         yield from _risk(old, new, before, node)
+    if before.closes != node.closes:
+        yield Change("nodes", "issue-changed", "now closes {}", (node.closes or "no issue",))
     if before.checks != node.checks:
         yield from commands("the check", _check_commands(before), _check_commands(node), guard=True)
     if before.patterns != node.patterns or before.unbounded != node.unbounded:

@@ -164,6 +164,7 @@ def _planned(
         receipt_artifacts=tuple(n for n in contract.required_artifacts if n in RECEIPT_ARTIFACTS),
         has_plan=bool(contract.plan),
         changelog=node.changelog,
+        closes=node.closes,
         resolution=node.resolution,
         variants=contract.variants,
     )

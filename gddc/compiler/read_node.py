@@ -12,6 +12,7 @@ from gddc.model.diagnostics import Report, Span
 from gddc.model.node import (
     COLORS,
     ID,
+    ISSUE,
     KINDS,
     PRIORITIES,
     Check,
@@ -29,7 +30,7 @@ KEYS = frozenset((
     "schema_version", "schema_type", "node_id", "title", "type", "kind", "why", "goal", "context",
     "depends_on", "unlocks", "paths", "acceptance_criteria", "acceptance", "constraints",
     "allowed_execution_modes", "required_artifacts", "status", "priority", "min_color",
-    "resumable", "plan", "changelog", "options", "variants", "human_gate", "resolution",
+    "resumable", "plan", "changelog", "options", "variants", "human_gate", "resolution", "closes",
 ))  # fmt: skip
 _SYNONYMS = {
     **dict.fromkeys(("deps", "depends", "dependencies", "blocked_by", "requires"), "depends_on"),
@@ -122,6 +123,7 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
         resumable=fields.flag("resumable"),
         human_gate=fields.flag("human_gate"),
         changelog=fields.text("changelog"),
+        closes=_issue(fields) if "closes" in fields.keys else "",
         resolution=fields.text("resolution"),
         modes=tuple(mode.text for mode in fields.names("allowed_execution_modes")),
     )
@@ -134,6 +136,16 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
         patterns=(*paths, *(artifact for artifact in artifacts if artifact.text in in_repo)),
         unknown_keys=tuple(unknown),
     )
+
+
+def _issue(fields: Fields) -> str:
+    issue = fields.text("closes")
+    if not ISSUE.fullmatch(issue):
+        message = f"`closes` cannot be `{issue}`"
+        if fields.value("closes") is None:
+            message = "`closes` is empty: YAML reads a `#` after a space as a comment"
+        fields.refuse("closes", message, "name one issue with its repo: `closes: OWNER/REPO#12`")
+    return issue
 
 
 def _as_set(names: list[Located]) -> tuple[str, ...]:

@@ -19,6 +19,8 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 RECEIPT_ARTIFACTS = ("decision.md", "result-summary.md", "graph-update.yaml")
 SUPPLIED_ARTIFACTS = ("patch.diff", "merged_pr")
 ID = re.compile(rf"[a-z0-9][a-z0-9-]{{0,{limits.ID_LENGTH - 1}}}")
+GITHUB_REPO = re.compile(r"[\w-][\w.-]*/[\w.-]+", re.ASCII)
+ISSUE = re.compile(rf"{GITHUB_REPO.pattern}#[1-9][0-9]*", re.ASCII)
 ADR_PATTERN = "docs/adr/*.md"
 
 
@@ -71,6 +73,7 @@ class Node(Frozen):
     resumable: bool
     human_gate: bool
     changelog: str
+    closes: str
     resolution: str
     modes: tuple[str, ...]
 

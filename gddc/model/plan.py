@@ -135,6 +135,8 @@ class PlannedNode(Frozen):
     receipt_artifacts: tuple[str, ...] = ()
     has_plan: bool = False
     changelog: str = ""
+    closes: str = ""
+    """The GitHub issue that its landing closes, as `OWNER/REPO#12`."""
     resolution: str = ""
     variants: tuple[str, ...] = ()
     variant: int = 0

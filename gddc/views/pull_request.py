@@ -20,7 +20,12 @@ def pull_request_body(project: Project, progress: Progress) -> str:
         if name in receipt.artifacts
     }
     body = render(
-        "pull_request.md", r=receipt, c=receipt.contract, receipt=facts.receipt, artifacts=texts
+        "pull_request.md",
+        r=receipt,
+        c=receipt.contract,
+        receipt=facts.receipt,
+        artifacts=texts,
+        closes=facts.node.closes,  # a merge queue may write a commit message of its own
     )
     body = unmentioning(body)
     if len(body) > _LONGEST_BODY:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from gddc.host.repo import Repo
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
+from gddc.model.node import GITHUB_REPO
 
 _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
@@ -44,7 +45,7 @@ def address_of(repo: Repo, remote: str, *, slug: str, fallback_slug: str) -> Add
         url = _parsed(repo.git.answer("remote", "get-url", "--", remote)) or url
     path = url["path"].removesuffix("/").removesuffix(".git") if url else ""
     slug = slug or (path if path.count("/") == 1 else fallback_slug)
-    if not re.fullmatch(r"[\w-][\w.-]*/[\w.-]+", slug):
+    if not GITHUB_REPO.fullmatch(slug):
         raise GddcError(
             f"the URL of `{remote}` names no GitHub repo. Add to rules.toml:\n"
             '[github]\nrepo = "OWNER/NAME"'
