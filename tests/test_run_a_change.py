@@ -55,7 +55,11 @@ def test_each_step(project):
 
     # 4. Approve. Before that, a launch names all that is missing.
     early = project.gddc("launch", "export-csv")
-    assert ("gate zones accept" in early, "gate G1 accept" in early, project.calls()) == (True, True, [])
+    assert ("gate zones accept" in early, "gate G1 accept" in early, project.calls()) == (
+        True,
+        True,
+        [],
+    )
     project.gddc("gate", "G1", "ok", "export-csv", "--by", "human")
     project.gddc("gate", "zones", "ok", "--by", "human")
 
