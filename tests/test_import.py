@@ -98,12 +98,12 @@ def edges(nodes):
         (
             "issues.jsonl",
             "issues 6, `blocks` links 2, `parent-child` links 3",
-            "6 nodes (2 complete), 5 edges",
+            "6 nodes (2 complete), 7 edges",
         ),
         (
             "tasks.json",
             "tasks 3, their dependencies 3, subtasks 3",
-            "6 nodes (1 complete), 10 edges",
+            "6 nodes (1 complete), 12 edges",
         ),
         ("tasks.md", "tasks 7, phases 3", "7 nodes (4 complete), 7 edges"),
     ],
@@ -136,13 +136,55 @@ def test_task_master(shell):
         "task-1": [],
         "task-3": ["task-1", "task-3-1", "task-3-2"],
         "task-3-1": ["task-1"],
-        "task-3-2": ["task-3-1"],
+        "task-3-2": ["task-1", "task-3-1"],
         "task-4": ["task-4-1"],
         "task-4-1": ["task-3-2"],
     }
     assert nodes["task-4-1"]["status"] == "deferred"
     tags = {tag: json.loads(TASK_MASTER) for tag in ("master", "next")}
     assert {"master-1", "next-3-2"} < set(imported(shell, "tasks.json", json.dumps(tags), "h")[1])
+
+
+def issue(name, *blockers, parent=None, **fields):
+    links = [{"depends_on_id": each, "type": "blocks"} for each in blockers]
+    links += [{"depends_on_id": parent, "type": "parent-child"}] * bool(parent)
+    return json.dumps({"id": name, "title": f"Do {name}", "dependencies": links, **fields}) + "\n"
+
+
+def test_what_holds_up_an_epic_holds_up_all_that_is_open_under_it(shell):
+    issues = [
+        issue("first"),
+        issue("top", "first", "tester", issue_type="epic", design="Use one queue."),
+        issue("middle", parent="top", issue_type="feature"),
+        issue("leaf", parent="middle"),
+        issue("done", parent="top", status="closed"),
+        issue("tester", "leaf"),
+        issue("later", issue_type="epic", status="deferred"),
+        issue("someday", parent="later"),
+        issue("lone", issue_type="epic"),
+    ]
+    output, nodes = imported(shell, "issues.jsonl", "".join(issues))
+    assert [edges(nodes)[name] for name in ("middle", "leaf", "done", "tester")] == [
+        ["first", "leaf", "tester"],
+        ["first"],
+        [],
+        ["leaf"],
+    ]
+    assert "the edge from leaf to tester, which closed a cycle" in output
+    assert {name for name, node in nodes.items() if "type" in node} == {"top", "later"}
+    assert nodes["someday"]["status"] == "deferred"
+    assert "Use one queue." in nodes["leaf"]["context"]
+
+
+def test_a_subtask_follows_its_task(shell):
+    subtasks = [{"id": 1, "title": "A", "dependencies": [7]}]
+    tasks = [
+        {"id": 7, "title": "Open"},
+        {"id": 8, "title": "Done", "status": "done", "subtasks": subtasks},
+        {"id": 9, "title": "Next", "subtasks": subtasks},
+    ]
+    _, nodes = imported(shell, "tasks.json", json.dumps({"tasks": tasks}))
+    assert (nodes["task-8-1"]["status"], edges(nodes)["task-9-1"]) == ("complete", ["task-7"])
 
 
 def test_spec_kit(shell):

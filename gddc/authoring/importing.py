@@ -4,10 +4,10 @@ import importlib
 import re
 from pathlib import Path
 
-import networkx as nx
 import tomli_w
 
 from gddc.authoring.drafts import require_graph_name, to_yaml, write_new
+from gddc.authoring.importers.linking import link
 from gddc.authoring.importers.source import Imported
 from gddc.host.layout import Layout
 from gddc.model.errors import GddcError, UsageError
@@ -37,7 +37,7 @@ def import_plan(layout: Layout, path: Path, graph: str) -> list[str]:
     found: Imported = importlib.import_module(f"gddc.authoring.importers.{tool}").read(path)
     if not (found.tasks or found.rules):
         raise GddcError(f"{path}:1: there is nothing to import")
-    ids, edges = _ids(found), _edges(found)
+    ids, edges = _ids(found), link(found)
     files = {}
     if found.rules:
         files[f"graphs/{graph}/rules.toml"] = tomli_w.dumps(found.rules).encode()
@@ -47,7 +47,7 @@ def import_plan(layout: Layout, path: Path, graph: str) -> list[str]:
         text = to_yaml({"title": "", "depends_on": needs} | task.values)
         files[f"graphs/{graph}/nodes/{ids[task.name]}.yaml"] = origin.encode() + text
     write_new(layout, files)
-    closed = sum(task.values.get("status") == "complete" for task in found.tasks)
+    closed = sum(not task.is_open for task in found.tasks)
     said = (
         f"Wrote graphs/{graph}: {plural(len(found.tasks), 'node')} ({closed:,} complete), "
         f"{plural(len(edges.edges), 'edge')}."
@@ -69,23 +69,3 @@ def _ids(found: Imported) -> dict[str, str]:
         ids[task.name] = stem if stem not in taken else f"{stem}-{number}"
         taken.add(ids[task.name])
     return ids
-
-
-def _edges(found: Imported) -> "nx.DiGraph[str]":
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from(task.name for task in found.tasks)
-    for task in found.tasks:
-        for needed in (*task.after, *task.parts):
-            if needed in graph and needed != task.name:
-                graph.add_edge(needed, task.name, is_part=needed in task.parts)
-            else:
-                fault = "itself" if needed in graph else "not in the file"
-                found.left[f"the edge from {task.name} to {needed}, which is {fault}"] += 1
-    for members in [part for part in nx.strongly_connected_components(graph) if len(part) > 1]:
-        knot = graph.subgraph(members)
-        while not nx.is_directed_acyclic_graph(knot):
-            cycle = nx.find_cycle(knot)
-            needed, name = min(cycle, key=lambda edge: graph.edges[edge]["is_part"])[:2]
-            graph.remove_edge(needed, name)
-            found.left[f"the edge from {name} to {needed}, which closed a cycle"] += 1
-    return graph

@@ -1,4 +1,4 @@
-"""Imports Beads' issues.jsonl."""
+"""Imports Beads' issues.jsonl. An epic with children becomes a milestone that awaits them."""
 
 import re
 from pathlib import Path
@@ -24,7 +24,7 @@ _USED = (
 
 
 def read(path: Path) -> Imported:
-    found, tasks, children = Imported(), {}, []
+    found, tasks, children, epics = Imported(), {}, [], {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
@@ -41,7 +41,7 @@ def read(path: Path) -> Imported:
             other = required(link, "depends_on_id", place)
             relation = text_of(link.get("type") or "blocks").lower()
             found.seen[f"`{relation}` links"] += 1
-            if relation == "blocks":
+            if relation in ("blocks", "waits-for"):
                 task.after.append(other)
             elif relation == "parent-child":
                 children.append((other, task.name))
@@ -50,9 +50,11 @@ def read(path: Path) -> Imported:
         found.leave_others(record, _USED)
         found.left["earlier records of the same issue"] += task.name in tasks
         tasks[task.name] = task
+        epics[task.name] = text_of(record.get("issue_type")).lower() == "epic"
     for parent, child in children:
         if parent in tasks:
             tasks[parent].parts.append(child)
+            tasks[parent].values["type"] = "milestone" if epics[parent] else None
         else:
             found.left["links to a parent that is not in the file"] += 1
     found.tasks = list(tasks.values())
@@ -67,7 +69,7 @@ def _node_keys(record: dict[str, Any], place: str) -> dict[str, Any]:
     sections = {name.capitalize(): text_of(record.get(name)) for name in ("design", "notes")}
     return {
         "title": required(record, "title", place),
-        "type": "milestone" if kind == "epic" else None,
+        "type": None,
         "kind": "Hotfix" if kind == "bug" else None,
         "why": text_of(record.get("description")),
         "context": "\n\n".join(f"{name}: {text}" for name, text in sections.items() if text),

@@ -21,7 +21,11 @@ class Task:
     """The node's keys."""
     after: list[str] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)
-    """Its children, which it waits for."""
+    """Its children. It waits for them, and they wait for all that is in its `after`."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.values.get("status") != "complete"
 
 
 @dataclass

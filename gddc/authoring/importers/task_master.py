@@ -49,20 +49,20 @@ def _add(found: Imported, record: dict[str, Any], place: str, prefix: str) -> No
     parent = _task(found, record, place, prefix + own)
     parent.after = [prefix + each for each in _dependencies(record, place)]
     found.seen.update({"tasks": 1, "their dependencies": len(parent.after)})
-    for number, sub in enumerate(records(record.get("subtasks"), f"{place}.subtasks")):
-        where = f"{place}.subtasks[{number}]"
-        name = required(sub, "id", where).removeprefix(f"{own}.")
-        task = _task(found, sub, where, f"{parent.name}.{name}")
-        task.after = [
-            prefix + each if "." in each else f"{parent.name}.{each}"
-            for each in _dependencies(sub, where)
-        ]
-        if not any(name.startswith(f"{parent.name}.") for name in task.after):
-            task.after += parent.after
+    subtasks = records(record.get("subtasks"), f"{place}.subtasks")
+    places = [f"{place}.subtasks[{number}]" for number in range(len(subtasks))]
+    names = [
+        required(sub, "id", where).removeprefix(f"{own}.")
+        for sub, where in zip(subtasks, places, strict=True)
+    ]
+    siblings = {name: f"{parent.name}.{name}" for name in names}
+    for sub, where, name in zip(subtasks, places, names, strict=True):
+        task = _task(found, sub, where, siblings[name])
+        task.after = [siblings.get(each, prefix + each) for each in _dependencies(sub, where)]
         task.values["priority"] = parent.values["priority"]
-        task.values["goal"] = f"Part of: {parent.values['title']}. {parent.values['why']}".strip()
-        if parent.values["status"] == "deferred" and not task.values["status"]:
-            task.values["status"] = "deferred"
+        if task.is_open and not parent.is_open:  # Task Master would never pick it
+            task.values["status"] = "complete"
+            found.left["the open status of subtasks whose task is done"] += 1
         found.seen["subtasks"] += 1
         parent.parts.append(task.name)
         parent.values["type"] = "milestone"
