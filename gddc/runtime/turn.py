@@ -8,11 +8,9 @@ from pathlib import Path
 from gddc.host import locks, plan_store
 from gddc.host.locks import LockKind
 from gddc.host.repo import Repo
-from gddc.host.sandbox.policy import Fence
 from gddc.model.plan import PlannedNode
 from gddc.runtime.branch import keeping
-from gddc.runtime.jobs.job import Terms
-from gddc.runtime.jobs.site import Site
+from gddc.runtime.jobs.site import Site, local_site
 from gddc.runtime.run import Run
 from gddc.state.decide.facts import Progress
 from gddc.state.ledger.events import Event
@@ -48,13 +46,7 @@ class Turn:
     @cached_property
     def site(self) -> Site:
         """Where its jobs run on this machine."""
-        rules, work, folder = self.rules, self.work, self.rules.acceptance.hidden
-        hidden = folder * ((work.repo.top / folder).exists() or work.repo.any_branch_has(folder))
-        fence, node = Fence.of(rules.sandbox), self.node
-        names = (work.main_names, rules.passed_variables)
-        terms = Terms(node, fence, rules.worktree, rules.limits, hidden, *names)
-        jobs, subject = self.run.jobs, node.subject
-        return Site(terms, self.layout, work.repo, work.folder, jobs, subject, self.slots)
+        return local_site(self.layout, self.work, self.rules, self.node, self.run.jobs, self.slots)
 
     def progress(self) -> Progress:
         vars(self).pop("site", None)  # a branch may have gained hidden examples

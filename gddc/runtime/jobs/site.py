@@ -13,7 +13,10 @@ from gddc.host.repo import Repo
 from gddc.host.sandbox.policy import Fence
 from gddc.host.worktrees import FOR_CHECKS, FOR_READING, claim, owner_name
 from gddc.model.base import Frozen
+from gddc.model.plan import PlannedNode
+from gddc.model.rules import Rules
 from gddc.runtime.jobs.job import Terms
+from gddc.state.query.work_repo import WorkRepo
 
 
 class Site(Frozen, gc=True):
@@ -46,3 +49,18 @@ class Site(Frozen, gc=True):
 
     def for_checks(self, *, with_hidden: bool = False) -> Checkout:
         return self.checkout(f"{FOR_CHECKS}/{self.terms.node.slug}", with_hidden=with_hidden)
+
+
+def local_site(
+    layout: Layout,
+    work: WorkRepo,
+    rules: Rules,
+    node: PlannedNode,
+    jobs: Jobs,
+    held: Sequence[Lock],
+) -> Site:
+    """Where the node's jobs run on its owner's machine."""
+    folder, names = rules.acceptance.hidden, (work.main_names, rules.passed_variables)
+    hidden = folder * ((work.repo.top / folder).exists() or work.repo.any_branch_has(folder))
+    terms = Terms(node, Fence.of(rules.sandbox), rules.worktree, rules.limits, hidden, *names)
+    return Site(terms, layout, work.repo, work.folder, jobs, node.subject, held)
