@@ -1,37 +1,25 @@
 """The part of g0 that runs commands: `setup` and `[g2]` must be able to start on main."""
 
-import re
-import shlex
-import shutil
-from collections.abc import Collection
-from pathlib import Path
 
 from gddc.host.files import remove
 from gddc.host.git import GitError
 from gddc.host.jobs import log_tail
 from gddc.host.locks import LockKind
-from gddc.host.sandbox.toolchains import is_too_wide, needed_by
 from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.model.node import Check
 from gddc.model.plan import Gate
-from gddc.model.text import indented, quoted
+from gddc.model.text import indented
+from gddc.runtime.checks import startup
 from gddc.runtime.checks.checking import fence_error, run_on
 from gddc.runtime.jobs.job import CheckOutcome
 from gddc.runtime.jobs.runners import runner_of
-from gddc.runtime.sandbox.file_access import policy_for
-from gddc.runtime.sandbox.hindrances import heading_for
-from gddc.runtime.sandbox.search_path import in_the_checkout, setup_for
 from gddc.runtime.turn import Turn
 from gddc.state.decide.blame import SETUP
 from gddc.state.ledger.events import Probed
 from gddc.state.ledger.storage import OvertakenError
 from gddc.state.query.probes import probe_key, probes_of
 
-_CANNOT_START = (126, 127)
-_PROGRAM = re.compile(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(/[\w./+-]+|\w[\w.+-]*)(?=\s|$)")
-"""The first word of each command in a shell line."""
-_ON_PATH = "what PATH needs"
 _SIGNING = "signing"
 
 
@@ -44,9 +32,8 @@ def probe(turn: Turn) -> None:
     graph, rules = turn.node.graph, turn.rules
     setup = [Check("setup", "")] if rules.worktree.setup or rules.worktree.copy else []
     if rules.sandbox.mode == "on" and not runner_of(turn).is_remote:
-        _require_visible_programs(turn, own := in_the_checkout(turn.repo.top))
-        folders = dict.fromkeys(own.values())
-        setup += (Check(_ON_PATH, f"test -d {shlex.quote(folder)}") for folder in folders)
+        _require_visible_programs(turn)
+        setup += startup.path_checks(turn.repo.top)
     with turn.wait_for(LockKind.G0, graph):
         done = probes_of(turn.project, graph)
         if turn.repo.signs and _SIGNING not in done:
@@ -70,26 +57,14 @@ def probe(turn: Turn) -> None:
     turn.run.say(f"{graph}:g0", f"the checks start on {turn.work.main}{also}")
 
 
-def _require_visible_programs(turn: Turn, own_entries: Collection[str]) -> None:
-    """A check must find the program that its owner would, and not a namesake, or none."""
+def _require_visible_programs(turn: Turn) -> None:
     checks = (*turn.recipe.g2, *turn.recipe.g3, *turn.node.checks)
-    lines = "\n".join([turn.rules.worktree.setup, *(check.command for check in checks)])
-    names = {(turn.node.graph, name) for name in _PROGRAM.findall(lines)}
+    commands = [turn.rules.worktree.setup, *(check.command for check in checks)]
+    names = {(turn.node.graph, name) for name in startup.programs_in(commands)}
     if names <= turn.run.visible_programs:
         return
-    policy = policy_for(turn.site, {})
-    for _, name in sorted(names):
-        path = Path(shutil.which(name) or "")
-        if not path.is_absolute() or str(path.parent) in own_entries:
-            continue
-        if "hide" in (policy.of(path.resolve()), policy.of(path.parent.resolve() / path.name)):
-            needed = [each for each in needed_by(path) if not is_too_wide(each, ())]
-            widest = [str(p) for p in needed if not any(other in p.parents for other in needed)]
-            raise NotReadyError(
-                f"a check runs `{name}`, which is {path.resolve()}, and the sandbox hides that. "
-                f"Add to {heading_for(turn.site, 'sandbox')}\n"
-                f"read = {quoted(list(dict.fromkeys(widest)))}"
-            )
+    if hidden := startup.hidden_program(turn.site, (name for _, name in names)):
+        raise NotReadyError(hidden)
     turn.run.visible_programs |= names
 
 
@@ -121,8 +96,8 @@ def _probe_on_main(turn: Turn, checks: list[Check]) -> str:
 def _require_a_start(turn: Turn, ran: CheckOutcome) -> None:
     check, job, main = ran.order.check, turn.folder(ran.folder), turn.work.main
     tail = indented(log_tail(job, 10))
-    cannot_start = ran.exit.how == "exited" and ran.exit.code in _CANNOT_START
-    lacks_a_folder, fenced = check.name == _ON_PATH and not ran.exit.ok, fence_error(turn, ran)
+    cannot_start, fenced = startup.could_not_start(ran.exit), fence_error(turn, ran)
+    lacks_a_folder = check.name == startup.ON_PATH and not ran.exit.ok
     if fenced or cannot_start or lacks_a_folder:
         for each in turn.folder("").glob("g0-*[0-9]"):  # or the next run would adopt them
             remove(each)
@@ -131,13 +106,7 @@ def _require_a_start(turn: Turn, ran: CheckOutcome) -> None:
     if ran.folder == SETUP:
         raise GddcError(f"[worktree] setup fails on {main}:\n{tail}")
     if lacks_a_folder:
-        folder, setup = shlex.split(check.command)[-1], turn.rules.worktree.setup
-        line = quoted(" && ".join(filter(None, (setup, setup_for(folder)))))
-        raise GddcError(
-            f"your PATH leads into {turn.repo.top}, so a check could judge your own code. A job "
-            f"gets {folder} of its own checkout instead, and that has none. "
-            f"Add to {heading_for(turn.site, 'worktree')}\nsetup = {line}"
-        )
+        raise GddcError(startup.missing_folder(turn.site, check))
     if cannot_start:
         raise GddcError(
             f"the check `{check.name}` cannot start on {main}. Install what it needs, or add "

@@ -50,11 +50,10 @@ class FenceError(GddcError):
         self, site: Site, what: str, said: str, wanted: Sequence[Hindrance], executor: str = ""
     ) -> None:
         self.hindrances = tuple(wanted)
-        named = [each.value if each.key != "network" else "a direct connection" for each in wanted]
         lines = (
-            f"{what}, and the sandbox kept it from {one_line(some(named))}. No try was spent.",
+            f"{what}, and the sandbox kept it from {in_words(wanted)}. No try was spent.",
             indented(said, "> "),
-            *_lines(site, wanted, executor),
+            *lines_that_grant(site, wanted, executor),
             f"If that is not why it failed, go on without: gddc launch {site.terms.node.key}",
         )
         super().__init__("\n".join(filter(None, lines)))
@@ -119,7 +118,12 @@ def _from_home(path: Path) -> str:
     return f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path)
 
 
-def _lines(site: Site, wanted: Sequence[Hindrance], executor: str) -> Iterator[str]:
+def in_words(wanted: Sequence[Hindrance]) -> str:
+    names = [each.value if each.key != "network" else "a direct connection" for each in wanted]
+    return one_line(some(names))
+
+
+def lines_that_grant(site: Site, wanted: Sequence[Hindrance], executor: str = "") -> Iterator[str]:
     tables: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for each in wanted:
         table = f"executors.{executor}" if executor and each.key != "network" else "sandbox"
