@@ -29,7 +29,7 @@ def holds(new, old):
     if isinstance(old, dict):
         return all(holds(new[key], value) for key, value in old.items())
     if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
+        return len(new) == len(old) and all(map(holds, new, old, strict=False))
     return new == old
 
 
@@ -65,7 +65,7 @@ def test_a_full_disk_is_a_clear_stop_and_the_next_run_goes_on(world, blocks):
     world.accept("a")
     world.node("b", depends_on=["a"])
     world.gddc("compile")
-    world.env["PYTHONDONTWRITEBYTECODE"] = "1"  # Python 3.11 keeps a .pyc that was cut short
+    world.env["PYTHONDONTWRITEBYTECODE"] = "1"  # Python may keep a .pyc that was cut short
     output = world.run("sh", "-c", f"ulimit -f {blocks}; doit", code=None)
     assert "b waits at human-review" not in output, "the limit was never met"
     assert world.code > 0

@@ -31,7 +31,7 @@ class Mishaps:
     with_a_question: int
 
     @classmethod
-    def plan(cls, folder: Path, history: History, needs: Needs, seed: int) -> "Mishaps":
+    def plan(cls, folder: Path, history: History, needs: Needs, seed: int) -> Mishaps:
         rng, needed = random.Random(seed), {n for step in needs for n in needs[step] - {step}}
         asker = rng.choice([step for step in history.numbers if step not in needed])
         wide = [n for n in history.numbers if n != asker and len(history.weaves_of(n)) > 1]

@@ -36,7 +36,7 @@ def steps_in(
     return best
 
 
-def _apart(counted: Counter[Item], items: Iterable[Item]) -> int:
+def _apart[Item: Hashable](counted: Counter[Item], items: Iterable[Item]) -> int:
     others = Counter(items)
     differing = {item for item, _ in counted.items() ^ others.items()}
     return sum(abs(counted[item] - others[item]) for item in differing)

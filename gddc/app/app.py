@@ -118,7 +118,7 @@ class App:
         with self._changing(node):
             submit(self.project, node, by, ref, note, files)
 
-    def run(self, names: Sequence[str], *, unattended: bool) -> tuple["Run", list[Progress]]:
+    def run(self, names: Sequence[str], *, unattended: bool) -> tuple[Run, list[Progress]]:
         """Runs these nodes or graphs through doit, and again if a remote brings other sources."""
         from gddc.app.launching import run_through_doit
 

@@ -30,7 +30,7 @@ def complete_node(context: click.Context, _parameter: click.Parameter, typed: st
     return sorted(name for name in names if name.startswith(typed))
 
 
-def one_of(words: Iterable[str]) -> "click.Choice[str]":
+def one_of(words: Iterable[str]) -> click.Choice[str]:
     """The type of a parameter that takes one of these words, in any case."""
     return click.Choice(list(words), case_sensitive=False)
 
@@ -68,7 +68,7 @@ _receipt_option = text_option(
 )
 
 
-def answer_options(command: Command) -> Command:
+def answer_options[Command: Callable[..., Any]](command: Command) -> Command:
     """The options that go with an answer to a receipt."""
     return note_option(variant_option(_receipt_option(by_option(command))))
 
@@ -85,7 +85,7 @@ def person(by: str | None = None) -> str:
         )
     try:
         return printable(by or _name_in_git() or getpass.getuser())
-    except (KeyError, OSError):
+    except KeyError, OSError:
         return f"user {os.getuid()}"
 
 

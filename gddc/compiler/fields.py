@@ -91,7 +91,7 @@ class Fields:
                 self._values = inherited._values | self._values
 
     @classmethod
-    def read(cls, path: str, data: bytes, report: Report) -> "Fields | None":
+    def read(cls, path: str, data: bytes, report: Report) -> Fields | None:
         text = source_text(path, data, report)
         if text is None or (mapping := yaml_file.parse(path, text, report)) is None:
             return None
@@ -104,7 +104,7 @@ class Fields:
     def refuse(self, key: str, message: str, remedy: str) -> None:
         self._report.error("bad-value", self.span(key), message, remedy)
 
-    def nested(self, node: Node | None, what: str) -> "Fields | None":
+    def nested(self, node: Node | None, what: str) -> Fields | None:
         if isinstance(node, MappingNode):
             return Fields(self.document, node)
         if node is not None:

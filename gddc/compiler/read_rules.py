@@ -114,7 +114,7 @@ class _Reader:
         except patterns.PatternError as error:
             self._report.error(error.code, self._places.span(at), str(error), error.help)
             return _INVALID
-        except (msgspec.ValidationError, ValueError):
+        except msgspec.ValidationError, ValueError:
             expected = _EXPECTED.get(kind) or " or ".join(f'"{a}"' for a in arguments)
             return self._refuse(at, expected, raw)
 

@@ -146,7 +146,7 @@ def _is_being_written(path: str) -> bool:
 def _object_in(path: str) -> Login:
     try:
         found = json.loads(read_if_there(path, _MOST_BYTES) or b"")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return found if isinstance(found, dict) else {}
 

@@ -46,7 +46,7 @@ def read_reply(reply: str) -> Result:
             if start.end() >= end:
                 values, end = decoder.raw_decode(reply, start.end())
                 found.append(result_from(values))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
     if not found:
         return Result(summary=printable(reply).strip()[:4_000])

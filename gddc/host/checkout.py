@@ -146,7 +146,7 @@ class Checkout:
         found = trees.listing(self._repo, self.visible(tree), recursive=True)
         return {path: each.oid for path, each in found.items() if each.mode == trees.SUBMODULE}
 
-    def _sub_checkout(self, path: str, commit: str) -> "Checkout | None":
+    def _sub_checkout(self, path: str, commit: str) -> Checkout | None:
         """A submodule's checkout, filled from the person's own copy. None if they have none."""
         if (self.path / path).resolve() != self.path.resolve() / path:
             raise GddcError(f"a link stands in for the submodule {self.path / path}. Delete it.")

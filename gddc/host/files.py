@@ -29,7 +29,7 @@ def read_if_there(path: Path | str, most: int = -1) -> bytes | None:
     try:
         with open(path, "rb") as file:
             return file.read(most)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 

@@ -91,5 +91,5 @@ class EventReader:
                 self._position += len(line)
                 try:
                     yield json.loads(line.decode(errors="replace"))
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     continue

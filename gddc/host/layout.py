@@ -58,7 +58,7 @@ class Layout:
             store.settle(self.state, self._in_git)
 
     @classmethod
-    def find(cls, start: Path) -> "Layout":
+    def find(cls, start: Path) -> Layout:
         """The nearest folder, from `start` upward, that has `graphs/`."""
         start = start.resolve()
         for folder in (start, *start.parents):

@@ -32,7 +32,7 @@ def render(template: str, overrides: Path | None = None, /, **values: object) ->
 
 
 @lru_cache(maxsize=4)  # on a worker, each job has a root of its own
-def _environment(overrides: Path | None) -> "jinja2.Environment":
+def _environment(overrides: Path | None) -> jinja2.Environment:
     import jinja2
 
     names = f"{__version__}-{jinja2.__version__}-%s.j2c"

@@ -185,7 +185,7 @@ def _send(target: int, number: int) -> None:
     """A negative target is a process group."""
     try:  # noqa: SIM105
         os.kill(target, number)
-    except (ProcessLookupError, PermissionError):
+    except ProcessLookupError, PermissionError:
         pass
 
 
@@ -196,7 +196,7 @@ def _processes() -> list[tuple[int, int, int]]:
         try:
             with open(f"/proc/{name}/stat", "rb") as file:
                 _, parent, group, *_ = file.read().rpartition(b")")[2].split()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             continue
         found.append((int(name), int(parent), int(group)))
     return found

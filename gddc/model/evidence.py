@@ -56,7 +56,7 @@ class ProofLine(msgspec.Struct, frozen=True):
     is_expected: bool
 
     @classmethod
-    def of(cls, proof: Proof | None, kind: Kind) -> "ProofLine | None":
+    def of(cls, proof: Proof | None, kind: Kind) -> ProofLine | None:
         """A Refactor changes no behaviour, so its tests should pass without it."""
         if proof is None:
             return None

@@ -164,11 +164,11 @@ class PlannedNode(Frozen):
         return branch_of(self.slug)
 
     @property
-    def units(self) -> tuple["PlannedNode", ...]:
+    def units(self) -> tuple[PlannedNode, ...]:
         """All that has rows and jobs of its own: the node, and then its variants."""
         return (self, *self.each_variant())
 
-    def each_variant(self) -> list["PlannedNode"]:
+    def each_variant(self) -> list[PlannedNode]:
         if self.variant:
             return []
         return [replace(self, variant=number + 1) for number in range(len(self.variants))]

@@ -51,7 +51,7 @@ def ride(run: Run, node: PlannedNode, task: Task, rows: int) -> Ending:
             carry_out(turn, task, rows)
         except OvertakenError:
             pass
-        except (StalePlanError, LedgerError):
+        except StalePlanError, LedgerError:
             raise
         except (GddcError, OSError) as error:
             waited = _waited(error, turn.progress().step.gate or "merge")
@@ -88,7 +88,7 @@ def _take_steps(turn: Turn, gate: Gate) -> Progress:
                 perform(turn, progress.facts, step)
         except OvertakenError:
             continue
-        except (StalePlanError, LedgerError):
+        except StalePlanError, LedgerError:
             raise
         except (GddcError, OSError) as error:
             return _wait(turn, _waited(error, step.gate or gate))

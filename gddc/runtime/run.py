@@ -46,7 +46,7 @@ class Run:
         """A remote has brought other graphs or rules than those of the plan."""
 
     @cached_property
-    def trains(self) -> "Trains":
+    def trains(self) -> Trains:
         from gddc.runtime.train.trains import Trains  # an idle run needs none
 
         return Trains(self.project)

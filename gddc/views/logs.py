@@ -45,13 +45,13 @@ class Logs:
                     yield from self._turn_to(log, job)
                 yield line
 
-    def _turn_to(self, log: "_JobLog", job: JobRecord) -> Iterator[str]:
+    def _turn_to(self, log: _JobLog, job: JobRecord) -> Iterator[str]:
         if self._current:
             yield ""
         yield f"== {heading_of(job)}{' (continued)' * log.has_heading}"
         self._current, log.has_heading = log, True
 
-    def _log_of(self, job: JobRecord) -> "_JobLog":
+    def _log_of(self, job: JobRecord) -> _JobLog:
         known = next(filter(None, map(self._known.get, job.names)), None)
         log = known or _JobLog(self._layout, self._for_agent)
         self._known |= dict.fromkeys(job.names, log)

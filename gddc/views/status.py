@@ -29,7 +29,7 @@ class Row(Frozen, gc=True):
     """The stop's reason. A pending node's also names the node at the far end that holds it."""
     is_edited: bool
     """Whether it is closed, and its text has changed since."""
-    running: Sequence["Running"]
+    running: Sequence[Running]
     place: int | None
     """Its place in its repo's train, from 1."""
 

@@ -67,7 +67,7 @@ def application(desk: Desk, keys: Keys) -> ASGIApp:
     return Guard(Starlette(routes=routes), keys)
 
 
-async def _read(request: Request, form: type[Form]) -> Form:
+async def _read[Form](request: Request, form: type[Form]) -> Form:
     body = b""
     async for chunk in request.stream():
         if len(body := body + chunk) > _LARGEST_REQUEST:

@@ -11,7 +11,7 @@ _INHERITED, _STATED, _PART = range(3)
 _MOST_PARENTS_TOLD = 3
 
 
-def link(found: Imported) -> "nx.DiGraph[str]":
+def link(found: Imported) -> nx.DiGraph[str]:
     """The tasks by name, with an edge from each to those that wait for it, and no cycle."""
     tasks = {task.name: task for task in found.tasks}
     graph: nx.DiGraph[str] = nx.DiGraph()
@@ -32,7 +32,7 @@ def link(found: Imported) -> "nx.DiGraph[str]":
 
 
 def _pass_down(
-    graph: "nx.DiGraph[str]", parents_first: Iterable[Task], tasks: dict[str, Task]
+    graph: nx.DiGraph[str], parents_first: Iterable[Task], tasks: dict[str, Task]
 ) -> None:
     """An open part waits for what holds up its parent, and is told what the parent asks for."""
     told: dict[str, list[str]] = {}
@@ -64,7 +64,7 @@ def _as_parent(task: Task) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def _cut_cycles(graph: "nx.DiGraph[str]", found: Imported) -> None:
+def _cut_cycles(graph: nx.DiGraph[str], found: Imported) -> None:
     knots = [graph]
     while knots:
         within = knots.pop()

@@ -57,7 +57,7 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
     except json.JSONDecodeError as error:
         place = f"{path}:{first_line + error.lineno - 1}:{error.colno}"
         raise GddcError(f"{place}: this is not valid JSON: {error.msg}. Export it again.") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         place = f"{path}:{first_line}"
         raise GddcError(f"{place}: this JSON is nested or sized past any limit") from None
 

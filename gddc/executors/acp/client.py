@@ -89,7 +89,7 @@ class _Client:
             _print(STOPPED, message=str(error))
         except acp.RequestError as error:
             _print(FAILED, code=error.code, message=str(error), data=error.data)
-        except (ConnectionError, TimeoutError):
+        except ConnectionError, TimeoutError:
             await self._let_it_exit()
             if not self._why_cancelled:
                 _print(EXITED, code=self._process.returncode)

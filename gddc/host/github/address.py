@@ -104,6 +104,6 @@ def _output_of(argv: list[str], env: dict[str, str]) -> str:
         done = subprocess.run(
             argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=True
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return ""
     return done.stdout.decode(errors="replace")

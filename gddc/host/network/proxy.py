@@ -42,7 +42,7 @@ class Proxy:
         while self._room.acquire():
             try:
                 _in_a_thread(self._handle, listener.accept()[0], port)
-            except (OSError, RuntimeError):  # out of descriptors or threads, for now
+            except OSError, RuntimeError:  # out of descriptors or threads, for now
                 self._room.release()
                 threading.Event().wait(0.05)
 
@@ -56,7 +56,7 @@ class Proxy:
                     _join(client, server)
         self._room.release()
 
-    def _answer(self, client: "_Peer") -> None:
+    def _answer(self, client: _Peer) -> None:
         """Each request is judged anew, since one connection may ask for several hosts."""
         while isinstance(request := client.next(), h11.Request):
             try:
@@ -71,7 +71,7 @@ class Proxy:
                 return
             client.http.start_next_cycle()
 
-    def _tunnel(self, client: "_Peer", request: h11.Request) -> None:
+    def _tunnel(self, client: _Peer, request: h11.Request) -> None:
         name, port = _host_of(request.target.decode())
         connection, proxy = self.dialler.open(name, port, "https")
         with connection:
@@ -82,7 +82,7 @@ class Proxy:
             connection.sendall(client.http.trailing_data[0])
             _join(client.socket, connection)
 
-    def _forward(self, client: "_Peer", request: h11.Request) -> None:
+    def _forward(self, client: _Peer, request: h11.Request) -> None:
         url = urlsplit(request.target.decode())
         if url.scheme != "http":
             raise ValueError(url.scheme)
@@ -129,7 +129,7 @@ class _Peer:
             raise OSError("it closed the connection")
         return event
 
-    def pass_body_to(self, other: "_Peer") -> None:
+    def pass_body_to(self, other: _Peer) -> None:
         while isinstance(event := self.next(), h11.Data):
             other.send(event)
         other.send(h11.EndOfMessage())

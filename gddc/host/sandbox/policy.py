@@ -27,11 +27,11 @@ class Fence(Frozen):
     is_private: bool = True
 
     @classmethod
-    def of(cls, sandbox: Sandbox) -> "Fence":
+    def of(cls, sandbox: Sandbox) -> Fence:
         fence = cls(sandbox.mode == "on", is_private=sandbox.network == "private")
         return fence.granting(sandbox, sandbox.hosts)
 
-    def granting(self, more: Grants, hosts: Iterable[str] = ()) -> "Fence":
+    def granting(self, more: Grants, hosts: Iterable[str] = ()) -> Fence:
         files = ((name, level) for level in get_args(Access) for name in getattr(more, level, ()))
         wider = replace(self, files=(*self.files, *files), hosts=(*self.hosts, *hosts))
         return replace(wider, variables=(*self.variables, *more.variables))

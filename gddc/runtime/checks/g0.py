@@ -1,6 +1,5 @@
 """The part of g0 that runs commands: `setup` and `[g2]` must be able to start on main."""
 
-
 from gddc.host.files import remove
 from gddc.host.git import GitError
 from gddc.host.jobs import log_tail

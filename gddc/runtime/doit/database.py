@@ -43,7 +43,7 @@ class LedgerView:
             return ContentChecker.__name__ if key == "checker:" else None
         try:
             return json.loads(Path(self.stamp_of(task_id)).read_bytes())[key]
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             return None
 
     def in_(self, task_id: str) -> bool:

@@ -30,5 +30,5 @@ def objection(repo: Repo, change: trees.Change, prefix: str | None) -> str | Non
 def _settings(data: bytes) -> object:
     try:
         return tomllib.loads(data.decode()).get("tool", {}).get("doit", {})
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         return None

@@ -25,7 +25,7 @@ NO_CAPTURE = {"capture": False}  # doit's capture swaps sys.stdout, which all th
 class GateCheck:
     """A task's `uptodate`: what the ledger and the branch's tip say of its gate."""
 
-    def __init__(self, tasks: "NodeTasks", node: PlannedNode, gate: Gate) -> None:
+    def __init__(self, tasks: NodeTasks, node: PlannedNode, gate: Gate) -> None:
         self._tasks, self._node, self._gate, self._why = tasks, node, gate, ""
 
     def __call__(self, task: Task, *, assumes_rows: bool = False) -> bool:

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 
 
 class GateRunner(Runner):  # type: ignore[misc]
-    tasks: ClassVar["Tasks"]
+    tasks: ClassVar[Tasks]
 
     @classmethod
-    def install(cls, tasks: "Tasks") -> None:
+    def install(cls, tasks: Tasks) -> None:
         """Replaces doit's runners. It has no setting for that, so its version is pinned."""
         runner = type(cls.__name__, (cls,), {"tasks": tasks, "available": lambda: True})
         cmd_run.Runner = cmd_run.MRunner = cmd_run.MThreadRunner = runner

@@ -111,6 +111,6 @@ def table_in(name: str, data: bytes) -> dict[str, Any]:
     """A TOML or JSON file's keys. It has none if it cannot be read."""
     try:
         values = (tomllib.loads if name.endswith(".toml") else json.loads)(decode(data))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return values if isinstance(values, dict) else {}

@@ -28,7 +28,7 @@ class Verdict(Frozen):
 class PullChecks:
     """The checks of the pull request that a node has out."""
 
-    def __init__(self, turn: Turn, facts: Facts, github: "GitHub") -> None:
+    def __init__(self, turn: Turn, facts: Facts, github: GitHub) -> None:
         self._turn, self._facts, self._github = turn, facts, github
         self._pull, self._intent = facts.history.proposal.offered
 
@@ -58,14 +58,14 @@ class PullChecks:
             return Verdict(wait="it waits for its checks to be reported")
         return Verdict()
 
-    def _once_complete(self, checks: list["HostedCheck"]) -> Verdict:
+    def _once_complete(self, checks: list[HostedCheck]) -> Verdict:
         """One round should see all that is red, but a check that never ends must not hold it."""
         is_early = self._github.now() < self._pull.at + self._facts.rules.limits.command_seconds
         if is_early and (pending := _names(checks, "pending")):
             return Verdict(wait=f"it waits for {some(pending)}")
         return self.blame(self._pull.commit, checks)
 
-    def blame(self, commit: str, checks: list["HostedCheck"]) -> Verdict:
+    def blame(self, commit: str, checks: list[HostedCheck]) -> Verdict:
         """Compares with main. CI may have run it on its own base, or merged with today's main."""
         github, intent, main = self._github, self._intent, self._turn.work.main
         if not (red := [check for check in checks if check.outcome == "red"]):
@@ -85,7 +85,7 @@ class PullChecks:
             names, why = undecided, f"waits for the result on {main}"
         return Verdict(wait=f"it is red in {some(names)}, and {why}")
 
-    def _expects_more(self, checks: list["HostedCheck"]) -> bool:
+    def _expects_more(self, checks: list[HostedCheck]) -> bool:
         """Whether the repo is known to run a check that is not among these."""
         github, earlier = self._github, self._facts.history.proposal.earlier_push
         if not checks and self._turn.repo.has(f"{self._intent.commit}:.github/workflows"):
@@ -95,5 +95,5 @@ class PullChecks:
         return bool(expected - {check.name for check in checks})
 
 
-def _names(checks: list["HostedCheck"], outcome: str) -> list[str]:
+def _names(checks: list[HostedCheck], outcome: str) -> list[str]:
     return sorted({check.name for check in checks if check.outcome == outcome})

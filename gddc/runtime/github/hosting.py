@@ -19,7 +19,7 @@ SERVICE = "GitHub"
 _LEAST_SECONDS_AFTER_A_LIMIT = 60
 
 
-def fetch_head(turn: Turn, pull: "PullRequest") -> bool:
+def fetch_head(turn: Turn, pull: PullRequest) -> bool:
     """Whether the pull request's head is here now. It may have moved on since it was listed."""
     for ref in (f"refs/heads/{pull.branch}", f"refs/pull/{pull.number}/head"):
         if not turn.repo.commit_of(pull.head):
@@ -29,7 +29,7 @@ def fetch_head(turn: Turn, pull: "PullRequest") -> bool:
 
 
 @contextmanager
-def github(turn: Turn) -> Iterator["GitHub"]:
+def github(turn: Turn) -> Iterator[GitHub]:
     """Connects to GitHub. A rate limit or an outage keeps every node and run away for a while."""
     if why := outages.outage(turn.ledger, SERVICE):
         raise NotYetError(why)

@@ -107,7 +107,7 @@ def _routing(body: str) -> dict[str, str]:
     return dict(_ROUTING_LINE.findall(body))
 
 
-def poll(turn: Turn, facts: Facts, github: "GitHub", recent: list["PullRequest"]) -> None:
+def poll(turn: Turn, facts: Facts, github: GitHub, recent: list[PullRequest]) -> None:
     """Takes in the agent's pull request. Anyone can type the lines that route it, so no fork's."""
     job, call, ticket = facts.history.issue, facts.history.calls.running, facts.history.issue.ticket
     assert ticket
@@ -135,11 +135,11 @@ def _ended(call: ev.CallStarted | None, how: str, **more: object) -> list[ev.Eve
     return [ev.CallEnded.of(call, how=how, **usual | more)]
 
 
-def _summary(pull: "PullRequest") -> str:
+def _summary(pull: PullRequest) -> str:
     return printable(_ROUTING_LINE.sub("", pull.body)).strip()[:4_000]
 
 
-def _take_head(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
+def _take_head(turn: Turn, facts: Facts, pull: PullRequest) -> None:
     """The head replaces the work, on today's main. The scenarios on the branch stay."""
     repo, call, old = turn.repo, facts.history.calls.running, facts.head
     if turn.work.main_is_remote:
@@ -186,7 +186,7 @@ def _take_artifacts(turn: Turn, tree: str, main: str, job: str) -> tuple[str, tu
     return tree, added
 
 
-def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
+def _take_merge(turn: Turn, facts: Facts, pull: PullRequest) -> None:
     work, repo = turn.work, turn.repo
     remotes.fetch_main(turn.run, work)
     if not work.main_is_remote:  # its dependents are built on this machine's main

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from gddc.host.github.repo import PullRequest
 
 
-def merged_work(repo: Repo, pull: "PullRequest") -> Head:
+def merged_work(repo: Repo, pull: PullRequest) -> Head:
     """Reads it from a fetched main. Without the pull request's head, only one commit is known."""
     merged = pull.merged_as
     if not repo.commit_of(merged):

@@ -47,7 +47,7 @@ def merge(turn: Turn, facts: Facts, message: str) -> str | None:
     return merged
 
 
-def _enqueue(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed, place: "Place") -> None:
+def _enqueue(turn: Turn, facts: Facts, github: GitHub, pull: ev.Proposed, place: Place) -> None:
     intent = ev.Enqueuing(pull.commit, place.last_removal.id)
     if intent != facts.history.proposal.queued:
         turn.ledger.append(facts.node.key, intent, after=facts.history.length)
@@ -72,7 +72,7 @@ def follow_queue(turn: Turn, facts: Facts) -> bool:
     return is_removed
 
 
-def _take_removal(turn: Turn, facts: Facts, github: "GitHub", removal: "Removal") -> None:
+def _take_removal(turn: Turn, facts: Facts, github: GitHub, removal: Removal) -> None:
     (pull, proposal), key = facts.history.proposal.offered, facts.node.key
     checks = github.checks_on(removal.commit) if removal.commit else []
     verdict = ci.PullChecks(turn, facts, github).blame(removal.commit, checks)
@@ -88,7 +88,7 @@ def _take_removal(turn: Turn, facts: Facts, github: "GitHub", removal: "Removal"
         turn.ledger.append(key, ev.Dequeued(), ev.Parked("merge", reason))
 
 
-def withdraw(turn: Turn, facts: Facts, github: "GitHub") -> None:
+def withdraw(turn: Turn, facts: Facts, github: GitHub) -> None:
     """Takes it out of the queue, which would merge work that is no longer meant to land."""
     pull, _ = facts.history.proposal.offered
     if (place := github.place_in_queue(pull.number)).is_merged:

@@ -59,7 +59,7 @@ def _poll(turn: Turn, since: float, listings: _Listings) -> None:
             _follow_up(turn, turn.progress(), github)
 
 
-def _follow_up(turn: Turn, now: Progress, github: "GitHub") -> None:
+def _follow_up(turn: Turn, now: Progress, github: GitHub) -> None:
     own, is_idle = now.history.proposal, not (now.history.attempt.parked or now.unrecorded)
     if own.queued and not isinstance(now.step, Merge):
         merging.withdraw(turn, now.facts, github)

@@ -63,7 +63,7 @@ def record_own_merge(turn: Turn, facts: Facts, merged: str) -> None:
     _record_landing(turn, landing, *notes)
 
 
-def _take_merge(turn: Turn, facts: Facts, pull: "PullRequest") -> None:
+def _take_merge(turn: Turn, facts: Facts, pull: PullRequest) -> None:
     remotes.fetch_main(turn.run, turn.work)
     hosting.fetch_head(turn, pull)
     work, landing = merged_work(turn.repo, pull), _landing(turn, facts, pull.merged_as)
@@ -104,7 +104,7 @@ def _record_landing(turn: Turn, landing: ev.Landing, *before: ev.Event) -> None:
         turn.say("merge", landing.doubt)
 
 
-def poll(turn: Turn, facts: Facts, github: "GitHub") -> None:
+def poll(turn: Turn, facts: Facts, github: GitHub) -> None:
     known, intent = facts.history.proposal.offered
     pull = github.pull(known.number)
     if pull.is_merged:
@@ -120,7 +120,7 @@ def poll(turn: Turn, facts: Facts, github: "GitHub") -> None:
         _take_reviews(turn, facts, github, known)
 
 
-def _take_push(turn: Turn, facts: Facts, pull: "PullRequest", known: ev.Proposed) -> None:
+def _take_push(turn: Turn, facts: Facts, pull: PullRequest, known: ev.Proposed) -> None:
     """A person's push to the pull request is a round, like a commit on the node's branch."""
     repo, head, main = turn.repo, facts.history.work.head, turn.work.main_tip()
     if not head or facts.history.work.unpublished or facts.tip != head.commit:
@@ -142,7 +142,7 @@ def _take_push(turn: Turn, facts: Facts, pull: "PullRequest", known: ev.Proposed
     turn.say("human-review", f"took in the push {pull.head[:10]}")
 
 
-def _take_reviews(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed) -> None:
+def _take_reviews(turn: Turn, facts: Facts, github: GitHub, pull: ev.Proposed) -> None:
     latest = {each.by: each for each in github.reviews(pull.number) if each.state in _VERDICTS}
     fresh = [
         review
@@ -168,5 +168,5 @@ def _take_reviews(turn: Turn, facts: Facts, github: "GitHub", pull: ev.Proposed)
     turn.say("human-review", f"{one_line(by)} {'asked for changes' if objecting else 'approved'}")
 
 
-def _said(github: "GitHub", pull: ev.Proposed, review: "Review") -> list[str]:
+def _said(github: GitHub, pull: ev.Proposed, review: Review) -> list[str]:
     return [*filter(None, [review.body]), *github.remarks(pull.number, review.id)]

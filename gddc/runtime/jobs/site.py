@@ -30,7 +30,7 @@ class Site(Frozen, gc=True):
     held: Sequence[Lock] = ()
     """Locks that a job keeps, should this process be killed."""
 
-    def within(self, fence: Fence) -> "Site":
+    def within(self, fence: Fence) -> Site:
         return replace(self, terms=replace(self.terms, fence=fence))
 
     def folder(self, job: str) -> Path:

@@ -45,7 +45,7 @@ class _Files(Frozen):
     access: dict[str, Access]
     links: dict[Path, str]
 
-    def copy(self) -> "_Files":
+    def copy(self) -> _Files:
         return _Files(dict(self.access), dict(self.links))
 
     def set(self, level: Access, paths: Iterable[Path | str]) -> list[str]:

@@ -128,7 +128,7 @@ class DaskRunner:
     def _talking(self) -> Iterator[None]:
         try:
             yield
-        except (GddcError, InterruptedRunError):
+        except GddcError, InterruptedRunError:
             raise
         except (Exception, CancelledError) as error:  # noqa: BLE001 - Dask's are of any class
             scheduler = self._turn.rules.workers.scheduler

@@ -29,7 +29,7 @@ class Facts(Frozen, gc=True):
     """Where the node's branch is."""
     open_dependencies: tuple[str, ...] = ()
     zones: Answered | None = None
-    variants: tuple["Progress", ...] = ()
+    variants: tuple[Progress, ...] = ()
     ahead_of: tuple[tuple[str, Head], ...] = ()
     """The open nodes upstream, dependencies first, if it may be built on their work now."""
     departure: Departure | None = None
@@ -148,12 +148,12 @@ class Progress(Frozen, gc=True):
         return self.cause == "closed"
 
     @property
-    def units(self) -> tuple["Progress", ...]:
+    def units(self) -> tuple[Progress, ...]:
         """All that has rows and jobs of its own: the node, and then its variants."""
         return (self, *self.facts.variants)
 
     @property
-    def active_units(self) -> tuple["Progress", ...]:
+    def active_units(self) -> tuple[Progress, ...]:
         return (self, *(variant for variant in self.facts.variants if variant.can_move))
 
     @property

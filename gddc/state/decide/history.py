@@ -39,10 +39,10 @@ class History(Frozen):
     issue: IssueJob = IssueJob()
 
     @classmethod
-    def of(cls, events: Iterable[ev.Event]) -> "History":
+    def of(cls, events: Iterable[ev.Event]) -> History:
         return reduce(cls.after, events, _EMPTY)
 
-    def after(self, event: ev.Event) -> "History":
+    def after(self, event: ev.Event) -> History:
         if type(event) not in _FOLDS_BY_EVENT:
             raise ValueError(f"no fold of a node's history takes {type(event).__name__}")
         changed: dict[str, Any] = {"length": self.length + 1}

@@ -38,7 +38,7 @@ class Answers(Frozen):
         """What its owner has asked for when sending it back."""
         return tuple(retry.request for retry in self.retries if retry.request)
 
-    def after(self, event: Events, before: "History") -> "Answers":
+    def after(self, event: Events, before: History) -> Answers:
         match event:
             case ev.ReceiptIssued():
                 return replace(self, receipts=(*self.receipts, event.receipt))
@@ -63,5 +63,5 @@ class Answers(Frozen):
         assert_never(event)
 
 
-def _once(items: tuple[T, ...]) -> tuple[T, ...]:
+def _once[T](items: tuple[T, ...]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(items))

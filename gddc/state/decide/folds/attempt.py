@@ -47,7 +47,7 @@ class Attempt(Frozen):
     def has_built(self, contract: str) -> bool:
         return self.built_for == contract and not self.owes_round
 
-    def after(self, event: Events, before: "History") -> "Attempt":
+    def after(self, event: Events, before: History) -> Attempt:
         match event:
             case NewAttempt():
                 review = self.review if self.review and self.review.approved else None
@@ -86,7 +86,7 @@ class Attempt(Frozen):
                 return replace(self, parked=None)
         assert_never(event)
 
-    def _opened(self, event: ev.Opened, before: "History") -> "Attempt":
+    def _opened(self, event: ev.Opened, before: History) -> Attempt:
         parked, old = before.attempt.parked, before.opened
         held = replace(self, parked=parked) if parked and parked.only_by_person else self
         has_asked = before.work.head and before.work.head.asks
@@ -99,7 +99,7 @@ class Attempt(Frozen):
         )
         return replace(held, tested_for=tested, built_for=built)
 
-    def _called(self, call: ev.CallEnded, before: "History") -> "Attempt":
+    def _called(self, call: ev.CallEnded, before: History) -> Attempt:
         if call.how == "timeout":
             return replace(self, timed_out=call)
         if call.how == "unavailable" and call.result.cost_usd != 0:
@@ -125,8 +125,8 @@ class Attempt(Frozen):
         now = now._spend("this-conflict") if before.work.conflict else now
         return now._spend("g2" if call.gate == "build" else call.gate)
 
-    def _spend(self, on: str) -> "Attempt":
+    def _spend(self, on: str) -> Attempt:
         return replace(self, spent=(*self.spent, on))
 
-    def _refund(self, on: str) -> "Attempt":
+    def _refund(self, on: str) -> Attempt:
         return replace(self, spent=tuple(each for each in self.spent if each != on))

@@ -34,7 +34,7 @@ class Calls(Frozen):
         costs = (call.result.cost_usd for call in self.ended)
         return sum(unknown_call_usd if cost is None else cost for cost in costs)
 
-    def after(self, event: Events, before: object) -> "Calls":
+    def after(self, event: Events, before: object) -> Calls:
         if isinstance(event, ev.CallStarted):
             return replace(self, running=event)
         given = dict.fromkeys(event.artifacts, event.job)
@@ -51,7 +51,7 @@ class Calls(Frozen):
                 return replace(now, claim=Result(event.summary)) if event.summary else now
         assert_never(event)
 
-    def _claiming(self, call: ev.CallEnded) -> "Calls":
+    def _claiming(self, call: ev.CallEnded) -> Calls:
         """A build round adds to the claim. A repair leaves it, unless it gives a new one."""
         said, so_far = call.result, self.claim.summary
         builds = call.gate == "build" and not (call.changed_nothing or said.blocked)

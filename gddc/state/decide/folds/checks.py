@@ -33,7 +33,7 @@ class Checks(Frozen):
     harmless: tuple[ev.Hindrance, ...] = ()
     """What the sandbox withholds, and a pass or a person has shown to be no cause of a failure."""
 
-    def after(self, event: Events, before: "History") -> "Checks":
+    def after(self, event: Events, before: History) -> Checks:
         match event:
             case ev.Checked():
                 return self._checked(event)
@@ -52,7 +52,7 @@ class Checks(Frozen):
                 return self._excuse(before.waited.hindrances if before.waited else ())
         assert_never(event)
 
-    def _checked(self, row: ev.Checked) -> "Checks":
+    def _checked(self, row: ev.Checked) -> Checks:
         results, now = {**self.results, row.key: row}, replace(self, count=self.count + 1)
         if row.ok:
             flakes = (*self.flakes, row.name) if row.flaked else self.flakes
@@ -62,9 +62,9 @@ class Checks(Frozen):
         now = replace(now, last_red=row, reds=(*self.reds, row.key))
         return replace(now, results=results) if is_sure else now
 
-    def _without_reds(self) -> "Checks":
+    def _without_reds(self) -> Checks:
         passed = {key: result for key, result in self.results.items() if result.ok}
         return replace(self, results=passed, reds=(), on_base={})
 
-    def _excuse(self, more: tuple[ev.Hindrance, ...]) -> "Checks":
+    def _excuse(self, more: tuple[ev.Hindrance, ...]) -> Checks:
         return replace(self, harmless=tuple(dict.fromkeys(self.harmless + more))) if more else self

@@ -29,7 +29,7 @@ class Findings(Frozen):
     def proof(self) -> Proof | None:
         return self.examined.proof if self.examined else None
 
-    def after(self, event: Events, before: "History") -> "Findings":
+    def after(self, event: Events, before: History) -> Findings:
         match event:
             case ev.Round(author="builder-test") if start := before.work.head:
                 rounds = (*self.test_rounds, (start, event.head))

@@ -42,7 +42,7 @@ class Landings(Frozen):
     def landed_round(self) -> int | None:
         return self.landings[-1].round if self.landings else None
 
-    def after(self, event: MainEvents, before: "History") -> "Landings":
+    def after(self, event: MainEvents, before: History) -> Landings:
         match event:
             case ev.Landing() | ev.Reverting():
                 return replace(self, moving=event)
@@ -82,7 +82,7 @@ class Releases(Frozen):
     released: ev.Released | None = None
     rolled_back: ev.RolledBack | None = None
 
-    def after(self, event: ReleaseEvents, before: object) -> "Releases":
+    def after(self, event: ReleaseEvents, before: object) -> Releases:
         match event:
             case ev.InPre():
                 return replace(self, pre=event)

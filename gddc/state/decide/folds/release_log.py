@@ -25,7 +25,7 @@ class ReleaseLog(Frozen):
     passed: Mapping[str, ev.StepEnded] = field(default_factory=dict)
     failed_observation: ev.StepEnded | None = None
 
-    def after(self, event: Events) -> "ReleaseLog":
+    def after(self, event: Events) -> ReleaseLog:
         now = replace(self, length=self.length + 1)
         match event:
             case ev.StepStarted() if event.name in PRE_STEPS:
@@ -47,5 +47,5 @@ class ReleaseLog(Frozen):
                 return now
         assert_never(event)
 
-    def _forget(self, names: tuple[str, ...]) -> "ReleaseLog":
+    def _forget(self, names: tuple[str, ...]) -> ReleaseLog:
         return replace(self, passed={n: step for n, step in self.passed.items() if n not in names})

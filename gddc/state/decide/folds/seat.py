@@ -24,7 +24,7 @@ class Seat(Frozen):
     """Why it left, until it is back."""
     both_added: tuple[str, ...] = ()
 
-    def after(self, event: Events, before: object) -> "Seat":
+    def after(self, event: Events, before: object) -> Seat:
         match event:
             case ev.Joined():
                 return replace(self, has_place=True, left=None, held=None)

@@ -44,7 +44,7 @@ class Work(Frozen):
     def stack_under(self, head: ev.Head | None) -> ev.Stacked | None:
         return next((s for s in reversed(self.stacks) if head and s.base == head.base), None)
 
-    def after(self, event: Events, before: object) -> "Work":
+    def after(self, event: Events, before: object) -> Work:
         match event:
             case NewAttempt():
                 return replace(self, behind=True, conflict=None)
@@ -75,7 +75,7 @@ class Work(Frozen):
                 return replace(self, behind=self.behind or event.verdict == "outdated")
         assert_never(event)
 
-    def _at(self, row: ev.Round | ev.Moved) -> "Work":
+    def _at(self, row: ev.Round | ev.Moved) -> Work:
         touched = row.head.commit if row.took_main else self.touched
         unpublished = row if row.was != row.head.commit else None
         return replace(self, head=row.head, conflict=None, touched=touched, unpublished=unpublished)

@@ -44,7 +44,7 @@ class Proposal(Frozen):
         intent, pull = self.intent, self.pull
         return bool(intent and pull and (intent.receipt, intent.commit) == (receipt, pull.commit))
 
-    def after(self, event: ProposalEvents, before: object) -> "Proposal":
+    def after(self, event: ProposalEvents, before: object) -> Proposal:
         match event:
             case ev.Proposing():
                 is_repeat = bool(self.intent and self.intent.receipt == event.receipt)
@@ -75,7 +75,7 @@ class IssueJob(Frozen):
     delivery: ev.Delivered | None = None
     merged_outside: ev.MergedOutside | None = None
 
-    def after(self, event: IssueEvents, before: object) -> "IssueJob":
+    def after(self, event: IssueEvents, before: object) -> IssueJob:
         match event:
             case ev.Asked():
                 return replace(self, ticket=event)

@@ -22,7 +22,7 @@ class Candidate(Frozen, gc=True):
     is_green: bool = False
     red: ev.Checked | None = None
 
-    def judged(self) -> "Candidate":
+    def judged(self) -> Candidate:
         """With what the rider's checks have said of its tree."""
         if self.conflicts:
             return self

@@ -21,7 +21,7 @@ class Verify(Frozen, gc=True):
     checks: Listed
 
     @classmethod
-    def of(cls, candidate: Candidate) -> "Verify":
+    def of(cls, candidate: Candidate) -> Verify:
         return cls(candidate.key, candidate, candidate.rider.checks)
 
 
