@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import msgspec
 
@@ -18,8 +18,6 @@ from gddc.model.base import digest
 from gddc.model.errors import GddcError
 from gddc.state.ledger.events import Closed, Event, LeftMain
 from gddc.state.ledger.schema import FORMAT, SCHEMA
-
-E = TypeVar("E", bound=Event)
 
 _KINDS = {kind.__name__: kind for kind in get_args(Event)}
 
@@ -53,7 +51,7 @@ class Ledger:
         rows = self._query(query, subject)
         return [(datetime.fromisoformat(at).timestamp(), self._decode(*row)) for at, *row in rows]
 
-    def of_kind(
+    def of_kind[E: Event](
         self, kind: type[E], subject: str | None = None, since: str = ""
     ) -> list[tuple[str, E]]:
         """The (subject, event) of each such row, oldest first."""
@@ -169,7 +167,9 @@ class Ledger:
     def _connect(self) -> sqlite3.Connection:
         if not self._path.exists():
             self._create()
-        connection = sqlite3.connect(self._path, 60, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            self._path, timeout=60, isolation_level=None, check_same_thread=False
+        )
         connection.create_function("only_gddc_writes_here", 0, lambda: None)
         [(version,)] = connection.execute("PRAGMA user_version")
         if version > FORMAT:
