@@ -3,11 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Set
 from itertools import pairwise
-from typing import TypeVar
 
 from benchmarks.backlog.weave import Line, Weave
-
-Item = TypeVar("Item", bound=Hashable)
 
 
 def steps_in(

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gddc.host import imports, plan_store
 from gddc.host.layout import Layout
@@ -22,9 +21,12 @@ from gddc.state.query.activity import condition
 from gddc.state.query.progress import progress_of, progress_of_open, with_history
 from gddc.state.query.project import Project
 from gddc.state.query.release_log import replaced_in_pre
-
-if TYPE_CHECKING:
-    from gddc.runtime.run import Run
+lazy from gddc.app.compiling import fresh_plan
+lazy from gddc.app.launching import run_through_doit
+lazy from gddc.app.submit import submit
+lazy from gddc.host.jobs import Jobs
+lazy from gddc.runtime.run import Run
+lazy from gddc.views.inbox import save_inbox
 
 
 class App:
@@ -41,8 +43,6 @@ class App:
         try:
             return Project(self.layout, plan_store.load(self.layout).plan)
         except StalePlanError:
-            from gddc.app.compiling import fresh_plan
-
             return Project(self.layout, fresh_plan(self.layout, writes=self._writes))
 
     def close(self) -> None:
@@ -102,8 +102,6 @@ class App:
 
     def park(self, node: PlannedNode, reason: str) -> None:
         """Holds the node until it is launched, and ends its running jobs."""
-        from gddc.host.jobs import Jobs
-
         with self._changing(node):
             progress = progress_of_open(self.project, node)
             self.project.ledger.append_all(replies.park_rows(progress, reason))
@@ -113,15 +111,11 @@ class App:
     def submit(
         self, node: PlannedNode, by: str, ref: str, note: str, files: Sequence[Path]
     ) -> None:
-        from gddc.app.submit import submit
-
         with self._changing(node):
             submit(self.project, node, by, ref, note, files)
 
     def run(self, names: Sequence[str], *, unattended: bool) -> tuple[Run, list[Progress]]:
         """Runs these nodes or graphs through doit, and again if a remote brings other sources."""
-        from gddc.app.launching import run_through_doit
-
         while True:
             nodes = [self.node(name) for name in names if name not in self.project.plan.graphs]
             with self._changing(*nodes):
@@ -133,8 +127,6 @@ class App:
     @contextmanager
     def _changing(self, *nodes: PlannedNode | None) -> Iterator[None]:
         """A node's inbox is a file, which must follow each change."""
-        from gddc.views.inbox import save_inbox
-
         yield
         for node in filter(None, nodes):
             save_inbox(self.project, self.progress(node))

@@ -24,6 +24,7 @@ from gddc.state.ledger.storage import Ledger
 from gddc.state.query.activity import stops_of
 from gddc.state.query.progress import ProgressReader
 from gddc.state.query.work_repo import subject_of
+lazy from gddc.runtime.merge import queue
 
 
 def _pull(layout: Layout) -> None:
@@ -47,8 +48,6 @@ def _pull(layout: Layout) -> None:
     if not repo.is_ancestor(old, new):
         raise GddcError(f"{branch} and {remote}/{branch} have diverged. Merge or rebase them.")
     with layout.locks.wait_for(LockKind.QUEUE, digest(subject)):
-        from gddc.runtime.merge import queue
-
         queue.clear_up(ledger := Ledger(layout), subject, repo)
         queue.follow(ledger, subject, repo, branch, old, new)
 

@@ -25,6 +25,7 @@ from gddc.state.ledger.events import ROOT, Notified
 from gddc.state.query.project import Project
 from gddc.state.query.root_repo import RootRepo
 from gddc.views.summary import entries
+lazy from gddc.compiler.pipeline import compile_sources
 
 _SECONDS = 60
 _MOST_ENTRIES = 20
@@ -102,8 +103,6 @@ def _run(layout: Layout, command: str, message: str) -> None:
 
 def commands_of_main(layout: Layout) -> set[str]:
     """The notify commands of main's rules, or else of the last plan that compiled."""
-    from gddc.compiler.pipeline import compile_sources
-
     last = plan_store.last_compiled(layout)
     with suppress(GddcError):
         root = (last and Project(layout, last).root_repo) or RootRepo(layout.root, None)

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from html import escape
 from itertools import pairwise
 
+lazy import pygraphviz
+
 from gddc.backends.picture import FILLS, Box, Picture
 
 _CHAIN = 'color="#1f3a93", penwidth=2.4'
@@ -40,8 +42,6 @@ def render_dot(picture: Picture, *, links: bool = False) -> str:
 
 
 def draw(picture: Picture, kind: str, *, links: bool = False) -> bytes:
-    import pygraphviz  # its wheel carries Graphviz
-
     graph = pygraphviz.AGraph(string=render_dot(picture, links=links))
     # Nodes with no edge would stand in one long column. Unseen edges set them in rows.
     linked = {key for edge in picture.edges for key in edge}

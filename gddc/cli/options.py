@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -15,8 +15,6 @@ from gddc.host.layout import Layout
 from gddc.model.errors import GddcError
 from gddc.model.sources import is_graph
 from gddc.model.text import printable
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def complete_node(context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
@@ -35,12 +33,16 @@ def one_of(words: Iterable[str]) -> click.Choice[str]:
     return click.Choice(list(words), case_sensitive=False)
 
 
-def text_option(name: str, metavar: str, help: str) -> Callable[[Command], Command]:
+def text_option[Command: Callable[..., Any]](
+    name: str, metavar: str, help: str
+) -> Callable[[Command], Command]:
     """An option that takes some text, and is empty if it is left out."""
     return click.option(name, default="", metavar=metavar, help=help)
 
 
-def format_option(*formats: str, help: str) -> Callable[[Command], Command]:
+def format_option[Command: Callable[..., Any]](
+    *formats: str, help: str
+) -> Callable[[Command], Command]:
     """`--format`, passed as `kind`. The first format is the default."""
     return click.option(
         "--format", "kind", default=formats[0], type=click.Choice(formats), help=help

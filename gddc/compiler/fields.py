@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping
 from functools import cached_property, lru_cache
-from typing import TypeVar
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
@@ -12,8 +11,6 @@ from gddc.compiler.source_text import source_text
 from gddc.model.base import Frozen
 from gddc.model.diagnostics import LINE_BREAK, Note, Report, Span
 from gddc.model.text import nearest, quoted
-
-T = TypeVar("T")
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -156,7 +153,7 @@ class Fields:
                 self._report.error("wrong-type", span, message, f"write `{key}: [first, second]`")
         return found
 
-    def choice(self, key: str, choices: Mapping[str, T], default: T) -> T:
+    def choice[T](self, key: str, choices: Mapping[str, T], default: T) -> T:
         """Reads a value that must be one of `choices`, in any letter case."""
         text = self.text(key)
         if text.lower() in choices:

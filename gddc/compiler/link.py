@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
+lazy import networkx as nx
+
 from gddc.compiler.fields import Located
 from gddc.compiler.read_node import NodeSource
 from gddc.model.base import Frozen
@@ -99,8 +101,6 @@ def _ordered(needs: Edges, nodes: dict[str, NodeSource]) -> tuple[dict[str, list
 
 
 def _report_and_cut_cycles(needs: Edges, nodes: dict[str, NodeSource], report: Report) -> None:
-    import networkx as nx  # 130 ms that a sound graph does not need
-
     graph: nx.DiGraph[str] = nx.DiGraph((needed, key) for key in needs for needed in needs[key])
     for knot in [part for part in nx.strongly_connected_components(graph) if len(part) > 1]:
         first = min(knot)

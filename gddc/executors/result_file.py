@@ -5,6 +5,8 @@ import posixpath
 from pathlib import Path
 from typing import Literal, get_args
 
+lazy import strictyaml
+
 from gddc.host.files import is_plain_file, read_if_there
 from gddc.model.result import Ask, Judgement, NextRole, Result, Tokens
 from gddc.model.text import decode, one_line, printable
@@ -33,8 +35,6 @@ def read_result(out: Path) -> Result:
     data = read_if_there(out / RESULT, _MOST_BYTES + 1) or b""
     if len(data) > _MOST_BYTES:
         return Result(problem=f"{RESULT} is past the limit of {_MOST_BYTES:,} bytes")
-    import strictyaml  # 50 ms that only a finished call needs
-
     try:
         text = decode(data).replace("\r\n", "\n")
         values = strictyaml.dirty_load(text, allow_flow_style=True).data if text.strip() else {}

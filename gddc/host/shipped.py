@@ -2,15 +2,13 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import jinja2
 
 from gddc import __version__
 from gddc.host.temp import temp_parent
 from gddc.model import text
 from gddc.model.errors import GddcError
-
-if TYPE_CHECKING:
-    import jinja2
 
 _PACKAGE = Path(__file__).parents[1]
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
@@ -18,8 +16,6 @@ SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.
 
 def render(template: str, overrides: Path | None = None, /, **values: object) -> str:
     """A template in the folder `overrides` takes the place of the shipped one of its name."""
-    import jinja2  # 40 ms that an idle run does not need
-
     try:
         return _environment(overrides).get_template(f"{template}.j2").render(values)
     except jinja2.TemplateError as error:
@@ -33,8 +29,6 @@ def render(template: str, overrides: Path | None = None, /, **values: object) ->
 
 @lru_cache(maxsize=4)  # on a worker, each job has a root of its own
 def _environment(overrides: Path | None) -> jinja2.Environment:
-    import jinja2
-
     names = f"{__version__}-{jinja2.__version__}-%s.j2c"
     compiled = jinja2.FileSystemBytecodeCache(str(temp_parent()), names)
     environment = jinja2.Environment(

@@ -204,7 +204,7 @@ def _some_path(walked: Pattern, others: Sequence[Pattern], *, matched: bool) -> 
     while todo:
         state, theirs, segment_empty = todo.pop()
         ends_here = not segment_empty and walked.accepts(1 << state)
-        if ends_here and any(map(Pattern.accepts, others, theirs, strict=False)) == matched:
+        if ends_here and any(map(Pattern.accepts, others, theirs, strict=True)) == matched:
             return True
         for char in alphabet:
             mine = walked.step(1 << state, char)

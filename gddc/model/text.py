@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+lazy from difflib import get_close_matches
 
 from gddc.model.diagnostics import LINE_BREAK
 
@@ -85,8 +86,6 @@ def some(names: Sequence[str], most: int = 5) -> str:
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
     """The known word that `word` is probably a slip for."""
-    from difflib import get_close_matches
-
     names = list(known)
     folded = word.strip().lower()
     letters = sorted(re.sub(r"[-_ ]", "", folded))

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from gddc.host.jobs import Jobs
 from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.plan import Gate
 from gddc.state.query.project import Project
-
-if TYPE_CHECKING:
-    from gddc.runtime.train.trains import Trains
+lazy from gddc.runtime.train.trains import Trains
 
 Goals = dict[str, tuple[Gate, ...]]
 """The open nodes that a run is to move, in plan order, each with the gates that it is to pass."""
@@ -47,6 +44,4 @@ class Run:
 
     @cached_property
     def trains(self) -> Trains:
-        from gddc.runtime.train.trains import Trains  # an idle run needs none
-
         return Trains(self.project)

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from starlette.applications import Starlette
@@ -21,7 +20,6 @@ from gddc.web import forms
 from gddc.web.desk import Desk
 from gddc.web.guard import SESSION, Guard, Keys
 
-Form = TypeVar("Form")
 _LARGEST_REQUEST = 1_000_000
 _PAGES = ("/", "/live", "/graph", "/costs", "/node/{key:path}")
 
@@ -29,7 +27,7 @@ _PAGES = ("/", "/live", "/graph", "/costs", "/node/{key:path}")
 def application(desk: Desk, keys: Keys) -> ASGIApp:
     turn = threading.Lock()
 
-    def api(method: str, name: str, form: type[Form], act: Callable[[Form], object]) -> Route:
+    def api[Form](method: str, name: str, form: type[Form], act: Callable[[Form], object]) -> Route:
         def in_turn(given: Form) -> object:
             with turn:  # an App is for one caller at a time
                 return act(given)

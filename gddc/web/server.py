@@ -23,6 +23,7 @@ from gddc.views.diff.colours import coloured
 from gddc.web.desk import Desk
 from gddc.web.guard import Keys
 from gddc.web.routes import application
+lazy from gddc.app.launching import require_committed
 
 USUAL_PORT = 4332
 """Drafts are in the browser's storage for one port, so the same one is used where it can be."""
@@ -35,8 +36,6 @@ def serve(
 ) -> None:
     """Serves until it is interrupted."""
     if runs:
-        from gddc.app.launching import require_committed
-
         require_committed(app.project)
     with ExitStack() as cleanup, suppress(KeyboardInterrupt):
         signal.signal(signal.SIGTERM, signal.default_int_handler)

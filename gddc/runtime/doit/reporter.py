@@ -11,6 +11,7 @@ from doit.task import Task
 
 from gddc.model.text import printable
 from gddc.runtime.run import Run
+lazy from gddc.runtime.doit.footer import footer
 
 
 class Reporter(ZeroReporter):  # type: ignore[misc]
@@ -29,8 +30,6 @@ class Reporter(ZeroReporter):  # type: ignore[misc]
         if not (width and self.outstream.isatty()):
             yield
             return
-        from gddc.runtime.doit.footer import footer
-
         with footer(run, self.outstream) as self._print:
             yield
         self._print = self.outstream.write

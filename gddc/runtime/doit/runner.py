@@ -6,7 +6,7 @@ or built ahead during a run fits neither, so doit would be left to report what i
 
 import threading
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from doit import cmd_run
 from doit.control import ExecNode, TaskDispatcher
@@ -17,9 +17,8 @@ from doit.task import Task
 from gddc.model.errors import GddcError, explained
 from gddc.model.plan import Gate, PlannedNode
 from gddc.runtime.doit.reporter import Reporter
-
-if TYPE_CHECKING:
-    from gddc.runtime.doit.tasks import Tasks
+lazy from gddc.runtime.doit.tasks import Tasks
+lazy from gddc.runtime.scheduler import Scheduler
 
 
 class GateRunner(Runner):  # type: ignore[misc]
@@ -43,8 +42,6 @@ class GateRunner(Runner):  # type: ignore[misc]
         own = self.reporter if isinstance(self.reporter, Reporter) else None
         with own.telling_of(tasks.run, tasks.name_width) if own else nullcontext():
             if tasks.has_work:
-                from gddc.runtime.scheduler import Scheduler  # an idle run needs no gate's code
-
                 scheduler = Scheduler(
                     tasks.run,
                     tasks.goals,

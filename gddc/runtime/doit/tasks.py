@@ -31,6 +31,10 @@ from gddc.state.query.leftovers import formers
 from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
 from gddc.views.summary import summary
+lazy from gddc.runtime.cleaning import Cleaner
+lazy from gddc.runtime.doit import clean
+lazy from gddc.runtime.doit.graph_gates import unmet_needs
+lazy from gddc.runtime.doit.restart import compile_and_run_again
 
 _WIDEST_NAME = 44
 
@@ -88,8 +92,6 @@ class Tasks:
         command, named = self._request.command, self._request.nodes
         _refuse_to_write(command)
         if command == "clean":
-            from gddc.runtime.doit import clean
-
             clean.install(self._project)
             return
         if isinstance(backend := Globals.dep_manager.backend, LedgerView):
@@ -128,8 +130,6 @@ class Tasks:
         for work in self._project.work_repos():
             if others := worktrees.slugs_in(work.folder) - in_use:
                 for former in formers(self._project, work, others):
-                    from gddc.runtime.cleaning import Cleaner  # an idle run has nothing to remove
-
                     try:
                         Cleaner(self._project, self.run.say).remove_checkouts(work, former)
                     except (GddcError, OSError) as error:
@@ -159,8 +159,6 @@ class Tasks:
                 )
 
     def _settle_graph(self, graph: str, gate: str) -> bool | TaskFailed:
-        from gddc.runtime.doit.graph_gates import unmet_needs
-
         found = "\n".join(unmet_needs(self.run, graph, gate))
         self.run.say(f"{graph}:{gate}", found or "passed")
         return TaskFailed(found) if found else True
@@ -203,8 +201,6 @@ class Tasks:
         """Hands over to another run, if a remote has changed the sources."""
         if self.run.has_new_sources and not self.run.jobs.stop.is_set():
             if self._is_dodo:
-                from gddc.runtime.doit.restart import compile_and_run_again
-
                 compile_and_run_again(self._project.layout)
             raise SystemExit
 

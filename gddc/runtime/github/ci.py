@@ -1,16 +1,12 @@
 """Reads the checks that GitHub has for a pull request, and tells whose fault a red one is."""
 
-from typing import TYPE_CHECKING
-
 from gddc.model.base import Frozen
 from gddc.model.text import some
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
-
-if TYPE_CHECKING:
-    from gddc.host.github.checks import HostedCheck
-    from gddc.host.github.repo import GitHub
+lazy from gddc.host.github.checks import HostedCheck
+lazy from gddc.host.github.repo import GitHub
 
 _SECONDS_TO_APPEAR = 300
 """How long after a push a check may take to be reported at all."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from gddc.host.git import GitError
 from gddc.host.github.address import address_of
@@ -10,9 +9,8 @@ from gddc.model.errors import NotYetError
 from gddc.runtime.merge import remotes
 from gddc.runtime.turn import Turn
 from gddc.state.ledger import outages
-
-if TYPE_CHECKING:
-    from gddc.host.github.repo import GitHub, PullRequest
+lazy from gddc.host.github.api import Api, GitHubError
+lazy from gddc.host.github.repo import GitHub, PullRequest
 
 SERVICE = "GitHub"
 
@@ -33,9 +31,6 @@ def github(turn: Turn) -> Iterator[GitHub]:
     """Connects to GitHub. A rate limit or an outage keeps every node and run away for a while."""
     if why := outages.outage(turn.ledger, SERVICE):
         raise NotYetError(why)
-    from gddc.host.github.api import Api, GitHubError  # an extra, and slow to import
-    from gddc.host.github.repo import GitHub
-
     try:
         slug, named = turn.rules.github.repo, turn.plan.graphs[turn.node.graph].repo_name
         api = Api(address_of(turn.repo, turn.work.remote, slug=slug, fallback_slug=named))

@@ -3,7 +3,6 @@
 import re
 import secrets
 import time
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -30,9 +29,7 @@ from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Call
 from gddc.state.ledger import events as ev
 from gddc.state.query.round_commits import Leave
-
-if TYPE_CHECKING:
-    from gddc.host.github.repo import GitHub, PullRequest
+lazy from gddc.host.github.repo import LONGEST_BODY, GitHub, PullRequest
 
 _ROUTING_LINE = re.compile(r"^[ \t`]*(node|job|attempt): *([\w/.-]+)[ \t`\r]*$", re.MULTILINE)
 _MENTIONS = {"jules": "@jules\n\n"}
@@ -75,8 +72,6 @@ def _refuse_beyond_the_cap(turn: Turn) -> None:
 
 def post(turn: Turn, facts: Facts) -> None:
     """Posts the call's text, unless a killed run has. Only that post has the job's random token."""
-    from gddc.host.github.repo import LONGEST_BODY
-
     started = facts.history.calls.running
     assert started
     body = CallFolder(turn.folder(started.job)).brief.read_text(encoding="utf-8")

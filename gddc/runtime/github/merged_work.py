@@ -1,13 +1,9 @@
 """What a merged pull request has put on main."""
 
-from typing import TYPE_CHECKING
-
 from gddc.host.repo import Repo
 from gddc.model.errors import NotYetError
 from gddc.state.ledger.events import Head
-
-if TYPE_CHECKING:
-    from gddc.host.github.repo import PullRequest
+lazy from gddc.host.github.repo import PullRequest
 
 
 def merged_work(repo: Repo, pull: PullRequest) -> Head:

@@ -5,7 +5,6 @@ The rows go to the node of `facts`, which is not the turn's when that reverts se
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from gddc.host import trees
 from gddc.model.errors import NotYetError
@@ -15,10 +14,9 @@ from gddc.runtime.merge import remotes
 from gddc.runtime.turn import Turn
 from gddc.state.decide.facts import Facts
 from gddc.state.ledger import events as ev
-
-if TYPE_CHECKING:
-    from gddc.host.github.merge_queue import Place, Removal
-    from gddc.host.github.repo import GitHub
+lazy from gddc.host.github.api import GitHubError, RejectedQueryError
+lazy from gddc.host.github.merge_queue import Place, Removal
+lazy from gddc.host.github.repo import GitHub
 
 _PROTECTED, _HEAD_HAS_MOVED = 405, 409
 _IN_THE_QUEUE = "it is in GitHub's merge queue"
@@ -124,8 +122,6 @@ def _record_red(turn: Turn, facts: Facts, red: ev.CheckedOnGitHub, *before: ev.E
 @contextmanager
 def _refusals(pull: ev.Proposed) -> Iterator[None]:
     """Turns a refusal for a protection or a person's push into a wait, since nobody has failed."""
-    from gddc.host.github.api import GitHubError, RejectedQueryError
-
     try:
         yield
     except GitHubError as error:

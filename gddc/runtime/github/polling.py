@@ -1,7 +1,5 @@
 """Starts a run by asking GitHub what has happened to the jobs that are open."""
 
-from typing import TYPE_CHECKING
-
 from gddc.host.locks import InterruptedRunError
 from gddc.model.errors import GddcError, explained
 from gddc.runtime.github import ci, hosting, issue_agents, merging, pull_requests
@@ -11,9 +9,7 @@ from gddc.state.decide.facts import Progress
 from gddc.state.decide.steps import Merge
 from gddc.state.ledger.storage import OvertakenError
 from gddc.state.query.progress import ProgressReader
-
-if TYPE_CHECKING:
-    from gddc.host.github.repo import GitHub, PullRequest
+lazy from gddc.host.github.repo import GitHub, PullRequest
 
 _Listings = dict[str, list["PullRequest"]]
 

@@ -1,7 +1,5 @@
 """With `[merge] via = "pull-request"`: proposes a commit, and reads what became of it."""
 
-from typing import TYPE_CHECKING
-
 from msgspec.structs import replace
 
 from gddc.host import trees
@@ -19,9 +17,7 @@ from gddc.state.decide.facts import Facts
 from gddc.state.decide.replies import Reply
 from gddc.state.ledger import events as ev
 from gddc.state.query.progress import history_of
-
-if TYPE_CHECKING:
-    from gddc.host.github.repo import GitHub, PullRequest, Review
+lazy from gddc.host.github.repo import GitHub, PullRequest, Review
 
 _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
 

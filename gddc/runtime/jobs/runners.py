@@ -16,6 +16,7 @@ from gddc.runtime.jobs import call_job, check_job
 from gddc.runtime.jobs.job import CallOutcome, CheckOrder, CheckOutcome, Job
 from gddc.runtime.turn import Turn
 from gddc.state.ledger.events import CallStarted, Head
+lazy from gddc.runtime.workers.runner import DaskRunner
 
 Begin = Callable[[], Exit | None]
 """Makes the call, or sends it off. It gives the exit if the call has ended by then."""
@@ -87,6 +88,4 @@ def runner_of(turn: Turn, adopted: CallStarted | None = None) -> Runner:
     """A call that has begun stays where it is, whatever the rules say now."""
     if not (adopted.on_a_worker if adopted else turn.rules.workers.scheduler):
         return LocalRunner(turn)
-    from gddc.runtime.workers.runner import DaskRunner  # an extra, and slow to import
-
     return DaskRunner(turn)

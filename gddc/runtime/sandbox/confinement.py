@@ -24,6 +24,7 @@ from gddc.runtime.sandbox.environment import minimal_environment
 from gddc.runtime.sandbox.file_access import policy_for
 from gddc.runtime.sandbox.network import made_private
 from gddc.runtime.sandbox.search_path import search_path
+lazy from gddc.host.sandbox import choice
 
 Purpose = Literal["agent", "check", "hidden-check", "release"]
 
@@ -107,8 +108,6 @@ def run_confined(
 
 
 def _fenced(launch: Launch, fence: Fence, policy: Policy) -> AbstractContextManager[Launch]:
-    from gddc.host.sandbox import choice
-
     if (why := choice.obstacle(fence)) or (enforcer := choice.available()) is None:
         raise GddcError(why)  # g0 has not looked at a worker's machine
     return enforcer.confine(

@@ -15,6 +15,7 @@ from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Adopt, AtGate, Call, CloseTicket, Publish, Push, SettleMove
 from gddc.state.query.project import Project
 from gddc.state.query.work_repo import WorkRepo
+lazy from gddc.host.sandbox import choice
 
 NO_ACP_EXTRA = "an `acp` executor needs gddc's extra. In gddc's clone, run: pip install '.[acp]'"
 
@@ -106,8 +107,6 @@ def _of_builders(recipe: Recipe, has_own_check: bool) -> Iterator[str]:
 
 def _of_this_machine(rules: Rules, root: Path, agents: list[Agent]) -> Iterator[str]:
     if rules.sandbox.mode == "on":
-        from gddc.host.sandbox import choice  # ctypes, which an idle run does not need
-
         if obstacle := choice.obstacle(Fence.of(rules.sandbox)):
             yield obstacle
         tables: dict[str, Grants] = {

@@ -1,7 +1,7 @@
 """What has passed between a node and its owner: receipts, answers and notes."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypeVar, assert_never
+from typing import assert_never
 
 from msgspec import field
 from msgspec.structs import replace
@@ -9,11 +9,8 @@ from msgspec.structs import replace
 from gddc.model.base import Frozen
 from gddc.model.plan import Gate
 from gddc.state.ledger import events as ev
+lazy from gddc.state.decide.history import History
 
-if TYPE_CHECKING:
-    from gddc.state.decide.history import History
-
-T = TypeVar("T")
 Events = ev.ReceiptIssued | ev.Answered | ev.Noted | ev.LeftMain
 
 

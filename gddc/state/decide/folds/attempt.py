@@ -1,14 +1,12 @@
 """A node's current attempt: the rounds that it still needs, its tries, and what holds it."""
 
-from typing import TYPE_CHECKING, assert_never
+from typing import assert_never
 
 from msgspec.structs import replace
 
 from gddc.model.base import Frozen
 from gddc.state.ledger import events as ev
-
-if TYPE_CHECKING:
-    from gddc.state.decide.history import History
+lazy from gddc.state.decide.history import History
 
 
 class NewAttempt(Frozen):

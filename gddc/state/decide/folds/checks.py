@@ -1,7 +1,7 @@
 """The results of a node's checks. A pass holds for its tree, a red one until the next try."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, assert_never
+from typing import assert_never
 
 from msgspec import field
 from msgspec.structs import replace
@@ -9,9 +9,7 @@ from msgspec.structs import replace
 from gddc.model.base import Frozen
 from gddc.state.decide.folds.attempt import NewAttempt
 from gddc.state.ledger import events as ev
-
-if TYPE_CHECKING:
-    from gddc.state.decide.history import History
+lazy from gddc.state.decide.history import History
 
 Events = (
     ev.Checked | NewAttempt | ev.Round | ev.Moved | ev.Relaunched | ev.CallEnded | ev.TriedOnBase

@@ -1,7 +1,7 @@
 """What test mode wrote, and what gddc has found out about the work since."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, assert_never
+from typing import assert_never
 
 from msgspec import field
 from msgspec.structs import replace
@@ -9,9 +9,7 @@ from msgspec.structs import replace
 from gddc.model.base import Frozen
 from gddc.model.evidence import Flag, Proof
 from gddc.state.ledger import events as ev
-
-if TYPE_CHECKING:
-    from gddc.state.decide.history import History
+lazy from gddc.state.decide.history import History
 
 Events = ev.Round | ev.Examined | ev.TriedTests
 

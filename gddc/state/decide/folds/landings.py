@@ -1,14 +1,12 @@
 """How far a node's work has got beyond its branch: onto main, into pre, and into production."""
 
-from typing import TYPE_CHECKING, assert_never
+from typing import assert_never
 
 from msgspec.structs import replace
 
 from gddc.model.base import Frozen
 from gddc.state.ledger import events as ev
-
-if TYPE_CHECKING:
-    from gddc.state.decide.history import History
+lazy from gddc.state.decide.history import History
 
 MainEvents = (
     ev.Landing | ev.Reverting | ev.Landed | ev.Reverted | ev.Abandoned | ev.LeftMain | ev.Pushed
