@@ -102,6 +102,11 @@ class Pattern:
     def accepts(self, states: int) -> bool:
         return bool(states >> len(self._tokens))
 
+    def only_char(self, state: int) -> str:
+        """The one character that this state reads. It is empty at a wildcard and at the end."""
+        token = self._tokens[state] if state < len(self._tokens) else ""
+        return "" if token.startswith(("*", "?")) else token
+
     def step(self, states: int, char: str) -> int:
         after = self._moves.get((states, char))
         if after is None:
@@ -158,7 +163,9 @@ def overlaps(first: str, second: str) -> bool:
         return False
     if a.is_literal or b.is_literal:
         return b.matches(a.text) if a.is_literal else a.matches(b.text)
-    return a.is_subtree or _some_path(b, [a], matched=True)
+    if a.is_subtree or (b.is_subtree and a.text.startswith("**", len(a.prefix))):
+        return True  # a `**` takes up the rest of the longer prefix
+    return _some_path(b, [a], matched=True)
 
 
 def contains(outers: Iterable[str], inner: str) -> bool:
@@ -206,7 +213,7 @@ def _some_path(walked: Pattern, others: Sequence[Pattern], *, matched: bool) -> 
         ends_here = not segment_empty and walked.accepts(1 << state)
         if ends_here and any(map(Pattern.accepts, others, theirs, strict=True)) == matched:
             return True
-        for char in alphabet:
+        for char in walked.only_char(state) or alphabet:
             mine = walked.step(1 << state, char)
             if not mine or (char == "/" and segment_empty):
                 continue
