@@ -183,3 +183,10 @@ def test_a_sitting_goes_in_the_order_of_the_train(world, sit):
     assert "g/b" in press(screen, "[q]uit", "s")
     assert "g/a" in press(screen, "[q]uit", "q")
     ended(screen)
+
+
+def test_new_change_speaks_in_words_to_a_person(world):
+    argv = ("new-change", "g/a", "--title", "A", "--paths", "src/**")
+    shown = ended(terminal(world, "gddc", *argv))
+    assert ("g/a is a yellow Feature." in shown, "gddc launch g/a" in shown) == (True, True)
+    assert "{" not in shown

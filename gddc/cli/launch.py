@@ -10,6 +10,7 @@ from gddc.cli.output import echo, echo_warnings
 from gddc.model.plan import PlannedNode
 from gddc.state.query.activity import stops_of
 from gddc.state.query.progress import ProgressReader
+from gddc.views.folder_hints import folder_warnings
 from gddc.views.outcome import outcome
 from gddc.views.summary import entry
 
@@ -32,6 +33,8 @@ def command(nodes: tuple[str, ...]) -> None:
     )
     launching.refuse_uncommitted(app.project, planned)
     launching.unpark(app.project, planned, who)
+    is_closed = ProgressReader(app.project).is_closed
+    echo_warnings(folder_warnings(app.project, (n for n in planned if not is_closed(n))))
     echo_warnings(launching.overlap_warnings(app.project, planned))
     launch(app, planned, graphs=graphs)
 

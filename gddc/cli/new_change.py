@@ -1,15 +1,18 @@
+import sys
+
 import click
 
 from gddc.app.compiling import write
 from gddc.authoring.drafts import root_for
 from gddc.authoring.new_change import create
 from gddc.cli.opening import start_folder
-from gddc.cli.options import one_of, person, text_option, typed
-from gddc.cli.output import echo, echo_json
+from gddc.cli.options import json_option, one_of, person, text_option, typed
+from gddc.cli.output import echo, echo_json, echo_warnings
 from gddc.model.errors import UsageError
 from gddc.model.node import COLORS, KINDS
 from gddc.state.query.project import Project
-from gddc.views.classification import classification
+from gddc.views.classification import classification, in_words
+from gddc.views.folder_hints import folder_warnings
 
 
 class TakesManyPaths(click.Command):
@@ -61,6 +64,7 @@ class TakesManyPaths(click.Command):
 @text_option("--plan", "TEXT", "The plan that a red node needs.")
 @text_option("--changelog", "TEXT", "Its changelog line. The default is the title.")
 @text_option("--graph", "NAME", "Its graph, if there are several. NODE may also be GRAPH/ID.")
+@json_option
 def command(
     node: str,
     title: str,
@@ -74,8 +78,12 @@ def command(
     plan: str,
     changelog: str,
     graph: str,
+    as_json: bool,
 ) -> None:
-    """Write a node, make its branch, and print its gates."""
+    """Write a node, make its branch, and print its gates.
+
+    When piped, it prints JSON.
+    """
     person()
     if options and variants is not None:
         raise UsageError(
@@ -105,4 +113,9 @@ def command(
     write(layout, compilation.draft, compilation.contracts, {}, needs_dodo=False)
     planned = compilation.draft.nodes[key]
     echo(f"Wrote {layout.shown(layout.root / planned.file)}", err=True)
-    echo_json(classification(Project(layout, compilation.draft), planned))
+    project = Project(layout, compilation.draft)
+    echo_warnings(folder_warnings(project, [planned]))
+    if as_json or not sys.stdout.isatty():
+        echo_json(classification(project, planned))
+    else:
+        echo(in_words(project, planned))

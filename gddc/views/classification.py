@@ -1,4 +1,4 @@
-"""A node's plan of gates, in the JSON that gdd prints."""
+"""A node's plan of gates, in words or in the JSON that gdd prints."""
 
 from gddc.compiler.zones import ZoneMap
 from gddc.host import trees
@@ -12,22 +12,14 @@ from gddc.state.query.project import Project
 def classification(project: Project, node: PlannedNode) -> dict[str, object]:
     node = with_history(project, progress_of(project, node)).node
     recipe, rules = project.plan.recipe(node), project.plan.rules(node)
-    risk, zones = recipe.risk, ZoneMap(rules.zones)
-    shades = {text: zones.shade(text) for text in node.patterns}
-    reasons = [f"{text} -> {shade.color} ({shade.reason})" for text, shade in shades.items()]
-    colors = [shade.color for shade in shades.values()]
-    if node.unbounded:
-        reasons.append("no paths -> yellow (all that is neither red nor protected)")
-        colors.append("yellow")
-    if risk.color != max(colors, key=COLORS.index):
-        reasons.append(f"min_color -> {risk.color}")
+    risk = recipe.risk
     touched, scope = _touched(project, node), project.plan.scope(node)
     variants = zip(node.variants, node.each_variant(), strict=True)
     return {
         "change": node.id,
         "color": risk.color,
         "lane": risk.lane,
-        "reasons": reasons,
+        "reasons": _reasons(project, node),
         "g1": risk.g1,
         "features": node.features,
         "tests_first": risk.tests_first,
@@ -50,6 +42,33 @@ def classification(project: Project, node: PlannedNode) -> dict[str, object]:
         "builder_session": "separate",
         "retries": rules.limits.builder_retries,
     }
+
+
+def in_words(project: Project, node: PlannedNode) -> str:
+    recipe = project.plan.recipe(node)
+    builder = recipe.staff.builder.executor or "none yet; name one under [builder] in rules.toml"
+    lines = [
+        f"{node.key} is a {recipe.risk.color} {node.kind}.",
+        *(f"  {reason}" for reason in _reasons(project, node)),
+        f"Gates:   {', '.join(recipe.gates)}",
+        f"Builder: {builder}",
+        f"Next:    add its `acceptance_criteria`, then run `gddc launch {node.key}`",
+    ]
+    return "\n".join(lines)
+
+
+def _reasons(project: Project, node: PlannedNode) -> list[str]:
+    """Why it has its colour."""
+    color, zones = project.plan.recipe(node).risk.color, ZoneMap(project.plan.rules(node).zones)
+    shades = {text: zones.shade(text) for text in node.patterns}
+    reasons = [f"{text} -> {shade.color} ({shade.reason})" for text, shade in shades.items()]
+    colors = [shade.color for shade in shades.values()]
+    if node.unbounded:
+        reasons.append("no paths -> yellow (all that is neither red nor protected)")
+        colors.append("yellow")
+    if color != max(colors, key=COLORS.index):
+        reasons.append(f"min_color -> {color}")
+    return reasons
 
 
 def _touched(project: Project, node: PlannedNode) -> list[str]:
