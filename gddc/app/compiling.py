@@ -13,6 +13,7 @@ from gddc.model.plan import Plan
 from gddc.model.sources import Sources
 from gddc.model.text import plural
 from gddc.views import diagnostics
+lazy from gddc.state.query.closed_nodes import closed_here
 
 
 def require_plan(
@@ -27,10 +28,17 @@ def require_plan(
     )
 
 
+def check(layout: Layout) -> tuple[Compilation, Sources]:
+    """Compiles the sources, and stores no plan."""
+    sources, read = read_sources(layout.root), node_cache.load(layout)
+    compilation = compile_sources(sources, read, lambda: closed_here(layout))
+    return compilation, sources
+
+
 def compile_and_write(layout: Layout, *, needs_dodo: bool) -> tuple[Compilation, Sources]:
     """Compiles the sources and stores the plan. With errors, it writes nothing."""
     sources, read = read_sources(layout.root), node_cache.load(layout)
-    compilation = compile_sources(sources, read)
+    compilation = compile_sources(sources, read, lambda: closed_here(layout))
     if plan := compilation.plan:
         write(layout, plan, compilation.contracts, read, needs_dodo=needs_dodo)
     return compilation, sources
@@ -63,4 +71,4 @@ def write(
 def fresh_plan(layout: Layout, *, writes: bool) -> Plan:
     if writes:
         return require_plan(*compile_and_write(layout, needs_dodo=False))
-    return require_plan(compile_sources(sources := read_sources(layout.root)), sources)
+    return require_plan(*check(layout))

@@ -1,11 +1,10 @@
 import click
 
+from gddc.app import compiling
 from gddc.cli import diagnostics
 from gddc.cli.opening import open_app
 from gddc.cli.options import format_option, json_option
 from gddc.cli.output import echo, echo_json
-from gddc.compiler.pipeline import compile_sources
-from gddc.host.sources import read_sources
 from gddc.views.diagnostics import as_annotation
 
 
@@ -17,8 +16,7 @@ def command(kind: str, as_json: bool) -> None:
 
     It writes nothing, runs nothing, and needs no work repo.
     """
-    sources = read_sources(open_app().layout.root)
-    compilation = compile_sources(sources)
+    compilation, sources = compiling.check(open_app().layout)
     if as_json or kind == "json":
         echo_json(diagnostics.as_json(compilation))
     elif kind == "github":

@@ -14,6 +14,7 @@ from gddc.host.sources import surroundings
 from gddc.model.errors import UsageError
 from gddc.model.sources import OWN_TEMPLATES
 from gddc.state.ledger.storage import Ledger
+from gddc.state.query.closed_nodes import closed_by
 from gddc.state.query.main_log import read_log
 from gddc.views.investment import investment
 
@@ -37,8 +38,7 @@ def command(base: str, head: str, kind: str, as_json: bool) -> None:
     read: ReadNodes = {}
     before, after = (compile_sources(each, read) for each in sources)
     require_plan(after, sources[1])
-    log = read_log(repo, base)
-    closed = {key for key in (*ledger.closed(), *log.landings) if not log.revert_of(key)}
+    closed = closed_by(ledger, read_log(repo, base))
     old, new = (Revision(each.draft, each.contracts, closed) for each in (before, after))
     briefs = [each.path for each in trees.changes(repo, base, head, like.prefix + OWN_TEMPLATES)]
     changes = compare(old, new, lambda key: investment(ledger, key), briefs)

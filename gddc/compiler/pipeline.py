@@ -1,6 +1,7 @@
 """The compiler's passes, in order."""
 
 from collections import defaultdict
+from collections.abc import Callable, Collection
 
 import msgspec
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from gddc.compiler.read_node import NodeSource, id_from_path, read_node
 from gddc.compiler.read_project import ProjectFile
 from gddc.compiler.read_rules import read_rules
 from gddc.compiler.settings import Settings, joined, read_settings
-from gddc.compiler.validate import validate
+from gddc.compiler.validate import refuse_shared_branches, warn_of_slips
 from gddc.model import limits
 from gddc.model.base import Frozen, digest, digest_bytes
 from gddc.model.diagnostics import Diagnostic, Report, Span
@@ -37,7 +38,12 @@ ReadNodes = dict[str, tuple[str, NodeSource]]
 """By path, the node files that were read with no diagnostic, each with the digest of its bytes."""
 
 
-def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilation:
+def compile_sources(
+    sources: Sources,
+    read: ReadNodes | None = None,
+    find_closed: Callable[[], Collection[str]] = tuple,
+) -> Compilation:
+    """`find_closed` names the nodes that have closed in runs. It is called only for a warning."""
     report = Report()
     files, digests = sources.files, sources.digests()
     root = read_rules(RULES, files[RULES], report) if RULES in files else None
@@ -47,9 +53,7 @@ def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilat
     dag = link(nodes, unread, report)
     classifiers = {name: Classifier(each, report) for name, each in settings.items()}
     classes = {key: classifiers[s.node.graph].classify(s) for key, s in dag.sources.items()}
-    validate(dag, settings, classes, unread, report)
-    for keys in _open_nodes_by_repo(dag, settings):
-        warn_of_overlaps(dag, keys, report)
+    refuse_shared_branches(dag, report)
     upstream = _upstream_constraints(dag, report)
     recipes: dict[Recipe, int] = {}
     planned, contracts = {}, {}
@@ -66,7 +70,20 @@ def compile_sources(sources: Sources, read: ReadNodes | None = None) -> Compilat
     graphs = {name: each.graph for name, each in settings.items()}
     root_rules = joined([root] if root else [], ProjectFile())
     plan = Plan(graphs, planned, tuple(recipes), digests, root_rules)
-    return Compilation(report.sorted(), plan, contracts)
+
+    def diagnostics(closed: set[str]) -> tuple[Diagnostic, ...]:
+        found = report.without_warnings_in({dag.sources[key].span.file for key in closed})
+        warn_of_slips(dag, settings, classes, closed, unread, found)
+        for keys in _open_nodes_by_repo(dag, settings, closed):
+            warn_of_overlaps(dag, keys, found)
+        return found.sorted()
+
+    complete = {key for key, node in planned.items() if node.status == "complete"}
+    said = diagnostics(complete)
+    has_warnings = any(each.severity == "warning" for each in said)
+    if has_warnings and (others := (planned.keys() & find_closed()) - complete):
+        said = diagnostics(complete | others)
+    return Compilation(said, plan, contracts)
 
 
 def _read_nodes(
@@ -103,11 +120,14 @@ def _read_once(
     return node
 
 
-def _open_nodes_by_repo(dag: Dag, settings: dict[str, Settings]) -> list[list[str]]:
+def _open_nodes_by_repo(
+    dag: Dag, settings: dict[str, Settings], closed: set[str]
+) -> list[list[str]]:
     by_repo = defaultdict(list)
     for key, source in dag.sources.items():
         node = source.node
-        if node.has_work and node.status == "pending" and node.contract.kind != "Spike":
+        is_open = node.has_work and node.status == "pending" and key not in closed
+        if is_open and node.contract.kind != "Spike":
             by_repo[settings[node.graph].graph.repo].append(key)
     return list(by_repo.values())
 

@@ -12,28 +12,31 @@ from gddc.model.node import branch_of, variant_id
 from gddc.model.text import plural, some
 
 
-def validate(
+def warn_of_slips(
     dag: Dag,
     settings: dict[str, Settings],
     classes: dict[str, Classification],
+    closed: Collection[str],
     unread: Collection[str],
     report: Report,
 ) -> None:
-    _shared_branches(dag, report)
-    _closed_dependents(dag, report)
+    """Nothing is said about a `closed` node, nor about the edges to `unread` ones."""
     by_graph: dict[str, list[NodeSource]] = defaultdict(list)
     for key in sorted(dag.sources):
-        by_graph[dag.sources[key].node.graph].append(dag.sources[key])
+        if key not in closed:
+            by_graph[dag.sources[key].node.graph].append(dag.sources[key])
     faulty = report.files_with_errors()  # their `paths` may be what could not be read
-    for name, sources in by_graph.items():
+    for sources in by_graph.values():
+        _closed_dependents(sources, dag, report)
         _unknown_keys(sources, report)
         by_agents = [s for s in sources if not classes[s.node.key].recipe.staff.by_person]
         _without_paths(by_agents, faulty, report)
         _stale_unlocks(sources, dag, unread, report)
-        _stale_index(settings[name], dag, unread, report)
+    for each in settings.values():
+        _stale_index(each, dag, unread, report)
 
 
-def _shared_branches(dag: Dag, report: Report) -> None:
+def refuse_shared_branches(dag: Dag, report: Report) -> None:
     """Reports nodes that need one branch. Across graphs, the graph's name tells them apart."""
     owners: dict[tuple[str, str], NodeSource] = {}
     for source in dag.sources.values():
@@ -48,13 +51,14 @@ def _shared_branches(dag: Dag, report: Report) -> None:
                 report.error("shared-branch", source.span, message, "rename one of them", note)
 
 
-def _closed_dependents(dag: Dag, report: Report) -> None:
-    for key, source in dag.sources.items():
-        if source.node.status == "complete" or source.node.contract.type == "constraint":
-            continue
-        after = [dag.sources[dependent].node for dependent in dag.dependents[key]]
-        if closed := some([f"`{node.id}`" for node in after if node.status == "complete"]):
-            message = f"`{source.node.id}` is open, but what depends on it is complete: {closed}"
+def _closed_dependents(sources: list[NodeSource], dag: Dag, report: Report) -> None:
+    for source in sources:
+        after = [dag.sources[dependent].node for dependent in dag.dependents[source.node.key]]
+        done = [f"`{node.id}`" for node in after if node.status == "complete"]
+        if done and source.node.contract.type != "constraint":
+            message = (
+                f"`{source.node.id}` is open, but what depends on it is complete: {some(done)}"
+            )
             remedy = "set `status: complete` here if it is done, or delete the edge"
             report.warn("closed-dependent", source.span, message, remedy)
 

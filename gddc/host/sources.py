@@ -21,9 +21,13 @@ def read_sources(root: Path) -> Sources:
 
 def surroundings(root: Path) -> Sources:
     """All of the compiler's input but the files."""
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
     folders = frozenset(entry.name for entry in os.scandir(root) if entry.is_dir())
-    return Sources({}, prefix_in(top, root) or "", folders)
+    return Sources({}, prefix_in(top_of(root) or root, root) or "", folders)
+
+
+def top_of(root: Path) -> Path | None:
+    """The top of the checkout that holds the root."""
+    return next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
 
 
 def prefix_in(top: Path, root: Path) -> str | None:

@@ -1,6 +1,7 @@
 """A located problem in the graph or the rules."""
 
 import re
+from collections.abc import Collection
 from typing import Literal
 
 from gddc.model.base import Frozen
@@ -50,6 +51,12 @@ class Report:
 
     def __len__(self) -> int:
         return len(self._found)
+
+    def without_warnings_in(self, files: Collection[str]) -> Report:
+        copy = Report()
+        kept = (d for d in self._found if d.severity == "error" or d.span.file not in files)
+        copy._found = dict.fromkeys(kept)
+        return copy
 
     def files_with_errors(self) -> set[str]:
         return {found.span.file for found in self._found if found.severity == "error"}
