@@ -2,7 +2,8 @@
 
 from gddc.app import node_cache
 from gddc.backends.dodo import HEADER, render_dodo
-from gddc.compiler.pipeline import Compilation, ReadNodes, compile_sources
+from gddc.compiler.node_files import ReadNodes
+from gddc.compiler.pipeline import Compilation, compile_sources
 from gddc.host import plan_store
 from gddc.host.files import read_if_there, write_if_changed
 from gddc.host.layout import DODO, Layout
@@ -28,25 +29,24 @@ def require_plan(
     )
 
 
-def check(layout: Layout) -> tuple[Compilation, Sources]:
-    """Compiles the sources, and stores no plan."""
-    sources, read = read_sources(layout.root), node_cache.load(layout)
-    compilation = compile_sources(sources, read, lambda: closed_here(layout))
-    return compilation, sources
+def check(layout: Layout, read: ReadNodes | None = None) -> tuple[Compilation, Sources]:
+    """Compiles the sources, and writes nothing."""
+    sources, read = read_sources(layout.root), node_cache.load(layout) if read is None else read
+    return compile_sources(sources, read, lambda: closed_here(layout)), sources
 
 
 def compile_and_write(layout: Layout, *, needs_dodo: bool) -> tuple[Compilation, Sources]:
     """Compiles the sources and stores the plan. With errors, it writes nothing."""
-    sources, read = read_sources(layout.root), node_cache.load(layout)
-    compilation = compile_sources(sources, read, lambda: closed_here(layout))
+    read = dict(loaded := node_cache.load(layout))
+    compilation, sources = check(layout, read)
     if plan := compilation.plan:
-        write(layout, plan, compilation.contracts, read, needs_dodo=needs_dodo)
+        write(layout, plan, compilation.contracts, needs_dodo=needs_dodo)
+        if node_cache.is_worth_saving(loaded, read):
+            node_cache.save(layout, read, plan.sources)
     return compilation, sources
 
 
-def write(
-    layout: Layout, plan: Plan, contracts: dict[str, bytes], read: ReadNodes, *, needs_dodo: bool
-) -> None:
+def write(layout: Layout, plan: Plan, contracts: dict[str, bytes], *, needs_dodo: bool) -> None:
     dodo = layout.root / DODO
     is_ours = not dodo.exists() or (
         dodo.is_file() and read_if_there(dodo, len(HEADER)) == HEADER.encode()
@@ -60,8 +60,6 @@ def write(
     text, table = render_dodo(plan)
     with layout.locks.wait_for(LockKind.COMPILE):
         plan_store.save(layout, plan, contracts, table)
-        if read:
-            node_cache.save(layout, read, plan.sources)
         if is_ours and write_if_changed(dodo, text.encode()):
             # Python misses a rewrite of the same size within the same second.
             for stale in layout.root.glob("__pycache__/dodo.*.pyc"):

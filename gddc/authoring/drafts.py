@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import LiteralScalarString
 
+from gddc.compiler.node_files import ReadNodes
 from gddc.compiler.pipeline import Compilation, compile_sources
 from gddc.host.files import write_atomically
 from gddc.host.layout import Layout
@@ -48,13 +49,16 @@ def to_yaml(values: dict[str, object]) -> bytes:
 
 
 def write_new(
-    layout: Layout, files: dict[str, bytes], vet: Callable[[Plan], None] | None = None
+    layout: Layout,
+    files: dict[str, bytes],
+    vet: Callable[[Plan], None] | None = None,
+    read: ReadNodes | None = None,
 ) -> Compilation:
     """Writes the files if the graph compiles with them, and `vet` does not refuse its plan."""
     if taken := [path for path in files if (layout.root / path).exists()]:
         raise GddcError(f"{taken[0]} exists already. Edit that, or pick another name.")
     sources = read_sources(layout.root)
-    compilation = compile_sources(replace(sources, files=sources.files | files))
+    compilation = compile_sources(replace(sources, files=sources.files | files), read)
     for found in compilation.diagnostics:
         if found.severity == "error":
             is_own = found.span.file in files

@@ -1,6 +1,7 @@
 """Writes a new node and makes its branch."""
 
 from gddc.authoring.drafts import require_graph_name, to_yaml, write_new
+from gddc.compiler.node_files import ReadNodes
 from gddc.compiler.pipeline import Compilation
 from gddc.host import branches
 from gddc.host.layout import Layout
@@ -15,7 +16,7 @@ from gddc.state.query.project import Project
 
 
 def create(
-    layout: Layout, graph: str, node_id: str, values: dict[str, object]
+    layout: Layout, graph: str, node_id: str, values: dict[str, object], read: ReadNodes
 ) -> tuple[Compilation, str]:
     """Gives the compilation with the new node in it, and the node's key."""
     if not ID.fullmatch(node_id):
@@ -26,7 +27,9 @@ def create(
     graph = graph or only_graph(layout)
     require_graph_name(graph)
     key, files = f"{graph}/{node_id}", {f"graphs/{graph}/nodes/{node_id}.yaml": to_yaml(values)}
-    compilation = write_new(layout, files, lambda plan: _refuse_used(Project(layout, plan), key))
+    compilation = write_new(
+        layout, files, lambda plan: _refuse_used(Project(layout, plan), key), read
+    )
     _make_branches(Project(layout, compilation.draft), key)
     return compilation, key
 

@@ -7,7 +7,8 @@ from yaml import MappingNode
 
 from gddc.authoring.line_edits import LineEditor
 from gddc.compiler.fields import Fields
-from gddc.compiler.pipeline import ReadNodes, compile_sources
+from gddc.compiler.node_files import ReadNodes
+from gddc.compiler.pipeline import compile_sources
 from gddc.compiler.read_node import STATUSES
 from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode, dependents_among

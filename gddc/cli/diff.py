@@ -6,7 +6,8 @@ from gddc.backends.compare import Revision, compare
 from gddc.cli.opening import open_app
 from gddc.cli.options import format_option, json_option
 from gddc.cli.output import echo, echo_json
-from gddc.compiler.pipeline import ReadNodes, compile_sources
+from gddc.compiler.node_files import ReadNodes
+from gddc.compiler.pipeline import compile_sources
 from gddc.host import trees
 from gddc.host.repo import Repo
 from gddc.host.revisions import read_revisions

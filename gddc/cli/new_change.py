@@ -2,6 +2,7 @@ import sys
 
 import click
 
+from gddc.app import node_cache
 from gddc.app.compiling import write
 from gddc.authoring.drafts import root_for
 from gddc.authoring.new_change import create
@@ -109,8 +110,10 @@ def command(
         "changelog": typed(changelog),
     }
     layout = root_for(start_folder())
-    compilation, key = create(layout, named_graph or graph, node_id, values)
-    write(layout, compilation.draft, compilation.contracts, {}, needs_dodo=False)
+    compilation, key = create(
+        layout, named_graph or graph, node_id, values, node_cache.load(layout)
+    )
+    write(layout, compilation.draft, compilation.contracts, needs_dodo=False)
     planned = compilation.draft.nodes[key]
     echo(f"Wrote {layout.shown(layout.root / planned.file)}", err=True)
     project = Project(layout, compilation.draft)

@@ -10,18 +10,12 @@ from gddc.compiler.zones import ZoneMap
 from gddc.model.base import Frozen, digest
 from gddc.model.diagnostics import Report
 from gddc.model.node import ADR_PATTERN, COLORS, Check, Color, Kind, NodeType
-from gddc.model.patterns import contains, overlaps
+from gddc.model.patterns import PatternIndex, contains, overlaps
 from gddc.model.plan import Gate, Recipe
 from gddc.state.decide.gate import Case
 
 
-class Classification(Frozen):
-    patterns: tuple[str, ...]
-    features: tuple[str, ...]
-    recipe: Recipe
-
-
-class _Traits(Frozen):
+class Traits(Frozen):
     """The facts about a node that decide its recipe. Nodes with equal traits share one."""
 
     color: Color
@@ -36,13 +30,23 @@ class _Traits(Frozen):
     can_hold_a_test: bool
 
 
+class Classification(Frozen):
+    patterns: tuple[str, ...]
+    features: tuple[str, ...]
+    traits: Traits
+    rules: str
+    """The digest of the settings that it was made under."""
+
+
 class Classifier:
     """Classifies the nodes of one graph."""
 
     def __init__(self, settings: Settings, report: Report) -> None:
         self._settings, self._rules, self._report = settings, settings.graph.rules, report
+        self.rules_digest = digest(settings.graph)
         self._zones = ZoneMap(self._rules.zones)
-        self._recipes: dict[_Traits, Recipe] = {}
+        self._protected = PatternIndex(settings.graph.protected)
+        self._recipes: dict[Traits, Recipe] = {}
         tests = self._rules.acceptance.test_patterns
         self._can_be_a_test = cache(lambda text: any(overlaps(text, each) for each in tests))
 
@@ -56,7 +60,7 @@ class Classifier:
         colors = [node.min_color, *(self._zones.shade(text).color for text in patterns)]
         if not contract.paths:
             colors.append("yellow")
-        traits = _Traits(
+        traits = Traits(
             color=max(colors, key=COLORS.index),
             g1=bool(features),
             type=contract.type,
@@ -68,12 +72,16 @@ class Classifier:
             modes=node.modes,
             can_hold_a_test=not contract.paths or any(map(self._can_be_a_test, patterns)),
         )
-        if traits not in self._recipes:
-            self._recipes[traits] = self._recipe(traits)
-        recipe = self._recipes[traits]
         if node.has_work:
-            self._validate(source, recipe)
-        return Classification(tuple(sorted(patterns)), tuple(sorted(features)), recipe)
+            self._validate(source, self.recipe(traits))
+        return Classification(
+            tuple(sorted(patterns)), tuple(sorted(features)), traits, self.rules_digest
+        )
+
+    def recipe(self, traits: Traits) -> Recipe:
+        if traits not in self._recipes:
+            self._recipes[traits] = self._new_recipe(traits)
+        return self._recipes[traits]
 
     def _features(self, patterns: set[str]) -> set[str]:
         """The patterns that can match a scenario, and the same ones in the hidden folder."""
@@ -88,7 +96,7 @@ class Classifier:
         shown = [text for text in features if not text.startswith(hidden)]
         return features | {hidden + text.removeprefix(folder) for text in shown}
 
-    def _recipe(self, traits: _Traits) -> Recipe:
+    def _new_recipe(self, traits: Traits) -> Recipe:
         rules = self._rules
         staff = staff_for(rules, traits.color, traits.modes)
         risk = assess(
@@ -124,7 +132,7 @@ class Classifier:
 
     def _validate(self, source: NodeSource, recipe: Recipe) -> None:
         for located in source.patterns:
-            if contains(self._settings.graph.protected, located.text):
+            if contains(self._protected.overlapping(located.text), located.text):
                 message = f"`{located.text}` is protected, so no node may change it"
                 remedy = "take it out of the node, and make that change yourself"
                 self._report.error("protected-path", located.span, message, remedy)

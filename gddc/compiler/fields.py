@@ -14,7 +14,6 @@ from gddc.model.text import nearest, quoted
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_SWALLOWED = re.compile(r"[!&]| #\S")
 
 
 class Located(Frozen):
@@ -27,7 +26,7 @@ class Document:
 
     def __init__(self, path: str, text: str, report: Report) -> None:
         self.path, self.report, self._text = path, report, text
-        self._may_swallow = bool(_SWALLOWED.search(text))
+        self._may_swallow = "!" in text or "&" in text or " #" in text
 
     @cached_property
     def _lines(self) -> list[str]:

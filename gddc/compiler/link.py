@@ -1,8 +1,7 @@
 """Links nodes into one DAG, and reports what keeps them from being one."""
 
 import heapq
-from collections.abc import Collection, Iterable
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import pairwise
 
 lazy import networkx as nx
@@ -44,9 +43,8 @@ def link(sources: Iterable[NodeSource], unread: Collection[str], report: Report)
             elif edge.text not in unread:
                 unknown += 1
                 _report_unknown(source, edge, nodes if unknown <= _MOST_GUESSES else {}, report)
-    try:
-        dependents, order = _ordered(needs, nodes)
-    except CycleError:
+    dependents, order = _ordered(needs, nodes)
+    if len(order) < len(nodes):
         _report_and_cut_cycles(needs, nodes, report)
         dependents, order = _ordered(needs, nodes)
     return Dag(
@@ -83,21 +81,28 @@ def _report_unknown(
 
 
 def _ordered(needs: Edges, nodes: dict[str, NodeSource]) -> tuple[dict[str, list[str]], list[str]]:
+    """Each node's dependents, and the order. Nodes in a cycle or behind one are left out of it."""
     dependents: dict[str, list[str]] = {key: [] for key in needs}
     for key, each in needs.items():
         for needed in each:
             dependents[needed].append(key)
-    chain: dict[str, int] = {}
-    for key in TopologicalSorter(dependents).static_order():
-        chain[key] = 1 + max((chain[after] for after in dependents[key]), default=0)
-    sorter, ready, order = TopologicalSorter(needs), list[tuple[int, int, str]](), []
-    sorter.prepare()
-    while sorter.is_active():
-        for key in sorter.get_ready():
-            heapq.heappush(ready, (PRIORITIES.index(nodes[key].node.priority), -chain[key], key))
-        order.append(heapq.heappop(ready)[2])
-        sorter.done(order[-1])
-    return dependents, order
+
+    def in_order(rank: Callable[[str], tuple[int, int]]) -> Iterator[str]:
+        waiting = {key: len(each) for key, each in needs.items()}
+        ready = sorted((rank(key), key) for key, count in waiting.items() if not count)
+        while ready:
+            yield (key := heapq.heappop(ready)[1])
+            for after in dependents[key]:
+                waiting[after] -= 1
+                if not waiting[after]:
+                    heapq.heappush(ready, (rank(after), after))
+
+    chain = dict.fromkeys(needs, 1)
+    for key in reversed(list(in_order(lambda _: (0, 0)))):
+        for needed in needs[key]:
+            chain[needed] = max(chain[needed], chain[key] + 1)
+    by_urgency = in_order(lambda key: (PRIORITIES.index(nodes[key].node.priority), -chain[key]))
+    return dependents, list(by_urgency)
 
 
 def _report_and_cut_cycles(needs: Edges, nodes: dict[str, NodeSource], report: Report) -> None:

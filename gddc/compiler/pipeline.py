@@ -2,21 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from functools import cache
 
-import msgspec
 from msgspec.structs import replace
 
-from gddc.compiler.classify import Classification, Classifier
+from gddc.compiler.classify import Classification, Classifier, Traits
 from gddc.compiler.link import Dag, link
+from gddc.compiler.node_files import ReadNodes, read_node_files
 from gddc.compiler.overlap import warn_of_overlaps
-from gddc.compiler.read_node import NodeSource, id_from_path, read_node
+from gddc.compiler.read_node import EncodedContract, NodeSource
 from gddc.compiler.read_project import ProjectFile
 from gddc.compiler.read_rules import read_rules
 from gddc.compiler.settings import Settings, joined, read_settings
 from gddc.compiler.validate import refuse_shared_branches, warn_of_slips
 from gddc.model import limits
-from gddc.model.base import Frozen, digest, digest_bytes
-from gddc.model.diagnostics import Diagnostic, Report, Span
+from gddc.model.base import Frozen
+from gddc.model.diagnostics import Diagnostic, Report
 from gddc.model.node import RECEIPT_ARTIFACTS, Contract
 from gddc.model.plan import Plan, PlannedNode, Recipe
 from gddc.model.sources import RULES, Sources
@@ -34,10 +35,6 @@ class Compilation(Frozen):
         return None if any(found.severity == "error" for found in self.diagnostics) else self.draft
 
 
-ReadNodes = dict[str, tuple[str, NodeSource]]
-"""By path, the node files that were read with no diagnostic, each with the digest of its bytes."""
-
-
 def compile_sources(
     sources: Sources,
     read: ReadNodes | None = None,
@@ -47,33 +44,40 @@ def compile_sources(
     report = Report()
     files, digests = sources.files, sources.digests()
     root = read_rules(RULES, files[RULES], report) if RULES in files else None
-    names = sorted({path.split("/")[1] for path in files if path != RULES})
+    names = sorted({path.split("/", 2)[1] for path in files if path != RULES})
     settings = {name: read_settings(name, sources, root, report) for name in names}
-    nodes, unread = _read_nodes(sources, digests, {} if read is None else read, report)
-    dag = link(nodes, unread, report)
     classifiers = {name: Classifier(each, report) for name, each in settings.items()}
-    classes = {key: classifiers[s.node.graph].classify(s) for key, s in dag.sources.items()}
+    known = {} if read is None else read
+    node_files, unread = read_node_files(sources, digests, classifiers, known, report)
+    dag = link((each.source for each in node_files.values()), unread, report)
     refuse_shared_branches(dag, report)
     upstream = _upstream_constraints(dag, report)
-    recipes: dict[Recipe, int] = {}
-    planned, contracts = {}, {}
     constraints = set[str]().union(*upstream.values())
-    wording = {key: _as_constraint(dag.sources[key].node.contract) for key in constraints}
+    wording = {key: _as_constraint(dag.sources[key].contract.decoded()) for key in constraints}
+    recipes: dict[Recipe, int] = {}
+
+    @cache
+    def number_of_recipe(graph: str, traits: Traits) -> int:
+        return recipes.setdefault(classifiers[graph].recipe(traits), len(recipes))
+
+    planned, contracts = {}, {}
     for key, source in dag.sources.items():
-        contract, found = source.node.contract, classes[key]
+        contract, found = source.contract, node_files[source.span.file].classification
         if upstream[key]:
             inherited = tuple(wording[each] for each in upstream[key])
-            contract = replace(contract, inherited_constraints=inherited)
-        contracts[key] = msgspec.json.encode(contract)
-        recipe = recipes.setdefault(found.recipe, len(recipes))
-        planned[key] = _planned(source, contract, contracts[key], found, recipe, upstream[key])
+            contract = EncodedContract.of(
+                replace(contract.decoded(), inherited_constraints=inherited)
+            )
+        contracts[key] = contract.json
+        recipe = number_of_recipe(source.node.graph, found.traits)
+        planned[key] = _planned(source, contract, found, recipe, upstream[key])
     graphs = {name: each.graph for name, each in settings.items()}
     root_rules = joined([root] if root else [], ProjectFile())
     plan = Plan(graphs, planned, tuple(recipes), digests, root_rules)
 
     def diagnostics(closed: set[str]) -> tuple[Diagnostic, ...]:
         found = report.without_warnings_in({dag.sources[key].span.file for key in closed})
-        warn_of_slips(dag, settings, classes, closed, unread, found)
+        warn_of_slips(dag, settings, plan, closed, unread, found)
         for keys in _open_nodes_by_repo(dag, settings, closed):
             warn_of_overlaps(dag, keys, found)
         return found.sorted()
@@ -84,40 +88,6 @@ def compile_sources(
     if has_warnings and (others := (planned.keys() & find_closed()) - complete):
         said = diagnostics(complete | others)
     return Compilation(said, plan, contracts)
-
-
-def _read_nodes(
-    sources: Sources, digests: dict[str, str], read: ReadNodes, report: Report
-) -> tuple[list[NodeSource], set[str]]:
-    paths = sorted(path for path in sources.files if path.count("/") >= 3)
-    if len(paths) > limits.NODES:
-        message = f"there are more nodes than the limit of {limits.NODES:,}"
-        report.error("limit", Span(paths[-1]), message, "give some graphs a root of their own")
-        return [], set()
-    nodes, unread = [], set()
-    for path in paths:
-        graph = path.split("/")[1]
-        if path.count("/") > 3:
-            message = "gddc reads no node from a folder inside `nodes/`"
-            remedy = "move it up, or end the folder's name in `.bak`"
-            report.warn("unread-file", Span(path), message, remedy)
-        elif node := _read_once(graph, path, sources.files[path], digests[path], read, report):
-            nodes.append(node)
-        else:
-            unread.add(f"{graph}/{id_from_path(path)}")
-    return nodes, unread
-
-
-def _read_once(
-    graph: str, path: str, data: bytes, content: str, read: ReadNodes, report: Report
-) -> NodeSource | None:
-    if path in read and read[path][0] == content:
-        return read[path][1]
-    before = len(report)
-    node = read_node(graph, path, data, report)
-    if node and len(report) == before:
-        read[path] = (content, node)
-    return node
 
 
 def _open_nodes_by_repo(
@@ -156,21 +126,20 @@ def _as_constraint(contract: Contract) -> str:
 
 def _planned(
     source: NodeSource,
-    contract: Contract,
-    encoded: bytes,
+    encoded: EncodedContract,
     found: Classification,
     recipe: int,
     upstream: tuple[str, ...],
 ) -> PlannedNode:
-    node = source.node
+    node, contract = source.node, source.node.contract
     return PlannedNode(
         graph=node.graph,
         id=node.id,
         title=contract.title,
         file=source.span.file,
         recipe=recipe,
-        contract=digest_bytes(encoded),
-        wording=digest(replace(contract, paths=(), required_artifacts=(), depends_on=())),
+        contract=encoded.digest,
+        wording=encoded.wording,
         type=contract.type,
         kind=contract.kind,
         status=node.status,

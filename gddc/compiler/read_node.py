@@ -1,13 +1,15 @@
 """Reads one node file."""
 
-from typing import get_args
+from typing import Self, get_args
 
+import msgspec
+from msgspec.structs import replace
 from yaml import MappingNode, ScalarNode
 from yaml import Node as YamlNode
 
 from gddc.compiler.fields import Fields, Located
 from gddc.model import limits, patterns
-from gddc.model.base import Frozen
+from gddc.model.base import Frozen, digest, digest_bytes
 from gddc.model.diagnostics import Report, Span
 from gddc.model.node import (
     COLORS,
@@ -50,10 +52,28 @@ STATUSES: dict[str, Status] = {
 }
 
 
+class EncodedContract(Frozen):
+    json: bytes
+    digest: str
+    wording: str
+    """The digest of all but its scope and its dependencies."""
+
+    @classmethod
+    def of(cls, contract: Contract) -> Self:
+        data = msgspec.json.encode(contract)
+        wording = digest(replace(contract, paths=(), required_artifacts=(), depends_on=()))
+        return cls(data, digest_bytes(data), wording)
+
+    def decoded(self) -> Contract:
+        return msgspec.json.decode(self.json, type=Contract)
+
+
 class NodeSource(Frozen):
     """A node, and where its parts stand in its file."""
 
     node: Node
+    """Its contract has no prose, which no pass reads, and which would slow the cache."""
+    contract: EncodedContract
     span: Span
     """Where its id is given."""
     depends_on: tuple[Located, ...]
@@ -115,7 +135,7 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
     node = Node(
         graph=graph,
         id=node_id,
-        contract=contract,
+        contract=replace(contract, why="", goal="", context="", criteria=(), constraints=()),
         checks=checks,
         status=status,
         priority=fields.choice("priority", _PRIORITIES, "medium"),
@@ -130,6 +150,7 @@ def read_node(graph: str, path: str, data: bytes, report: Report) -> NodeSource 
     in_repo = set(node.repo_artifacts)
     return NodeSource(
         node=node,
+        contract=EncodedContract.of(contract),
         span=span,
         depends_on=tuple(depends_on),
         unlocks=tuple(_qualified(graph, fields.names("unlocks"))),

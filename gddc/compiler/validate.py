@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from gddc.compiler.classify import Classification
 from gddc.compiler.link import Dag
 from gddc.compiler.read_node import STATUSES, NodeSource
 from gddc.compiler.settings import Settings
 from gddc.model.diagnostics import Note, Report, Span
 from gddc.model.node import branch_of, variant_id
+from gddc.model.plan import Plan
 from gddc.model.text import plural, some
 
 
 def warn_of_slips(
     dag: Dag,
     settings: dict[str, Settings],
-    classes: dict[str, Classification],
+    plan: Plan,
     closed: Collection[str],
     unread: Collection[str],
     report: Report,
@@ -29,7 +29,7 @@ def warn_of_slips(
     for sources in by_graph.values():
         _closed_dependents(sources, dag, report)
         _unknown_keys(sources, report)
-        by_agents = [s for s in sources if not classes[s.node.key].recipe.staff.by_person]
+        by_agents = [s for s in sources if not plan.recipe(plan.nodes[s.node.key]).staff.by_person]
         _without_paths(by_agents, faulty, report)
         _stale_unlocks(sources, dag, unread, report)
     for each in settings.values():

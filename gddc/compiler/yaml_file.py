@@ -1,5 +1,6 @@
 """Parses one YAML file into a tree that keeps positions and text as typed."""
 
+import operator
 import re
 
 import yaml
@@ -17,13 +18,21 @@ _VALUE = re.compile(r"(\s*(?:- +)*(?:[\w-]+: +)?)(\S.*)")
 _UNQUOTED_STAR = re.compile(r"(?<![^\s\[,])\*[^\s,\]]*")
 
 
+class _Untagged(yaml.CBaseLoader):
+    """gddc reads no tags. Builtins in place of its hooks save three Python calls a value."""
+
+    descend_resolver = staticmethod(operator.is_)  # type: ignore[assignment]
+    ascend_resolver = tuple  # type: ignore[assignment]
+    resolve = slice  # type: ignore[assignment]
+
+
 def parse(path: str, text: str, report: Report) -> yaml.MappingNode | None:
     """The file's one mapping, or None after a diagnostic."""
     try:
         if past := _past_limits(path, text):
             report.error("limit", *past, _FLATTEN)
             return None
-        documents = [doc for doc in yaml.compose_all(text, yaml.CBaseLoader) if doc.value != ""]
+        documents = [doc for doc in yaml.compose_all(text, _Untagged) if doc.value != ""]
     except yaml.MarkedYAMLError as error:
         span, message, remedy = _explain(path, LINE_BREAK.split(text), error)
         if "nesting depth" in message:  # libyaml looks ahead, and may reach its own limit first

@@ -13,6 +13,8 @@ from gddc.model import limits
 
 _TOKEN = re.compile(r"(?<![^/])\*\*/|\*\*|.", re.DOTALL)
 _WILDCARD = re.compile(r"\*+|\?")
+_PLAIN = re.compile(r"(?:\w[\w.-]*/)*(?:\w[\w.-]*|\*\*)")
+"""Most patterns are like this, and need no closer look."""
 _OPTIONAL_FOLDERS = "**/"
 _OTHER = "\0"  # stands for each character that no pattern names
 _MOST_STATES = 20_000
@@ -26,6 +28,8 @@ class PatternError(ValueError):
 
 def normalize(text: str) -> str:
     """The one spelling of a pattern that the rest of gddc uses."""
+    if len(text) <= limits.PATTERN_LENGTH and _PLAIN.fullmatch(text):
+        return text
     text = text.strip()
     _refuse_malformed(text)
     segments = [segment for segment in text.split("/") if segment not in ("", ".")]
@@ -69,7 +73,7 @@ class Pattern:
         self.text = text
         pieces = _WILDCARD.split(text)
         self.prefix, self.suffix = pieces[0], pieces[-1].lstrip("/")
-        self._words = [piece.lstrip("/") for piece in pieces[1:-1]]
+        self._words = pieces[1:-1]
         self.is_literal = len(pieces) == 1
         self.is_subtree = text == self.prefix + "**"
 
@@ -128,7 +132,7 @@ class Pattern:
         if self.is_subtree:
             return True
         for word in self._words:  # which rules out most paths at a fraction of the cost
-            if word not in path:
+            if word.lstrip("/") not in path:
                 return False
         states = self.start
         for char in path:
@@ -156,7 +160,9 @@ def as_folder(text: str) -> tuple[str, ...]:
 
 def overlaps(first: str, second: str) -> bool:
     """Whether some path matches both."""
-    a, b = sorted((pattern(first), pattern(second)), key=lambda p: len(p.prefix))
+    a, b = pattern(first), pattern(second)
+    if len(a.prefix) > len(b.prefix):
+        a, b = b, a
     if not b.prefix.startswith(a.prefix):
         return False
     if not (a.suffix.endswith(b.suffix) or b.suffix.endswith(a.suffix)):
@@ -188,6 +194,8 @@ class PatternIndex:
 
     def overlapping(self, text: str) -> list[str]:
         """The patterns that overlap `text`, in the order that they were given."""
+        if not self._rows:
+            return []
         own = pattern(text).prefix
         rows = self._between(own, f"{own}\U0010ffff")
         for shorter in (own[:length] for length in self._lengths if length < len(own)):
