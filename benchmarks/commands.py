@@ -10,7 +10,7 @@ from benchmarks.measure import heading, measure, row
 SIZES = (1_000, 10_000)
 COMMANDS = (
     "gddc status --json", "gddc board", "gddc board --html", "gddc report", "gddc graph",
-    "gddc sync --dry-run", "gddc review NODE", "gddc inbox NODE", "gddc classify NODE",
+    "gddc review NODE", "gddc inbox NODE", "gddc classify NODE",
     "gddc launch NODE", "doit NODE", "doit list --all", "doit info NODE:g2",
 )  # fmt: skip
 
@@ -24,8 +24,9 @@ def run(scratch: Path) -> None:
         measure(["doit"], root, codes=(1, 2), runs=1)
     heading("Command", *(f"{size:,} nodes" for size in SIZES), "Growth", "Memory")
     for command in COMMANDS:
+        codes = (0, 1, 2) if command.endswith(("launch NODE", "doit NODE", ":g2")) else (0,)
         small, large = (
-            measure(command.replace("NODE", f"bench/{name(size - 1)}").split(), root, (0, 1, 2), 1)
+            measure(command.replace("NODE", f"bench/{name(size - 1)}").split(), root, codes, 1)
             for size, root in roots.items()
         )
         row(

@@ -44,17 +44,16 @@ def _run_one(root: Path, size: int) -> None:
 
     generate(root, size)
     parse = measure([sys.executable, "-c", SAFE_LOAD], root, runs=3)
-    report("`check`", measure(["gddc", "check"], root), "`yaml.safe_load`", parse)
+    check = measure(["gddc", "check"], root)
+    report("cold `check`", check, "`yaml.safe_load`", parse)
     cold = measure(["gddc", "compile"], root, before=forget)
     report("cold `compile`", cold, "`yaml.safe_load`", parse)
-    report(
-        "`compile` after one edit",
-        measure(["gddc", "compile"], root, before=edit),
-        "cold `compile`",
-        cold,
-    )
+    for command, first in (("check", check), ("compile", cold)):
+        again = measure(["gddc", command], root, before=edit)
+        report(f"`{command}` after one edit", again, f"cold `{command}`", first)
     # In a process of its own: a child starts with the peak memory of its parent.
     subprocess.run([sys.executable, "-m", __name__, root, str(size)], check=True)
+    report("`sync`", measure(["gddc", "sync", "--dry-run"], root), "cold `check`", check)
     plain_doit = ["doit", "-f", "plain_dodo.py"]
     for argv in (["doit"], plain_doit):
         measure(argv, root, codes=(1, 2), runs=1)

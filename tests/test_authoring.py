@@ -86,6 +86,9 @@ def test_the_schemas_accept_the_samples_and_refuse_a_slip(shell):
 
 
 LAYOUTS = {
+    "title: A\nrequired_artifacts: [a.md]\n": (
+        "title: A\nrequired_artifacts: [a.md]\nstatus: complete\n"
+    ),
     "title: A  # kept\nstatus: ready # why\nunlocks:\n  - gone\n  - b  # kept\n": (
         "title: A  # kept\nstatus: complete # why\nunlocks:\n  - b  # kept\n  - c\n"
     ),

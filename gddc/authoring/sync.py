@@ -8,11 +8,12 @@ from yaml import MappingNode
 from gddc.authoring.line_edits import LineEditor
 from gddc.compiler.fields import Fields
 from gddc.compiler.node_files import ReadNodes
-from gddc.compiler.pipeline import compile_sources
-from gddc.compiler.read_node import STATUSES
+from gddc.compiler.read_node import STATUSES, NodeSource, read_node
+from gddc.compiler.read_project import read_project
+from gddc.model.diagnostics import Report
 from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedNode, dependents_among
-from gddc.model.sources import Sources
+from gddc.model.sources import Sources, settings_of
 from gddc.model.text import quoted
 from gddc.state.query.progress import ProgressReader
 from gddc.state.query.project import Project
@@ -41,8 +42,13 @@ def synced(project: Project, sources: Sources, read: ReadNodes) -> dict[str, byt
             if path in sources.files:
                 edited[path] = _index(LineEditor(path, sources.files[path]), nodes[graph.name])
     changed = {path: data for path, data in edited.items() if data != sources.files[path]}
-    if changed:
-        _prove(project, sources, changed, read)
+    for path, data in changed.items():
+        before = read[path].source if path in read else None
+        if not _says_the_same(path, sources.files[path], data, before):
+            raise GddcError(
+                f"{path} has a layout that sync cannot edit safely. Edit it by hand. "
+                "Nothing was written."
+            )
     return changed
 
 
@@ -98,14 +104,21 @@ def _index(editor: LineEditor, nodes: dict[str, PlannedNode]) -> bytes:
     return editor.result()
 
 
-def _prove(project: Project, sources: Sources, changed: dict[str, bytes], read: ReadNodes) -> None:
-    """Anchors can make one line serve two keys. An edit that reaches a contract is refused."""
-    after = compile_sources(replace(sources, files=sources.files | changed), read)
-    is_broken = after.plan is None
-    for key, node in project.plan.nodes.items():
-        if is_broken or after.draft.nodes[key].contract != node.contract:
-            errors = [found.span.file for found in after.diagnostics if found.severity == "error"]
-            raise GddcError(
-                f"{next(iter(errors), node.file)} has a layout that sync cannot edit safely. "
-                "Edit it by hand. Nothing was written."
-            )
+def _says_the_same(path: str, old: bytes, new: bytes, before: NodeSource | None) -> bool:
+    """Anchors can make one line serve two keys, so an edit may reach more than was meant."""
+    report, graph = Report(), path.split("/")[1]
+    if path in settings_of(graph):
+        was, now = (read_project(path, data, report) for data in (old, new))
+        return was.repo == now.repo and not report.files_with_errors()
+    before, after = (
+        before or read_node(graph, path, old, report),
+        read_node(graph, path, new, report),
+    )
+    if before is None or after is None or report.files_with_errors():
+        return False
+    return _terms(before) == _terms(after)
+
+
+def _terms(source: NodeSource) -> tuple[object, ...]:
+    """All of its contract but the required artifacts, which a complete node no longer has."""
+    return source.contract.wording, source.node.contract.paths, source.node.contract.depends_on
