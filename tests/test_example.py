@@ -1,6 +1,7 @@
 """The example, from the checkout and from each kind of install."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import sysconfig
 
 import pytest
+from desk import Desk
 from world import CHECKOUT
 
 
@@ -61,7 +63,7 @@ def test_the_example_runs_to_its_end(shell):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 @pytest.mark.slow
-def test_an_install_runs_the_example_away_from_the_checkout(shell, source):
+def test_an_install_runs_the_example_and_the_desk_away_from_the_checkout(shell, source):
     clone, venv = shell.folder / "clone", shell.folder / "venv"
     for name in ("gddc", "templates", "graphs", "examples"):
         shutil.copytree(CHECKOUT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -93,3 +95,7 @@ def test_an_install_runs_the_example_away_from_the_checkout(shell, source):
     shell.env["PATH"] = os.fspath(shell.tools)
     assert str(site) in shell.run(venv / "bin/python", "-c", "import gddc; print(gddc.__file__)")
     play(shell, venv / "bin/gddc")
+    desk = Desk(shell, "--no-open", program=venv / "bin/gddc").sign_in()
+    files = re.findall(r'"(/static/[^"]+)"', desk.request("GET", "/").text)
+    assert files and {desk.request("GET", path).status for path in files} == {200}
+    assert "notes/search" in desk.page("/")

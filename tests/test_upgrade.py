@@ -19,6 +19,8 @@ def as_released(world):
     code = world.folder / "released"
     code.mkdir()
     subprocess.run(["tar", "-xC", code, "gddc", "templates"], input=archive.stdout, check=True)
+    ledger = code / "gddc/state/ledger.py"  # it was written for a Python that took this by position
+    ledger.write_text(ledger.read_text().replace("self._path, 60,", "self._path, timeout=60,"))
 
     @contextmanager
     def released():
