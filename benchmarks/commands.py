@@ -12,6 +12,7 @@ COMMANDS = (
     "gddc status --json", "gddc board", "gddc board --html", "gddc report", "gddc graph",
     "gddc review NODE", "gddc inbox NODE", "gddc classify NODE",
     "gddc launch NODE", "doit NODE", "doit list --all", "doit info NODE:g2",
+    "doit clean", "gddc new-change extra --title T --paths src/extra.py",
 )  # fmt: skip
 
 

@@ -41,6 +41,7 @@ def command(folder: Path | None, no_run: bool) -> None:
         )
     if no_run:
         return
+    echo("Three of its nodes share files on purpose: gddc warns of that, and then reconciles them.")
     programs = _programs()
     for name, *words in (("gddc", "compile"), ("doit",)):
         echo(f"\n$ {shlex.join([name, *words])}")
