@@ -197,13 +197,14 @@ def test_spec_kit(shell):
         "t003-line-11": ["t003"],
     }
     assert {name: node.get("paths") for name, node in nodes.items()} == {
-        "t001": ["src/app/**"],
+        "t001": ["src/app/**", "tests/**"],
         "t002": ["config/lint.toml"],
-        "t002a": ["**/setup.py"],
+        "t002a": None,
         "t003": None,
-        "t003-line-11": ["src/app/main.py"],
+        "t003-line-11": ["src/app/main.py", "src/app/__init__.py", "tests/**"],
     }
-    assert nodes["t002a"]["context"].strip() == "- keep it short"
+    assert nodes["t002a"]["goal"].startswith("Write setup.py\n")
+    assert "- keep it short" in nodes["t002a"]["goal"]
 
 
 def test_a_gdd_project(shell):

@@ -22,6 +22,8 @@ class Task:
     after: list[str] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)
     """Its children. It waits for them, and they wait for all that is in its `after`."""
+    names_files_in: str = ""
+    """The text that its scope is taken from, for a tool whose tasks name their files."""
 
     @property
     def is_open(self) -> bool:
@@ -36,6 +38,10 @@ class Imported:
     """What the file holds, in the other tool's words."""
     left: Counter[str] = field(default_factory=Counter)
     """What could not be carried over, and how often."""
+    advice: list[str] = field(default_factory=list)
+    """What the owner should know or do next."""
+    graph: str = ""
+    """The graph's name, if the tool keeps several plans in a repo."""
 
     def leave_others(self, record: dict[str, Any], used: tuple[str, ...]) -> None:
         others = (key for key, value in record.items() if value and key not in used)
