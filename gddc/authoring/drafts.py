@@ -1,12 +1,13 @@
 """Writes new source files, all or none, once the compiler has accepted them."""
 
 import io
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
 from ruamel.yaml import YAML
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from gddc.compiler.node_files import ReadNodes
 from gddc.compiler.pipeline import Compilation, compile_sources
@@ -17,6 +18,8 @@ from gddc.host.sources import read_sources
 from gddc.model.errors import GddcError, UsageError
 from gddc.model.plan import Plan
 from gddc.model.sources import is_graph
+
+_NEEDS_AN_ESCAPE = re.compile("[\u2028\u2029\ufffe\uffff]")
 
 
 def root_for(start: Path) -> Layout:
@@ -40,12 +43,21 @@ def to_yaml(values: dict[str, object]) -> bytes:
     writer.width = 1_000
     writer.indent(sequence=4, offset=2)
     given = {
-        key: LiteralScalarString(value) if isinstance(value, str) and "\n" in value else value
+        key: _styled(value)
         for key, value in values.items()
         if value is not False and value not in (None, "", [])
     }
     writer.dump(given, buffer)
     return buffer.getvalue()
+
+
+def _styled(value: object) -> object:
+    """Several lines are written as a block, unless they need an escape, which a block has not."""
+    if isinstance(value, list):
+        return list(map(_styled, value))
+    if isinstance(value, str) and _NEEDS_AN_ESCAPE.search(value):
+        return DoubleQuotedScalarString(value)
+    return LiteralScalarString(value) if isinstance(value, str) and "\n" in value else value
 
 
 def write_new(
