@@ -88,7 +88,7 @@ class MockGitHub(ThreadingHTTPServer):
         self.runs, self.statuses, self.unfinished_workflows = [], {}, set()
         self.queue = self.after_enqueue = None
         """The numbers in its merge queue, if it has one."""
-        self.knows_queues = True
+        self.knows_queues = self.knows_links = True
         self.forbidden = ()
         """The ends of the paths that the token may not read."""
         self.ahead = 0
@@ -135,6 +135,39 @@ class MockGitHub(ThreadingHTTPServer):
 
     def add_pull(self, head, body, **more):
         return self.add(**{"head": head, "base": "main", "title": "Work", "body": body, **more})
+
+    def add_issue(self, title, body=None, **more):
+        """`blocked_by` and `parent` take numbers. With `repo`, it is another repo's issue."""
+        return self.add(title=title, body=body, **more)
+
+    def linked(self, item, how):
+        number, items = item["number"], self.items.values()
+        match how:
+            case "blocked_by":
+                return [self.items[each] for each in item.get("blocked_by", ())]
+            case "blocking":
+                return [each for each in items if number in each.get("blocked_by", ())]
+            case "sub_issues":
+                return [each for each in items if each.get("parent") == number]
+
+    def api_url(self, item):
+        return f"{self.url}/repos/{item.get('repo', self.slug)}/issues/{item['number']}"
+
+    def summary_of_links(self, item):
+        def states(how):
+            return [each["state"] for each in self.linked(item, how)]
+
+        parts, blockers, blocked = map(states, ("sub_issues", "blocked_by", "blocking"))
+        return {
+            "parent_issue_url": item.get("parent") and self.api_url(self.items[item["parent"]]),
+            "sub_issues_summary": {"total": len(parts), "completed": parts.count("closed")},
+            "issue_dependencies_summary": {
+                "blocked_by": blockers.count("open"),
+                "blocking": blocked.count("open"),
+                "total_blocked_by": len(blockers),
+                "total_blocking": len(blocked),
+            },
+        }
 
     def pulls(self):
         return [item for item in self.items.values() if "head" in item]
@@ -315,10 +348,13 @@ class MockGitHub(ThreadingHTTPServer):
             "updated_at": now(),
         }
         if model is models.Issue:
-            return valid(
-                model,
-                values | {"labels": item["labels"], "pull_request": {} if "head" in item else None},
-            )
+            values |= {
+                "url": self.api_url(item),
+                "user": {"login": item.get("by", self.login)},
+                "labels": item["labels"],
+                "pull_request": {} if "head" in item else None,
+            }
+            return valid(model, values | (self.summary_of_links(item) if self.knows_links else {}))
         source = {"full_name": item.get("fork", self.slug)}
         values |= {
             "head": {"ref": item["head"], "sha": self.head_of(item["number"]), "repo": source},
@@ -368,7 +404,21 @@ class MockGitHub(ThreadingHTTPServer):
             case "GET", "/issues/N/events":
                 return [valid(models.IssueEvent, event) for event in item["events"]]
             case "GET", "/issues":
-                return [self.shown(each, models.Issue) for each in self.items.values()]
+                labels = set(filter(None, query.get("labels", "").split(",")))
+                return [
+                    self.shown(each, models.Issue)
+                    for each in self.items.values()
+                    if query["state"] in ("all", each["state"])
+                    and labels <= set(each["labels"])
+                    and "repo" not in each
+                ]
+            case "GET", (
+                "/issues/N/sub_issues"
+                | "/issues/N/dependencies/blocked_by"
+                | "/issues/N/dependencies/blocking"
+            ) if self.knows_links:
+                linked = self.linked(item, path.rpartition("/")[2])
+                return [self.shown(each, models.Issue) for each in linked]
             case "POST", "/issues":
                 made = self.shown(self.items[self.add(**body)], models.Issue)
                 if self.after_issue:

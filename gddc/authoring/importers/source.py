@@ -24,6 +24,10 @@ class Task:
     """Its children. It waits for them, and they wait for all that is in its `after`."""
     names_files_in: str = ""
     """The text that its scope is taken from, for a tool whose tasks name their files."""
+    wanted_id: str = ""
+    """Its node's id, if that is not to be made from its name."""
+    node: str = ""
+    """The key of the node that it has already, in the file `place`. That is never written."""
 
     @property
     def is_open(self) -> bool:

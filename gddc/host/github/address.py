@@ -10,6 +10,10 @@ from gddc.model.base import Frozen
 from gddc.model.errors import GddcError
 from gddc.model.node import GITHUB_REPO
 
+NO_GITHUB_EXTRA = (
+    "GitHub needs gddc's extra `github`. In gddc's clone, run: pip install '.[github]'"
+)
+
 _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _CLOUD = re.compile(r"(?:[\w-]+\.)*?(github\.com|[\w-]+\.ghe\.com)")
@@ -38,7 +42,7 @@ class Address(Frozen):
         return bool(_cloud(self.host))
 
 
-def address_of(repo: Repo, remote: str, *, slug: str, fallback_slug: str) -> Address:
+def address_of(repo: Repo, remote: str, *, slug: str, fallback_slug: str = "") -> Address:
     """The API and repo of a remote. `slug` outranks its URL, and a folder means github.com."""
     url = _parsed(repo.git.answer("config", f"remote.{remote}.url"))
     if url is None or "." not in url["host"]:  # it may be a shorthand, by `insteadOf`
@@ -50,9 +54,12 @@ def address_of(repo: Repo, remote: str, *, slug: str, fallback_slug: str) -> Add
             f"the URL of `{remote}` names no GitHub repo. Add to rules.toml:\n"
             '[github]\nrepo = "OWNER/NAME"'
         )
+    return address_at(slug, _host_of(repo, url)) if url else address_at(slug)
+
+
+def address_at(slug: str, host: str = "github.com") -> Address:
     if named := os.environ.get("GITHUB_API_URL"):
         return Address(named, slug, is_named=True)
-    host = _host_of(repo, url) if url else "github.com"
     cloud = _cloud(host.partition(":")[0])
     return Address(f"https://api.{cloud}" if cloud else f"https://{host}/api/v3", slug)
 

@@ -15,6 +15,7 @@ from gddc.state.decide.facts import Facts
 from gddc.state.decide.steps import Adopt, AtGate, Call, CloseTicket, Publish, Push, SettleMove
 from gddc.state.query.project import Project
 from gddc.state.query.work_repo import WorkRepo
+lazy from gddc.host.github.address import NO_GITHUB_EXTRA
 lazy from gddc.host.sandbox import choice
 
 NO_ACP_EXTRA = "an `acp` executor needs gddc's extra. In gddc's clone, run: pip install '.[acp]'"
@@ -147,7 +148,7 @@ def _of_workers(rules: Rules, work: WorkRepo | None) -> Iterator[str]:
 def _of_github(rules: Rules, builder: Agent, agents: list[Agent]) -> Iterator[str]:
     is_local = rules.merge.via == "local"
     if (not is_local or rules.label(builder.executor)) and find_spec("githubkit") is None:
-        yield "GitHub needs gddc's extra `github`. In gddc's clone, run: pip install '.[github]'"
+        yield NO_GITHUB_EXTRA
     for name in (agent.executor for agent in agents if rules.label(agent.executor)):
         if not rules.uses_a_remote:
             problem = f"`{name}` sees only GitHub, so it needs push_main = true or pull requests"
