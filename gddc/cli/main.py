@@ -15,7 +15,7 @@ from gddc.model.text import printable
 
 # Each lives in the module of its name, which is imported only when it is asked for.
 COMMANDS = {
-    "Start": ("init", "demo", "import", "schema"),
+    "Start": ("init", "demo", "import", "skill", "schema"),
     "Plan": ("new-change", "sync", "check", "compile", "classify", "graph", "diff"),
     "Run": ("launch", "heartbeat", "park", "note", "submit"),
     "Decide": ("serve", "sitting", "review", "resume", "gate"),
