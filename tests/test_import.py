@@ -187,6 +187,24 @@ def test_a_subtask_follows_its_task(shell):
     assert (nodes["task-8-1"]["status"], edges(nodes)["task-9-1"]) == ("complete", ["task-7"])
 
 
+def test_a_subtasks_builder_is_told_what_its_task_asks_for(world):
+    world.quick()
+    task = {
+        "id": 1,
+        "title": "Log in",
+        "details": "Use scrypt.",
+        "testStrategy": "Guess ten times.",
+    }
+    world.write(
+        "tasks.json", json.dumps({"tasks": [task | {"subtasks": [{"id": 1, "title": "A"}]}]})
+    )
+    world.gddc("import", "tasks.json")
+    world.go()
+    assert world.states() == {"task-1-1": "human-review", "task-1": "pending"}
+    for said in ("Use scrypt.", "Guess ten times."):
+        assert said in world.brief("task-1-1")
+
+
 def test_spec_kit(shell):
     _, nodes = imported(shell, "tasks.md", SPEC_KIT)
     assert edges(nodes) == {
