@@ -49,7 +49,7 @@ TASK_MASTER = json.dumps(
             {
                 "id": "3",
                 "title": "Parent",
-                "dependencies": [1],
+                "dependencies": [1.0],
                 "subtasks": [{"id": 1, "title": "A"}, {"id": 2, "title": "B", "dependencies": [1]}],
             },
             {

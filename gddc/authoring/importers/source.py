@@ -63,7 +63,8 @@ def read_text(path: Path) -> str:
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
     try:
-        return json.loads(text, parse_float=str)  # the id 3.10 is not 3.1
+        # The id 3.10 is not 3.1, but 3.0 is 3.
+        return json.loads(text, parse_float=lambda typed: typed.removesuffix(".0"))
     except json.JSONDecodeError as error:
         place = f"{path}:{first_line + error.lineno - 1}:{error.colno}"
         raise GddcError(f"{place}: this is not valid JSON: {error.msg}. Export it again.") from None
