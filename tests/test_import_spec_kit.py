@@ -56,6 +56,8 @@ FEATURE = """\
         ("Add a parser for docs/prices.csv", ""),
         ("Save each order to data/orders.json", ""),
         ("Add support for Vue.js", ""),
+        ("Add a config option to write totals to out/day.json", ""),
+        ("Count the TODOs in shop/cart.py in DebtMeter", ""),
         ("Add retries to the client, like those in shop/util.py", ""),
         ("Build the exporter using the helpers in shop/util.py", ""),
         ("Add the totals that are defined in shop/cart.py to the receipt", ""),
@@ -106,6 +108,11 @@ def test_tests_that_would_fail_come_after_their_code(lines, order):
     text = "\n".join(s if s[0] == "#" else f"- [ ] T{n} {s}" for n, s in enumerate(lines, 1))
     runs, _ = in_landing_order(parse(text, Counter())[1])
     assert [item.id[1:] for run in runs for item in run] == order.split()
+
+
+def test_a_phase_within_a_phase_keeps_the_outer_goal():
+    text = "## Phase 1\nGoal: pay\n\x1b[1m### Phase 1a\nBy card\n- [ ] T1 A\n## Phase 2\n- [ ] T2 B"
+    assert [phase.notes for phase in parse(text, Counter())[1]] == [["Goal: pay", "By card"], []]
 
 
 def test_each_feature_gets_a_graph_of_its_name(shell):

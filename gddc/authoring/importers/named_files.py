@@ -43,8 +43,10 @@ _SPREADS = re.compile(
 _CODING = re.compile(
     r"^(?:implement|generate|render|export|parse|save|store|persist|log)\b|\b(?:that|which|logic"
     r"|support|function|method|class|service|handler|endpoint|validation|ability|code"
-    r"|(?:load|pars|read|writ|render)(?:er|ing))\b|\bin [a-z]+(?:er|or)\W*$"
+    r"|(?:load|pars|read|writ|render)(?:er|ing)|to (?:load|read|write|save)|export|output)\b"
+    r"|\bin [a-z]+(?:er|or)\W*$"
 )
+_IN_A_CLASS = re.compile(r" in [A-Z][a-z]+[A-Z]\w*\W*$")
 _OF_DOCUMENTS = re.compile(
     r"^(?:describe|explain)\b"
     r"|^(?:create|add|write|update|extend|configure)\b.*\b(?:doc(?:s|umentation)|section|examples?"
@@ -81,7 +83,8 @@ def named_files(text: str) -> NamedFiles:
         is_code(name) or (_CODE_FOLDER.match(name) and not _DATA.search(name)) for name in changed
     )
     is_sure = has_code or (changed and _is_about_the_file((prose + plain[end:]).lower()))
-    if not is_sure or len(text) > _LONGEST_TEXT or _SPREADS.search(plain.lower()):
+    goes_elsewhere = _SPREADS.search(plain.lower()) or _IN_A_CLASS.search(plain)
+    if not is_sure or goes_elsewhere or len(text) > _LONGEST_TEXT:
         return NamedFiles()
     return NamedFiles(tuple(changed), tuple(filter(is_code, others)))
 

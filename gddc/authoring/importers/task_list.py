@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from gddc.authoring.importers.source import text_of
+from gddc.model.text import printable
 
 _ITEM = re.compile(
     r"\s*(?:[-*+]|\d+\.|#{3,})\s+\[\s*(.?)\s*\]\s+[*_`\[]*(T-?\d+(?:[.-]?[a-z0-9]+)*+)[*_`\]:.]*\s+(.*)",
@@ -40,8 +41,8 @@ class Phase:
 def parse(text: str, left: Counter[str]) -> tuple[str, list[Phase]]:
     """The list's title, and the phases that have an item. It counts in `left` what it skips."""
     title, section, phases = "", "", [Phase()]
-    item, is_fenced = None, False
-    for number, line in enumerate(_without_comments(text).split("\n"), 1):
+    item, is_fenced, outer = None, False, phases[0]
+    for number, line in enumerate(_without_comments(printable(text)).split("\n"), 1):
         is_code, is_indented = is_fenced or line.lstrip().startswith("```"), line[:1].isspace()
         is_fenced ^= line.lstrip().startswith("```") and line.count("```") == 1
         if not line.strip():
@@ -54,8 +55,11 @@ def parse(text: str, left: Counter[str]) -> tuple[str, list[Phase]]:
         elif not is_code and (heading := _HEADING.match(line)):
             item, section = None, text_of(heading[2])
             title = title or section * (heading[1] == "#")
-            if len(heading[1]) <= 2 or re.match(r"\W*phase\b", section, re.IGNORECASE):
-                phases.append(Phase(section))
+            if len(heading[1]) <= 2:
+                phases.append(outer := Phase(section))
+                section = ""
+            elif re.match(r"\W*phase\b", section, re.IGNORECASE):
+                phases.append(Phase(section, list(outer.notes)))
                 section = ""
         else:
             item = None
