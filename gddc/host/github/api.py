@@ -8,7 +8,7 @@ from datetime import datetime
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-import httpx
+import httpx2
 from githubkit import GitHub as Client
 from githubkit.exception import GitHubException, GraphQLFailed, RateLimitExceeded, RequestFailed
 
@@ -83,11 +83,11 @@ class Api:
         with self._errors():
             return self._client.graphql(query, variables)
 
-    def _note_the_time(self, reply: httpx.Response) -> None:
+    def _note_the_time(self, reply: httpx2.Response) -> None:
         if date := parsedate_tz(reply.headers.get("Date")):
             self.clock_ahead = mktime_tz(date) - time.time()
 
-    def _mend_headers(self, request: httpx.Request) -> None:
+    def _mend_headers(self, request: httpx2.Request) -> None:
         url, api = request.url, self._client.config.base_url
         if (url.scheme, url.netloc) != (api.scheme, api.netloc):  # a reply has led elsewhere
             request.headers.pop("Authorization", None)
