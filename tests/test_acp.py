@@ -403,7 +403,7 @@ REAL = {
     ),
     "opencode": (
         ["opencode", "acp"],
-        'model = "anthropic/claude-sonnet-5-5"\neffort = "high"',
+        'model = "anthropic/claude-sonnet-4-6"\neffort = "high"',
         {
             "pass": ["ANTHROPIC_API_KEY", "OPENCODE_DISABLE_MODELS_FETCH"],
             "read": ["~/.config/opencode/opencode.json"],
@@ -460,7 +460,7 @@ def test_a_real_program_builds_and_reviews(real):
             3,
         )
     else:
-        assert requests[-1]["body"]["model"] == "claude-sonnet-5-5"
+        assert requests[-1]["body"]["model"] == "claude-sonnet-4-6"
         assert "thinking" in requests[-1]["body"]
         assert total(real, "cost_usd", "unknown_cost_calls") == (pytest.approx(6 * 0.00387), 0)
 

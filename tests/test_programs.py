@@ -21,7 +21,7 @@ MODELS = {
     "claude": "sonnet",
     "codex": "gpt-mock",
     "gemini": "gemini-3-pro-preview",
-    "opencode": "anthropic/claude-sonnet-5-5",
+    "opencode": "anthropic/claude-sonnet-4-6",
 }
 UNSHARE = [
     shutil.which("unshare") or "unshare",

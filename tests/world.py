@@ -114,7 +114,8 @@ class Shell:
 
     def offer(self, *programs):
         for name in programs:
-            found = shutil.which(name, path=os.defpath) or shutil.which(name)
+            is_node = name in ("node", "npm")  # the system's own is often too old
+            found = shutil.which(name, path=None if is_node else os.defpath) or shutil.which(name)
             if found and not (self.tools / name).exists():
                 (self.tools / name).symlink_to(found)
 
