@@ -133,3 +133,13 @@ def test_the_cache_of_read_nodes_never_changes_the_plan(shell):
     assert plan() == warm
     cache.unlink()
     assert plan() == warm
+
+
+def test_nodes_from_the_cache_are_judged_by_todays_rules(shell):
+    shell.write("graphs/g/nodes/a.yaml", "title: A\npaths: [src/**]\n")
+    shell.gddc("compile")
+    shell.write("rules.toml", '[[zone]]\ncolor = "red"\npaths = ["src/auth/**"]\n')
+    for _ in range(2):
+        assert [each["code"] for each in shell.diagnostics()] == ["missing-plan"]
+        assert "1 warning" in shell.gddc("compile")
+    assert shell.json("classify", "a")["color"] == "red"
