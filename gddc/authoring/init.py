@@ -1,85 +1,119 @@
 """Starts a project in an existing repo. It overwrites nothing."""
 
-import re
+import os
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
+from gddc.authoring import folders
+from gddc.authoring.hooks import hooks_of
 from gddc.authoring.new_change import only_graph
-from gddc.authoring.toolchains import toolchains
-from gddc.host.files import read_if_there, write_atomically
+from gddc.authoring.toolchains.files import Files
+from gddc.authoring.toolchains.finding import toolchain_of
+from gddc.authoring.toolchains.machine import this_machine
+from gddc.authoring.toolchains.toolchain import Toolchain
+from gddc.host import trees
+from gddc.host.files import is_plain_file, read_if_there, write_atomically
 from gddc.host.layout import DODO, Layout
 from gddc.host.programs import is_runnable
 from gddc.host.repo import NoRepoError, Repo
 from gddc.host.shipped import render
 from gddc.model.errors import GddcError
 from gddc.model.rules import PROGRAMS
-from gddc.model.sources import RULES
-from gddc.model.text import one_line, quoted
-
-_RISKY = {
-    "Sign-in and secrets": r"auth(?:n|z|entication|orization)?|login|security|crypto|secrets?",
-    "Money": r"billing|payments?|checkout",
-    "Stored data": r"migrations?",
-    "What builds and deploys it": r"\.github|deploy|infra|terraform",
-}
+from gddc.model.sources import RULES, is_graph
+from gddc.model.text import quoted
 
 
-def init(start: Path) -> list[str]:
-    """Writes the rules and a first graph where they are missing, and returns a summary to print."""
-    try:
-        repo = Repo(start.resolve(), must_be_top=False)
-    except NoRepoError as error:
-        raise GddcError(f"{error}. Run `git init` and commit first.") from None
-    layout = Layout(repo.top)
-    has_rules = (layout.root / RULES).exists()
-    said = [f"Kept {RULES} as it is."] if has_rules else _write_rules(layout, repo)
-    if not any((layout.root / "graphs").glob("*/")):
-        project = f"graphs/{only_graph(layout)}/project.yaml"
-        write_atomically(layout.root / project, b"# The nodes in nodes/ work on this repo.\n")
-        said.append(f"Wrote {project}.")
-    exclude = repo.git_dir / "info/exclude"
-    listed = read_if_there(exclude) or b""
-    if f"/{DODO}\n".encode() not in listed and not (layout.root / DODO).exists():
-        write_atomically(exclude, listed + f"\n/{DODO}\n/__pycache__/dodo.*\n".encode())
-    return said
+class Start:
+    """A repo, and the files that it lacks to be a project."""
 
+    def __init__(self, folder: Path) -> None:
+        try:
+            self.repo = Repo(folder.resolve(), must_be_top=False)
+        except NoRepoError as error:
+            raise GddcError(f"{error}. Run `git init` and commit first.") from None
+        self.layout = Layout(self.repo.top)
+        self.has_rules = os.path.lexists(self.layout.root / RULES)
+        self.has_a_graph = any(is_graph(p.name) for p in (self.layout.root / "graphs").glob("*/"))
+        usual = next((name for name in ("main", "master") if self.repo.tip(name)), None)
+        self._main = usual or self.repo.current_branch()
+        self._installed = [name for name in PROGRAMS if is_runnable(name)]
+        # A program with no family needs a model, which only its owner can choose.
+        self._agents = [name for name in self._installed if PROGRAMS[name]]
 
-def _write_rules(layout: Layout, repo: Repo) -> list[str]:
-    found = toolchains(repo.top)
-    checks = {name: command for each in found for name, command in each.checks.items()}
-    installed = [name for name in PROGRAMS if is_runnable(name)]
-    agents = [name for name in installed if PROGRAMS[name]]  # only its owner can choose a model
-    branches, current = repo.branches("main", "master"), repo.current_branch()
-    text = render(
-        "rules.toml",
-        checks=checks,
-        setup=" && ".join(each.setup for each in found if each.setup),
-        agents=agents,
-        main=None if branches or current in ("main", "master") else current,
-        zones=_risky_folders(repo),
-        toml=quoted,
-    )
-    write_atomically(layout.root / RULES, text.encode())
-    said = [f"It checks with: {one_line(command)}" for command in checks.values()]
-    if not checks:
-        said.append("It found no test command. Put one under [g2].")
-    if len(agents) > 1:
-        said.append(f"{agents[0]} builds, and {agents[1]} reviews.")
-    elif agents:
-        said.append(
-            f"{agents[0]} builds and reviews, so same_family_accepted is set. A Reviewer of "
-            "another family catches more."
+    def close(self) -> None:
+        self.repo.close()
+
+    @cached_property
+    def _in_the_folder(self) -> Files:
+        top = self.repo.top
+        paths = self.repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return Files(
+            paths, lambda path: (top / path).read_bytes() if is_plain_file(top / path) else b""
         )
-    else:
+
+    @cached_property
+    def _on_main(self) -> Files:
+        tip = self.repo.tip(self._main) if self._main else None
+        entries = trees.listing(self.repo, tip, recursive=True) if tip else {}
+        return Files(entries, lambda path: trees.read(self.repo, entries[path]))
+
+    @cached_property
+    def toolchain(self) -> Toolchain:
+        """Main's, since a job has nothing else. In a new project, that of the files at hand."""
+        machine = this_machine(self.repo.top, self._in_the_folder)
+        found = toolchain_of(self._on_main, machine)
+        return found if found.checks else toolchain_of(self._in_the_folder, machine)
+
+    def missing_files(self, left_out: Mapping[str, str]) -> dict[str, bytes]:
+        """By path. `left_out` gives the reason for each check that is to be only a comment."""
+        files = {} if self.has_rules else {RULES: self._rules(left_out).encode(errors="replace")}
+        if not self.has_a_graph:
+            project = f"graphs/{only_graph(self.layout)}/project.yaml"
+            files[project] = b"# The nodes in nodes/ work on this repo.\n"
+        return files
+
+    def _rules(self, left_out: Mapping[str, str]) -> str:
+        return render(
+            "rules.toml",
+            toolchain=self.toolchain,
+            left_out=left_out,
+            agents=self._agents,
+            main=None if self._main in ("main", "master") else self._main,
+            documentation=folders.documentation(self._in_the_folder.paths),
+            zones=folders.risky_folders(self._in_the_folder.paths),
+            toml=quoted,
+        )
+
+    def write(self, left_out: Mapping[str, str]) -> list[str]:
+        """Gives the paths that it wrote. One that has appeared meanwhile is kept."""
+        root, files = self.layout.root, self.missing_files(left_out)
+        written = [path for path in files if not os.path.lexists(root / path)]
+        for path in written:
+            write_atomically(root / path, files[path])
+        exclude = self.repo.git_dir / "info/exclude"
+        listed = read_if_there(exclude) or b""
+        if f"/{DODO}\n".encode() not in listed and not (root / DODO).exists():
+            write_atomically(exclude, listed + f"\n/{DODO}\n/__pycache__/dodo.*\n".encode())
+        return written
+
+    def staffing(self) -> str:
+        """Who the new rules have build and review."""
+        agents, installed = self._agents, self._installed
+        if len(agents) > 1:
+            return f"{agents[0]} builds, and {agents[1]} reviews."
+        if agents:
+            return (
+                f"{agents[0]} builds and reviews, so same_family_accepted is set. A Reviewer of "
+                "another family catches more."
+            )
         other = f"{installed[0]} needs a model" if installed else "It found no agent program"
-        said.append(f"{other}. Fill in [builder] and [reviewer].")
-    return [f"Wrote {RULES}.", *(f"  {line}" for line in said)]
+        return f"{other}. Fill in [builder] and [reviewer]."
 
+    def hooks(self) -> list[str]:
+        return hooks_of(self.repo, self._in_the_folder)
 
-def _risky_folders(repo: Repo) -> dict[str, list[str]]:
-    folders = {path.rpartition("/")[0] for path in repo.git.fields("ls-files", "-z")}
-    zones: dict[str, list[str]] = {}
-    for reason, names in _RISKY.items():
-        risky = re.compile(rf"(?:[\w.-]+/)*?(?:{names})(?=/|$)", re.IGNORECASE)
-        if paths := sorted({f"{found[0]}/**" for found in map(risky.match, folders) if found}):
-            zones[reason] = paths[:10]
-    return zones or {"Sign-in and secrets": ["src/auth/**"]}
+    def usual_scope(self) -> list[str]:
+        """Patterns for the repo's source and tests."""
+        paths = self._in_the_folder.paths
+        return folders.source_paths(paths) + folders.test_paths(paths)

@@ -1,0 +1,66 @@
+"""What to do about a command that fails on main, as far as its output shows."""
+
+import re
+from collections.abc import Sequence
+
+from gddc.host.jobs import Exit
+from gddc.runtime.checks.startup import could_not_start
+from gddc.runtime.jobs.site import Site
+from gddc.runtime.sandbox.hindrances import in_words, lines_that_grant
+from gddc.state.ledger.events import Hindrance
+
+_OF_THE_MACHINE = {
+    r"python-build-standalone|No interpreter found|[Rr]equires a different Python"
+    r"|Python version .* is not supported by the project|pyenv: version .* is not installed": (
+        "It needs a Python that this machine lacks, and a job cannot install one. Install it, as "
+        "with `uv python install` in the repo."
+    ),
+    r"ensurepip is not": "This Python cannot make a venv. Install uv, or the package python3-venv.",
+    r"syncing channel updates|toolchain '.*' is not installed|is not installed for the toolchain": (
+        "It needs a part of Rust that this machine lacks, and a job cannot install one. Install "
+        "it with rustup."
+    ),
+}
+"""By a sign in the output. To open the sandbox would not mend these."""
+_OF_THE_PROJECT = {
+    r'The engine "node" is incompatible|UNSUPPORTED_ENGINE|error code EBADENGINE|bad option: --'
+    r"|requires at least Node|ERR_UNKNOWN_(BUILTIN_MODULE|FILE_EXTENSION)": (
+        "It needs another version of Node. Put that one first on your PATH."
+    ),
+    r"OUTDATED_LOCKFILE|lockfile (needs to be updated|would have been modified)"
+    r"|are in sync|changed significantly since poetry\.lock": (
+        "The lock file on main is out of date. Update it and commit."
+    ),
+    r"(?m)^no tests ran|No tests? (files )?found": (
+        "It found no test. Commit one, or have the first node write it: no node lands while this "
+        "check is red."
+    ),
+    r"No module named|Cannot find (module|package)|unrecognized arguments: --": (
+        "It needs a package or a built file that a fresh checkout lacks. Have [worktree] setup "
+        "install or build it."
+    ),
+}
+_CANNOT_START = "A program is missing. Install it, or have [worktree] setup install it."
+_TOO_SLOW = "Narrow the command, or raise [limits] command_seconds. It must end with no input."
+_UNKNOWN = (
+    "Run it by hand in a fresh clone. If it fails there too, mend main or change the command. If "
+    "it needs a file that git ignores, list that in [worktree] copy, and a variable in "
+    "[sandbox] pass."
+)
+
+
+def remedy_for(site: Site, ended: Exit, output: str, withheld: Sequence[Hindrance]) -> str:
+    grant = [f"The sandbox kept it from {in_words(withheld)}.", *lines_that_grant(site, withheld)]
+    return likeliest(ended, output, "\n".join(grant) if withheld else "")
+
+
+def likeliest(ended: Exit, output: str, grant: str) -> str:
+    """`grant` tells how to get what the sandbox withheld, if it withheld anything."""
+
+    def shown_by(signs: dict[str, str]) -> str:
+        return next((remedy for sign, remedy in signs.items() if re.search(sign, output)), "")
+
+    if ended.how == "timeout":
+        return "\n".join(filter(None, (_TOO_SLOW, grant)))
+    usual = _CANNOT_START if could_not_start(ended) else _UNKNOWN
+    return shown_by(_OF_THE_MACHINE) or grant or shown_by(_OF_THE_PROJECT) or usual
