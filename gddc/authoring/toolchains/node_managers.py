@@ -44,12 +44,11 @@ def manager_for(files: Files, package: Table, machine: Machine) -> Manager:
 
 
 def _pnpm(files: Files, pinned: str, machine: Machine) -> Manager:
-    """From version 10 on, pnpm fetches a pinned version of itself."""
     lock_format = re.match(r"lockfileVersion: '?(\d+)", files.text("pnpm-lock.yaml"))
     wanted = pinned or _PNPM_BY_LOCK_FORMAT.get(lock_format[1] if lock_format else "", "")
     major = machine.majors.get("pnpm", 0)
     fits = major == _major(wanted) if wanted else major >= 9
-    pnpm = "pnpm" if fits or (pinned and major >= 10) else f"npx -y pnpm@{wanted or 10}"
+    pnpm = "pnpm" if fits else f"npx -y pnpm@{wanted or 10}"
     option = "--frozen-lockfile" if lock_format else "--no-lockfile"
     return Manager(pnpm, f"{pnpm} install {option}", f"{pnpm} exec", f"{pnpm} -r run test")
 
