@@ -8,17 +8,19 @@ from gddc.model.patterns import matches
 from gddc.model.rules import USUAL_TESTS
 
 _CODE = re.compile(
-    r".*\.(pyi?|[cm]?[jt]sx?|vue|svelte|rs|go|rb|php|java|kt|scala|swift|cs|c|cc|cpp|h|hpp|exs?|sh)"
+    r".*\.(pyi?|[cm]?[jt]sx?|vue|svelte|rs|go|rb|php|java|kt|scala|swift|cs|c|cc|cpp|h|hpp|exs?)"
     r"|(src|lib)/.*"
 )
 _ASIDE = re.compile(
     r"(?i)(^|/)(\.|(docs?|documentation|website|examples?|samples?|demos?|playground|bench(es|marks?)?"
-    r"|scripts?|templates?|fixtures?|fuzz|vendor|third.party|node_modules|dist|build|graphs)/)"
+    r"|scripts?|tools|templates?|fixtures?|fuzz|vendor|third.party|node_modules|dist|build|graphs)/)"
 )
-_SETTINGS = re.compile(
-    r"(setup|noxfile|conftest|dodo|tasks|manage)\.py|build\.rs|.*\.conf(ig)?\.\w+"
+_HELPERS = re.compile(
+    r"(setup|noxfile|conftest|dodo|tasks|manage)\.py|.*\.conf(ig)?\.\w+"
+    r"|(build|bench(mark)?s?|examples?|[Gg](ulp|runt)file)\.\w+"
 )
-_TEST_FOLDER = re.compile(r"((?:[^/]+/)*?(?:tests?|testing|__tests__|specs?|e2e))/")
+"""Code at the top that builds, configures or times the product."""
+_TEST_FOLDER = re.compile(r"((?:[^/]+/)*?(?:(?:\w+[_-])?tests?|testing|__tests__|specs?|e2e))/")
 _TEST_FILE = re.compile(r"tests?\.\w+")
 _PLAIN = re.compile(r"[\w@+.][\w@+./ -]*(?<! )")
 """A path that a pattern can name as it is."""
@@ -43,16 +45,18 @@ def is_test(path: str) -> bool:
 
 def source_paths(paths: Iterable[str]) -> list[str]:
     """Patterns for where most of the code is. A small project may have it at the top."""
-    code = (path for path in paths if _CODE.fullmatch(path) and not _SETTINGS.fullmatch(path))
-    return _commonest(path for path in code if not (is_aside(path) or is_test(path)))
+    code = (path for path in paths if _CODE.fullmatch(path) and not _HELPERS.fullmatch(path))
+    own = [path for path in code if not (is_aside(path) or is_test(path))]
+    has_a_home = any(path.startswith(("src/", "packages/")) for path in own)
+    return _commonest(path for path in own if "/" in path or not has_a_home)
 
 
 def test_paths(paths: Collection[str]) -> list[str]:
     """Patterns for the tests that do not lie among the source."""
     sources = tuple(source_paths(paths))
-    tests = [path for path in paths if is_test(path) and not is_aside(path)]
-    apart = (path for path in tests if not (matches(sources, path) or _SETTINGS.fullmatch(path)))
-    return _commonest(apart)
+    tests = (path for path in paths if is_test(path) and not is_aside(path))
+    apart = (path for path in tests if not (matches(sources, path) or _HELPERS.fullmatch(path)))
+    return _commonest(path for path in apart if "/" in path or _CODE.fullmatch(path))
 
 
 def _commonest(paths: Iterable[str]) -> list[str]:
