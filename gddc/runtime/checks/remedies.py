@@ -31,6 +31,13 @@ _OF_THE_PROJECT = {
     r"|are in sync|changed significantly since poetry\.lock": (
         "The lock file on main is out of date. Update it and commit."
     ),
+    r"code E404|ETARGET|No matching (version|distribution) found|not found in the package registry": (
+        "The registry lacks a package that it needs. Check which registry you use, and grant "
+        "the login of a private one with [sandbox] read or pass."
+    ),
+    r"socket hang up|ECONNRESET|ETIMEDOUT|Connection reset by peer|Read timed out": (
+        "A connection broke off. Try again: what has been downloaded is kept."
+    ),
     r"(?m)^no tests ran|No tests? (files )?found": (
         "It found no test. Commit one, or have the first node write it: no node lands while this "
         "check is red."
