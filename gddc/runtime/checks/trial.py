@@ -65,7 +65,7 @@ class Trial:
         site, locks = self._site, self._site.layout.locks
         slots = range(self._rules.check_slots(is_shared_here=is_network_waived()))
         site.layout.make_state()
-        if (alone := locks.take(LockKind.NODE, _ID)) is None:
+        if (alone := locks.take(LockKind.NODE, site.subject)) is None:
             raise GddcError("another `gddc init` is trying the rules. Wait for it to end.")
         with alone, locks.wait_for(LockKind.CHECK, *map(str, slots), stop=site.jobs.stop):
             remove(site.folder(""))
