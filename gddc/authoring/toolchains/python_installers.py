@@ -45,6 +45,15 @@ def _command(start: str, words: Sequence[str]) -> str:
     return f"{start} {shlex.join(words)}" if words else ""
 
 
+def _by_uv(venv: str) -> str:
+    return f"uv pip install -q -p {venv}/bin/python"
+
+
+def _by_pip(venv: str) -> str:
+    """Most modules are never imported before the venv is thrown away."""
+    return f"{venv}/bin/pip install -q --no-compile"
+
+
 class _Pip:
     """pip, or uv in its place."""
 
@@ -71,8 +80,7 @@ class _Pip:
             words = ["-e", ".", *words]
         elif with_the_project and (own := texts_at(self._project, "project", "dependencies")):
             words = [*(["-r", "pyproject.toml"] if self._has_uv else own), *words]
-        by_uv = f"uv pip install -q -p {self.venv}/bin/python"
-        return _command(by_uv if self._has_uv else f"{self.venv}/bin/pip install -q", words)
+        return _command(_by_uv(self.venv) if self._has_uv else _by_pip(self.venv), words)
 
 
 def _is_package(files: Files, project: Table) -> bool:
@@ -100,7 +108,7 @@ class _LockedUv:
     def adding(self, needs: Sequence[Needs], packages: Sequence[str] = ()) -> str:
         locked = _command(f"{self._sync} --inexact", self._beyond_the_usual(needs))
         loose = _words([each for each in needs if each.kind == "file"]) + list(packages)
-        return in_turn(locked, _command(f"uv pip install -q -p {self.venv}/bin/python", loose))
+        return in_turn(locked, _command(_by_uv(self.venv), loose))
 
     def _beyond_the_usual(self, needs: Sequence[Needs]) -> list[str]:
         usual = self._settings.get("default-groups", ["dev"])
@@ -123,8 +131,7 @@ class _Poetry:
 
     def adding(self, needs: Sequence[Needs], packages: Sequence[str] = ()) -> str:
         loose = _words([each for each in needs if each.kind in ("file", "list")]) + list(packages)
-        by_pip = _command(f"{self.venv}/bin/python -m pip install -q", loose)
-        return in_turn(self._with_optional(needs), by_pip)
+        return in_turn(self._with_optional(needs), _command(_by_pip(self.venv), loose))
 
     def _with_optional(self, needs: Sequence[Needs]) -> str:
         optional = [each for each in needs if value_at(self._groups, each.name, "optional")]
