@@ -30,9 +30,13 @@ def toolchain_of(files: Files, machine: Machine) -> Toolchain:
     found: list[Toolchain] = []
     for language in _LANGUAGES:
         at_the_top = language.toolchain(files, machine)
-        found += [at_the_top] if at_the_top else _in_folders(language, files, machine)
+        found += [at_the_top] if at_the_top else []
+        if not (at_the_top and at_the_top.has_tests):
+            found += _in_folders(language, files, machine)
+    if not any(each.has_tests for each in found):
+        found.append(_make(files))
     checks: dict[str, Candidate] = {}
-    for check in (check for each in found or [_make(files)] for check in each.checks):
+    for check in (check for each in found for check in each.checks):
         name = f"{check.name}-{len(checks)}" if check.name in checks else check.name
         checks[name] = replace(check, name=name)
     return Toolchain(in_turn(*(each.setup for each in found)), tuple(checks.values()))
@@ -50,7 +54,7 @@ def _in_folders(language: Language, files: Files, machine: Machine) -> Iterator[
             continue  # pytest is red where it finds no test
         with suppress(GddcError):  # a template of a project has no readable manifest
             found = language.toolchain(inside, machine)
-        if found:
+        if found and found.has_tests:
             taken.append(folder)
             yield _moved(found, folder)
 

@@ -4,9 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from gddc.authoring.toolchains.files import Files, Table, table_at
 from gddc.authoring.toolchains.node_managers import Manager, manager_for
-from gddc.authoring.toolchains.toolchain import Candidate, Machine, Toolchain
+from gddc.authoring.toolchains.toolchain import Candidate, Machine, Toolchain, in_turn
 
 MANIFESTS = r"package\.json"
 
@@ -27,7 +29,7 @@ _TOOLS = {
 """For a tool that is configured, and that no script runs as a check: its package and its files."""
 
 
-def toolchain(files: Files, machine: Machine) -> Toolchain | None:
+def toolchain(files: Files, machine: Machine) -> Toolchain:
     package = files.table("package.json")
     manager, scripts = manager_for(files, package, machine), _scripts(package)
     if name := next((name for name in _TESTS if name in scripts), None):
@@ -37,9 +39,16 @@ def toolchain(files: Files, machine: Machine) -> Toolchain | None:
     elif _has_workspaces(files, package) and _a_member_has_tests(files):
         test, run_by_tests = manager.test_each_workspace, ""
     else:
-        return None
+        return _linters_alone(files, package, manager)
     others = _other_checks(files, package, manager, run_by_tests)
     return Toolchain(manager.install, (*others, Candidate("test", test)))
+
+
+def _linters_alone(files: Files, package: Table, manager: Manager) -> Toolchain:
+    """Each installs for itself, so one that is left out costs nothing."""
+    found = _other_checks(files, package, manager, "")
+    checks = (replace(each, command=in_turn(manager.install, each.command)) for each in found)
+    return Toolchain("", tuple(checks))
 
 
 def _scripts(package: Table) -> dict[str, str]:

@@ -27,6 +27,10 @@ class Toolchain(Frozen):
     setup: str
     checks: tuple[Candidate, ...]
 
+    @property
+    def has_tests(self) -> bool:
+        return not all(check.is_optional for check in self.checks)
+
 
 def in_turn(*commands: str) -> str:
     return " && ".join(filter(None, commands))
