@@ -11,7 +11,7 @@ from gddc.authoring.new_change import only_graph
 from gddc.authoring.toolchains.files import Files
 from gddc.authoring.toolchains.finding import toolchain_of
 from gddc.authoring.toolchains.machine import this_machine
-from gddc.authoring.toolchains.toolchain import Toolchain
+from gddc.authoring.toolchains.toolchain import Machine, Toolchain
 from gddc.host import trees
 from gddc.host.files import is_plain_file, read_if_there, write_atomically
 from gddc.host.layout import DODO, Layout
@@ -59,11 +59,23 @@ class Start:
         return Files(entries, lambda path: trees.read(self.repo, entries[path]))
 
     @cached_property
+    def _machine(self) -> Machine:
+        return this_machine(self.repo.top, self._in_the_folder)
+
+    @cached_property
+    def _toolchain_of_main(self) -> Toolchain:
+        return toolchain_of(self._on_main, self._machine)
+
+    @cached_property
     def toolchain(self) -> Toolchain:
         """Main's, since a job has nothing else. In a new project, that of the files at hand."""
-        machine = this_machine(self.repo.top, self._in_the_folder)
-        found = toolchain_of(self._on_main, machine)
-        return found if found.checks else toolchain_of(self._in_the_folder, machine)
+        found = self._toolchain_of_main
+        return found if found.checks else toolchain_of(self._in_the_folder, self._machine)
+
+    @property
+    def is_ahead_of_main(self) -> bool:
+        """Whether the new rules come from files that main does not have yet."""
+        return not self.has_rules and self.toolchain != self._toolchain_of_main
 
     def missing_files(self, left_out: Mapping[str, str]) -> dict[str, bytes]:
         """By path. `left_out` gives the reason for each check that is to be only a comment."""

@@ -10,14 +10,12 @@ from gddc.cli import trial_progress
 from gddc.cli.opening import start_folder
 from gddc.cli.options import person
 from gddc.cli.output import echo
-from gddc.host.layout import Layout
 from gddc.model.plan import PlannedGraph
 from gddc.model.sources import RULES
 from gddc.model.text import one_line, some
 from gddc.runtime.checks.trial import Tried, commands_to_try
 
 _SKILL_FOLDER = ".claude/skills/gddc"
-_NO_CHECK = "It found no test command. Put one under [g2]."
 
 
 @click.command(epilog="Example: gddc init")
@@ -32,9 +30,9 @@ def command(no_trial: bool) -> None:
     found = () if start.has_rules else start.toolchain.checks
     optional = [check.name for check in found if check.is_optional]
     graphs = trying.graphs_to_try(start.layout, start.missing_files({}))
-    results = [] if no_trial else _try(start.layout, graphs, optional)
-    reasons = {each.check.name: "fails on main" if each.remedy else "" for each in results}
-    left_out = {name: why for name in optional if (why := reasons.get(name, "was not tried"))}
+    results = [] if no_trial else _try(start, graphs, optional)
+    reasons = {each.check.name: "red on main" if each.remedy else "" for each in results}
+    left_out = {name: why for name in optional if (why := reasons.get(name, "not tried"))}
     _say_what_is_written(start, left_out, graphs)
     if hooks := start.hooks():
         echo(f"These git hooks will not run for a node: {one_line(some(hooks, 10))}.")
@@ -43,14 +41,18 @@ def command(no_trial: bool) -> None:
         echo(f"Nodes will wait at g0: {obstacle}")
     failed = [each.check.name for each in results if each.remedy]
     if failed := [name for name in failed if name not in left_out]:
-        echo(f"Nodes would be held by {one_line(some(failed))}. See the remedy above.")
-        echo("  Mend it in the rules or on main, then run `gddc init` to try again.")
+        echo(f"The trial failed at {_listed(failed)}, which would stop every node.")
+        echo("  Mend that as shown above, then run `gddc init` again.")
     _say_what_is_next(start.usual_scope())
     sys.exit(1 if failed else 0)
 
 
-def _try(layout: Layout, graphs: Sequence[PlannedGraph], optional: Collection[str]) -> list[Tried]:
-    results = []
+def _try(start: Start, graphs: Sequence[PlannedGraph], optional: Collection[str]) -> list[Tried]:
+    if start.is_ahead_of_main:
+        echo("Did not try the rules: they come from files that are not on main yet.")
+        echo("  Commit those there, then run `gddc init` again.")
+        return []
+    layout, results = start.layout, []
     for graph in (graph for graph in graphs if commands_to_try(graph.rules)):
         rules = f"the rules of {graph.name}" if len(graphs) > 1 else "the rules"
         try:
@@ -74,15 +76,22 @@ def _say_what_is_written(
     if written:
         echo(f"Wrote {' and '.join(written)}.")
     if RULES in written:
-        checks = [check.name for check in start.toolchain.checks if check.name not in left_out]
-        echo(f"  It checks with {some(checks, 20)}." if checks else f"  {_NO_CHECK}")
-        for name, why in left_out.items():
-            echo(f"  {name} is only a comment there, since it {why}.")
+        if checks := [each.name for each in start.toolchain.checks if each.name not in left_out]:
+            echo(f"  Its checks: {_listed(checks)}.")
+        if not start.toolchain.has_tests:
+            echo("  It found no test command. Put one under [g2].")
+        for why in dict.fromkeys(left_out.values()):
+            names = [name for name in left_out if left_out[name] == why]
+            echo(f"  Commented out, as {why}: {_listed(names)}.")
         echo(f"  {start.staffing()}")
     else:
         echo(f"Kept {RULES} as it is.")
         if not any(graph.rules.g2 or graph.rules.g3 for graph in graphs):
             echo("  It has no check. Put one under [g2].")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return one_line(some([f"`{name}`" for name in names], 20))
 
 
 def _say_what_is_next(scope: Sequence[str]) -> None:
