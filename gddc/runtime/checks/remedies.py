@@ -27,11 +27,17 @@ _OF_THE_PROJECT = {
     r"|requires at least Node|ERR_UNKNOWN_(BUILTIN_MODULE|FILE_EXTENSION)": (
         "It needs another version of Node. Put that one first on your PATH."
     ),
+    r"No module named '(imp|distutils|cgi|pipes|asyncore|lib2to3)'"
+    r"|module '(ast|collections|pkgutil|typing)' has no attribute": (
+        "It was written for an older Python. Update its dependencies, or name that Python in "
+        ".python-version and commit."
+    ),
     r"OUTDATED_LOCKFILE|lockfile (needs to be updated|would have been modified)"
     r"|are in sync|changed significantly since poetry\.lock": (
         "The lock file on main is out of date. Update it and commit."
     ),
-    r"code E404|ETARGET|No matching (version|distribution) found|not found in the package registry": (
+    r"code E404|ETARGET|No matching (version|distribution) found"
+    r"|not found in the package registry": (
         "The registry lacks a package that it needs. Check which registry you use, and grant "
         "the login of a private one with [sandbox] read or pass."
     ),
