@@ -1,5 +1,6 @@
 """The commands with which uv, Poetry and pip fill a venv."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from typing import Protocol
@@ -88,8 +89,8 @@ def _is_package(files: Files, project: Table) -> bool:
     if "setup.py" in files or "build-system" in project:
         return value_at(project, "tool", "poetry", "package-mode") is not False
     name = str(value_at(project, "project", "name")).lower().replace("-", "_")
-    is_laid_out = f"{name}/__init__.py" in files or files.matching(r"src/.*\.py")
-    return "project" in project and bool(is_laid_out)
+    code = files.matching(rf"({re.escape(name)}(/__init__)?|src/.*)\.py")
+    return "project" in project and bool(code)
 
 
 class _LockedUv:
