@@ -264,3 +264,19 @@ def test_rustup_finds_the_toolchain_that_its_variables_name(confined):
     confined.env |= {"RUSTUP_HOME": str(confined.folder / "rustup"), "RUSTUP_TOOLCHAIN": "own"}
     confined.run("env", "-u", "RUSTUP_TOOLCHAIN", "rustup", "toolchain", "link", "own", toolchain)
     builds_and_checks(confined, "rustc")
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_the_rules_that_init_writes_install_and_test_a_python_project(
+    confined, registry, installer
+):
+    index = f"{registry.url}/simple"
+    confined.env |= {"PIP_INDEX_URL": index, "UV_DEFAULT_INDEX": index}
+    confined.env |= {"PIP_TRUSTED_HOST": "registry.test", "PATH": str(confined.tools)}
+    for name in ("gddc", *["uv"] * (installer == "uv")):
+        (confined.tools / name).symlink_to(BIN / name)
+    (confined.tools / "python3").symlink_to(Path(sys.executable).resolve())
+    confined.commit({"requirements.txt": "greet", "manage.py": "import greet"})
+    (confined.root / "rules.toml").unlink()
+    output = confined.gddc("init")
+    assert (output.count("passed in"), "uv pip install" in output) == (2, installer == "uv")
