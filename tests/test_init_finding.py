@@ -142,6 +142,8 @@ def test_the_checks_are_the_tests_and_the_linters_that_are_configured(files, nam
         ),
         (package({"lint": "x"}), "lint", "npm install --no-package-lock && npm run lint"),
         (package({"test": "react-scripts test"}), "test", "CI=true npm run test"),
+        (package({"test": "vitest"}), "test", "CI=true npm run test"),
+        (package({"test": "jest --watch", "test:ci": "jest"}), "test", "npm run test:ci"),
         (
             package({"start": "x"}, workspaces=["a"]) | {"a/package.json": '{"test": "x"}'},
             "test",

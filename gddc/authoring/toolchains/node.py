@@ -13,6 +13,9 @@ from gddc.authoring.toolchains.toolchain import Candidate, Machine, Toolchain, i
 MANIFESTS = r"package\.json"
 
 _TESTS = ("test", "test:unit", "test:ci")
+_EACH_MANIFEST = r"(.+/)?package\.json"
+_MAY_WATCH = re.compile(r"\b(vitest|vite-plus|react-scripts|craco|react-app-rewired|tsdx)\b")
+"""Test runners that wait for an edit once they are done, unless CI is set."""
 _STYLE = re.compile(
     r"lint|eslint|check|(lint|format|fmt|prettier)[:-]check|check[:-](lint|format(ting)?)"
 )
@@ -32,14 +35,14 @@ _TOOLS = {
 def toolchain(files: Files, machine: Machine) -> Toolchain:
     package = files.table("package.json")
     manager, scripts = manager_for(files, package, machine), _scripts(package)
-    if name := next((name for name in _TESTS if name in scripts), None):
-        # Unless CI is set, these wait for an edit.
-        waits = re.search(r"(react-scripts|craco|react-app-rewired) test", scripts[name])
-        test, run_by_tests = "CI=true " * bool(waits) + manager.run(name), _text_of(scripts, name)
+    if name := next((name for name in _TESTS if _ends(scripts, name)), None):
+        test, run_by_tests = manager.run(name), _text_of(scripts, name)
     elif _has_workspaces(files, package) and _a_member_has_tests(files):
         test, run_by_tests = manager.test_each_workspace, ""
     else:
         return _linters_alone(files, package, manager)
+    if any(_MAY_WATCH.search(files.text(path)) for path in files.matching(_EACH_MANIFEST)):
+        test = f"CI=true {test}"
     others = _other_checks(files, package, manager, run_by_tests)
     return Toolchain(manager.install, (*others, Candidate("test", test)))
 
@@ -56,13 +59,18 @@ def _scripts(package: Table) -> dict[str, str]:
     return {name: text for name, text in found.items() if "no test specified" not in text}
 
 
+def _ends(scripts: dict[str, str], name: str) -> bool:
+    """Whether there is such a script, and it is not told to watch for edits."""
+    return name in scripts and not re.search(r"--watch(All)?(?![\w=-])", _text_of(scripts, name))
+
+
 def _has_workspaces(files: Files, package: Table) -> bool:
     return "workspaces" in package or "packages:" in files.text("pnpm-workspace.yaml")
 
 
 def _a_member_has_tests(files: Files) -> bool:
     members = files.matching(r".+/package\.json")
-    return any(re.search(r'"test"\s*:', files.text(path)) for path in members)
+    return any(re.search(r'"test"\s*:\s*"(?!echo)', files.text(path)) for path in members)
 
 
 def _text_of(scripts: dict[str, str], name: str) -> str:
@@ -88,7 +96,7 @@ def _other_checks(files: Files, package: Table, manager: Manager, run: str) -> I
     for name in (*filter(_STYLE.fullmatch, scripts), *builds, *filter(_TYPES.fullmatch, scripts)):
         text = _text_of(scripts, name)
         is_new = f"\n{name}: " not in run and not re.search(r"\ntest: ", text)
-        if is_new and not _CHANGES_FILES.search(text) and not re.search(r"--watch\b", text):
+        if is_new and _ends(scripts, name) and not _CHANGES_FILES.search(text):
             run += f"\n{text}"
             yield Candidate(name.replace(":", "-"), manager.run(name), is_optional=True)
     installed = table_at(package, "devDependencies") | table_at(package, "dependencies")
