@@ -131,6 +131,14 @@ def test_a_failed_trial_keeps_the_rules_and_passes_once_they_are_mended(shell):
 
 
 @needs_sandbox
+def test_a_variable_that_a_check_misses_is_named_and_its_value_is_not(shell):
+    shell.env["SHOP_KEY"] = "s3cret"
+    node_project(shell, test=': "${SHOP_KEY?}"')
+    output = shell.gddc("init", code=1)
+    assert ('pass = ["SHOP_KEY"]' in output, "s3cret" in output) == (True, False)
+
+
+@needs_sandbox
 def test_no_check_is_tried_after_a_failed_setup(shell):
     node_project(shell, install="no-such-program", lint="", test="")
     output = shell.gddc("init", code=1)

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 
 from gddc.host.jobs import Exit
+from gddc.model.text import quoted
 from gddc.runtime.checks.startup import could_not_start
 from gddc.runtime.jobs.site import Site
-from gddc.runtime.sandbox.hindrances import in_words, lines_that_grant
+from gddc.runtime.sandbox.environment import withheld_variables
+from gddc.runtime.sandbox.hindrances import heading_for, in_words, lines_that_grant
 from gddc.state.ledger.events import Hindrance
 
 _OF_THE_MACHINE = {
@@ -53,6 +55,7 @@ _OF_THE_PROJECT = {
         "install or build it."
     ),
 }
+_VARIABLE = re.compile(r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b")
 _CANNOT_START = "A program is missing. Install it, or have [worktree] setup install it."
 _TOO_SLOW = "Narrow the command, or raise [limits] command_seconds. It must end with no input."
 _UNKNOWN = (
@@ -64,7 +67,18 @@ _UNKNOWN = (
 
 def remedy_for(site: Site, ended: Exit, output: str, withheld: Sequence[Hindrance]) -> str:
     grant = [f"The sandbox kept it from {in_words(withheld)}.", *lines_that_grant(site, withheld)]
-    return likeliest(ended, output, "\n".join(grant) if withheld else "")
+    return likeliest(ended, output, "\n".join(grant) if withheld else _to_pass(site, output))
+
+
+def _to_pass(site: Site, output: str) -> str:
+    """How to hand a job those of its owner's variables that it has asked for by name."""
+    named = withheld_variables(site.terms.fence).intersection(_VARIABLE.findall(output))
+    if not (named and site.terms.fence.is_on):
+        return ""
+    return (
+        "It names a variable that you have set, and that jobs do not get. If it needs that, add "
+        f"to {heading_for(site, 'sandbox')}\npass = {quoted(sorted(named))}"
+    )
 
 
 def likeliest(ended: Exit, output: str, grant: str) -> str:

@@ -30,8 +30,6 @@ _CACHES = {
 
 
 def minimal_environment(fence: Fence, cache: Path, temp: Path) -> dict[str, str]:
-    names = {*_USUAL, *fence.variables}
-    routes = (*PROXIES, *REGISTRY_VARIABLES)  # one with an `@` has a login in it, and needs `pass`
     own = {name: str(cache / folder) for name, folder in _CACHES.items()}
     own["XDG_RUNTIME_DIR"] = str(temp)  # pnpm keeps its locks there
     _share_cargo_settings(cache / _CACHES["CARGO_HOME"])
@@ -39,7 +37,18 @@ def minimal_environment(fence: Fence, cache: Path, temp: Path) -> dict[str, str]
         os.path.isdir, (f"{Path.home()}/{name}" for name in toolchains.BROWSERS)
     ):
         own["PLAYWRIGHT_BROWSERS_PATH"] = browsers  # or it would look in the job's own cache
-    return own | {
+    return own | _passed_on(fence)
+
+
+def withheld_variables(fence: Fence) -> set[str]:
+    """The names of the owner's variables that a job has no value for."""
+    return os.environ.keys() - {*_passed_on(fence), *_CACHES, *PROXIES, "XDG_RUNTIME_DIR"}
+
+
+def _passed_on(fence: Fence) -> dict[str, str]:
+    names = {*_USUAL, *fence.variables}
+    routes = (*PROXIES, *REGISTRY_VARIABLES)  # one with an `@` has a login in it, and needs `pass`
+    return {
         name: value
         for name, value in os.environ.items()
         if name in names or name.startswith("LC_") or (name.upper() in routes and "@" not in value)
