@@ -47,7 +47,7 @@ def node_project(shell, **steps):
 
 
 def test_init_in_a_python_repo_with_two_families(shell):
-    project = '[build-system]\n[project]\nname = "x"\n[project.optional-dependencies]\ntests = ["pytest"]\n'
+    project = '[build-system]\n[project]\nname = "x"\noptional-dependencies.tests = ["pytest"]\n'
     _, rules = started(
         shell,
         {"pyproject.toml": project, "app/auth/keys.py": "", "app/author/x.py": ""},
