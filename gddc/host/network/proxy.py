@@ -5,6 +5,7 @@ It has a thread for each connection. TLS passes through untouched.
 
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from urllib.parse import SplitResult, urlsplit
@@ -18,6 +19,8 @@ from gddc.model import hosts
 _CHUNK = 256 * 1024
 _MOST_CONNECTIONS = 400
 """Each has two descriptors. Later ones wait for a turn."""
+_FIRST_REPLY_SECONDS = 0.02
+"""Node 26 hangs up on a tunnel whose TLS reply comes at once, as a nearby mirror's does."""
 _FOR_ONE_HOP = (
     b"connection",
     b"keep-alive",
@@ -80,7 +83,7 @@ class Proxy:
             client.send(h11.Response(status_code=200, headers=[], reason=b"Connection established"))
             client.socket.sendall(early)
             connection.sendall(client.http.trailing_data[0])
-            _join(client.socket, connection)
+            _join(client.socket, connection, _FIRST_REPLY_SECONDS)
 
     def _forward(self, client: _Peer, request: h11.Request) -> None:
         url = urlsplit(request.target.decode())
@@ -170,9 +173,12 @@ def _tunnel_through(connection: socket.socket, proxy: SplitResult, name: str, po
     return peer.http.trailing_data[0]
 
 
-def _join(near: socket.socket, far: socket.socket) -> None:
-    """Carries bytes both ways, until both have ended."""
+def _join(near: socket.socket, far: socket.socket, delay: float = 0) -> None:
+    """Carries bytes both ways, until both have ended. The first from `far` wait for `delay`."""
     upward = _in_a_thread(_carry, near, far)
+    with suppress(OSError):
+        if delay and far.recv(1, socket.MSG_PEEK):
+            time.sleep(delay)
     _carry(far, near)
     upward.join()
 
