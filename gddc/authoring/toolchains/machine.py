@@ -30,8 +30,11 @@ def this_machine(top: Path, files: Files) -> Machine:
 
 
 def _major_version(program: str) -> int:
-    """It is asked outside the repo, whose settings could name code for it to run."""
-    env = os.environ | {"COREPACK_ENABLE_NETWORK": "0"}
+    """It is asked outside the repo, whose settings could name code for it to run.
+
+    Corepack's stand-in gives 0, since a job does not get the version that its owner has fetched.
+    """
+    env = os.environ | {"COREPACK_ENABLE_NETWORK": "0", "COREPACK_HOME": os.devnull}
     said = subprocess.run(
         [program, "--version"], cwd="/", env=env, stdin=subprocess.DEVNULL, capture_output=True
     )
