@@ -185,6 +185,7 @@ def test_a_manifest_that_cannot_be_read_is_named():
         ("src/a.js src/__tests__/a.js", "src/**"),
         ("packages/a/a.js packages/a/test/a.js", "packages/**"),
         ("a.go b.go c.go d.go a_test.go", "*.go"),
+        ("a.js b.js c.js a.d.ts tests/a.js", "*.js *.ts tests/**"),
         ("$(x)/a.py -x/a.py app/a.py", "app/**"),
     ],
 )

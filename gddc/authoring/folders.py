@@ -64,7 +64,7 @@ def _commonest(paths: Iterable[str]) -> list[str]:
     counts = Counter("".join(path.partition("/")[:2]) for path in sorted(paths))
     loose = [name for name in counts if not name.endswith("/")]
     for ending, count in Counter(name.rpartition(".")[2] for name in loose).items():
-        if count > _MOST and ending.isalnum():
+        if len(loose) > _MOST and ending.isalnum():
             counts -= Counter(name for name in loose if name.endswith(f".{ending}"))
             counts[f"*.{ending}"] = count
     names = [name for name, _ in counts.most_common() if _PLAIN.fullmatch(name.removeprefix("*"))]
