@@ -214,7 +214,7 @@ def test_init_names_the_hooks_that_will_not_run_and_the_folders_that_are_there(s
         ("timeout", -9, "", "", "command_seconds"),
         ("exited", 127, "sh: tox: not found", "", "A program is missing"),
         ("exited", 1, "No module named 'x'", "", "a fresh checkout lacks"),
-        ("exited", 1, "No module named 'x'", "Allow it", "Allow it"),
+        ("exited", 1, "No module named 'x'", "Allow it", "Allow it\nIf that is not why"),
         ("exited", 2, "https://example.com/python-build-standalone", "Allow it", "needs a Python"),
         ("exited", 1, "No module named 'imp'", "", "older Python"),
         ("exited", 1, "ERR_PNPM_OUTDATED_LOCKFILE", "", "out of date"),

@@ -17,6 +17,10 @@ _OF_THE_MACHINE = {
         "It needs a Python that this machine lacks, and a job cannot install one. Install it, as "
         "with `uv python install` in the repo."
     ),
+    r"playwright install|PlaywrightBrowserProvider\.openBrowser": (
+        "It needs one of Playwright's browsers, and a job cannot install one. Run `npx playwright "
+        "install` in the repo."
+    ),
     r"ensurepip is not": "This Python cannot make a venv. Install uv, or the package python3-venv.",
     r"syncing channel updates|toolchain '.*' is not installed|is not installed for the toolchain": (
         "It needs a part of Rust that this machine lacks, and a job cannot install one. Install "
@@ -38,10 +42,10 @@ _OF_THE_PROJECT = {
     r"|are in sync|changed significantly since poetry\.lock": (
         "The lock file on main is out of date. Update it and commit."
     ),
-    r"code E404|ETARGET|No matching (version|distribution) found"
-    r"|not found in the package registry": (
-        "The registry lacks a package that it needs. Check which registry you use, and grant "
-        "the login of a private one with [sandbox] read or pass."
+    r"code E40[134]|ETARGET|server returned HTTP 40[134]|client error \(40[134]"
+    r"|No matching (version|distribution) found|not (found|present) in (the package )?registry": (
+        "The registry lacks a package that it needs, or refuses it. Check which registry you "
+        "use, and grant the login of a private one with [sandbox] read or pass."
     ),
     r"socket hang up|ECONNRESET|ETIMEDOUT|Connection reset by peer|Read timed out": (
         "A connection broke off. Try again: what has been downloaded is kept."
@@ -90,4 +94,7 @@ def likeliest(ended: Exit, output: str, grant: str) -> str:
     if ended.how == "timeout":
         return "\n".join(filter(None, (_TOO_SLOW, grant)))
     usual = _CANNOT_START if could_not_start(ended) else _UNKNOWN
-    return shown_by(_OF_THE_MACHINE) or grant or shown_by(_OF_THE_PROJECT) or usual
+    other = shown_by(_OF_THE_PROJECT) or usual
+    # A command may go on without what it was refused, and fail for another reason.
+    either = f"{grant}\nIf that is not why it failed: {other}" if grant else other
+    return shown_by(_OF_THE_MACHINE) or either
