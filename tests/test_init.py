@@ -191,6 +191,16 @@ def test_without_bubblewrap_the_rules_are_written_untried(shell):
     assert list(rules_of(shell)["g2"]) == ["test"]
 
 
+@needs_sandbox
+def test_folders_that_the_repo_has_for_other_things_stop_neither_rules_nor_trial(shell):
+    node_project(shell, test="")
+    shell.write("graphs/plots/sales.png", "")
+    shell.write("../project.worktrees/mine", "")
+    assert "name another folder in [parallel] folder" in shell.gddc("init")
+    shell.replace("rules.toml", "[g2]", '[parallel]\nfolder = "../checkouts"\n[g2]')
+    assert shell.gddc("init").count("passed in") == 2
+
+
 def test_a_repo_with_no_commit_gets_rules_and_is_told_to_commit(shell):
     shell.git("init", "-q", "-b", "main")
     shell.write("package.json", '{"scripts": {"test": "x"}}')

@@ -18,6 +18,7 @@ from gddc.host.repo import NoRepoError
 from gddc.host.sandbox import choice
 from gddc.host.sandbox.policy import Fence
 from gddc.host.sources import read_sources
+from gddc.host.worktrees import claim
 from gddc.model.errors import GddcError
 from gddc.model.plan import PlannedGraph
 from gddc.runtime.checks.trial import Trial, Tried, Watch, commands_to_try
@@ -32,8 +33,9 @@ def graphs_to_try(layout: Layout, unwritten: Mapping[str, bytes]) -> list[Planne
     """One of each set of graphs whose checks run alike. A broken node is no obstacle."""
     sources = read_sources(layout.root)
     files = {path: data for path, data in sources.files.items() if path.count("/") < 3}
-    for name in {path.split("/")[1] for path in sources.files if "/" in path}:
-        files.setdefault(f"graphs/{name}/rules.toml", b"")  # it may have nothing but nodes
+    names = {path.split("/")[1] for path in (*sources.files, *unwritten) if "/" in path}
+    for name in names or ["main"]:  # `graphs/` may hold only empty folders
+        files.setdefault(f"graphs/{name}/rules.toml", b"")  # and a graph only nodes
     sources = replace(sources, files=files | dict(unwritten))
     alike: dict[object, PlannedGraph] = {}
     for graph in require_plan(compile_sources(sources), sources).graphs.values():
@@ -69,6 +71,10 @@ def tried(layout: Layout, graph: PlannedGraph, work: WorkRepo, watch: Watch) -> 
     jobs.outlive = False  # no one would collect it
     made = [path for path in _folders_of_a_run(layout, work) if not path.exists()]
     with closing(work.repo), _ended_by_signals(jobs):
+        try:
+            claim(work.folder)
+        except GddcError as error:  # its remedy is a line in the rules, so those must be written
+            raise CannotTryError(str(error)) from None
         try:
             yield from Trial(layout, graph, work, jobs).run(watch)
             if jobs.stop.is_set():

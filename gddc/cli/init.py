@@ -57,15 +57,14 @@ def _try(start: Start, graphs: Sequence[PlannedGraph], optional: Collection[str]
         rules = f"the rules of {graph.name}" if len(graphs) > 1 else "the rules"
         try:
             work = trying.work_repo_to_try(layout, graph)
+            where = "in the sandbox" if graph.rules.sandbox.mode == "on" else "with no sandbox"
+            echo(f"Trying {rules} on a fresh checkout of {work.main}, {where}:")
+            for tried in trying.tried(layout, graph, work, trial_progress.watch):
+                is_optional = tried.check.name in optional
+                trial_progress.show(tried, layout.shown(tried.log), is_optional=is_optional)
+                results.append(tried)
         except trying.CannotTryError as error:
             echo(f"Did not try {rules}: {error}")
-            continue
-        where = "in the sandbox" if graph.rules.sandbox.mode == "on" else "with no sandbox"
-        echo(f"Trying {rules} on a fresh checkout of {work.main}, {where}:")
-        for tried in trying.tried(layout, graph, work, trial_progress.watch):
-            is_optional = tried.check.name in optional
-            trial_progress.show(tried, layout.shown(tried.log), is_optional=is_optional)
-            results.append(tried)
     return results
 
 

@@ -91,7 +91,7 @@ def _extras_of_setup_py(files: Files) -> Table:
             ):
                 return {
                     str(key.value): [
-                        x.value for x in ast.walk(value) if isinstance(x, ast.Constant)
+                        str(x.value) for x in ast.walk(value) if isinstance(x, ast.Constant)
                     ]
                     for key, value in zip(keys, values, strict=True)
                     if isinstance(key, ast.Constant)
