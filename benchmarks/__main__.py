@@ -17,6 +17,7 @@ BENCHMARKS = (
     "desk",
     "heartbeat",
     "sandbox",
+    "checks",
     "workers",
     "backlog",
 )
