@@ -76,15 +76,14 @@ def test_the_tutorial_lands_both_nodes(shell):
     assert "Wrote first.txt" in output
 
 
-def test_the_readmes_commands_reach_a_sitting(world):
+def test_the_readmes_commands_end_with_a_landing(world):
     [commands] = [text for text in commands_in("README.md") if text.startswith("gddc init")]
-    init, *others, sitting = commands.splitlines()
+    init, *others = commands.splitlines()
     (world.root / "rules.toml").unlink()
     world.run("sh", "-c", init)
     world.rules()  # the scripted agent, in place of those that `init` looks for
     world.run("sh", "-ec", "\n".join(others))
-    assert world.states() == {"export-csv": "human-review"}
-    assert "needs a terminal" in world.run("sh", "-c", sitting, code=1)
+    assert world.landed() == ["project/export-csv"]
 
 
 def test_the_architecture_names_only_code_that_exists():
