@@ -219,7 +219,7 @@ def test_the_workflow_keeps_one_comment_and_leaves_all_others_alone(world, hub):
     ]
 
 
-def test_the_readme_shows_a_real_diff(shell):
+def test_the_manual_shows_a_real_diff(shell):
     shutil.copytree(CHECKOUT / "graphs", shell.root / "graphs")
     shell.git("init", "-q")
     shell.git("add", "-A")
@@ -227,4 +227,6 @@ def test_the_readme_shows_a_real_diff(shell):
     shell.replace("graphs/notes/nodes/purge.yaml", "min_color: red", "#")
     shell.replace("graphs/notes/nodes/search.yaml", "notes/commands/search.py", "notes/")
     shell.git("commit", "-qam", "After")
-    assert shell.gddc("diff", "HEAD^", "--format", "text") in (CHECKOUT / "README.md").read_text()
+    assert (
+        shell.gddc("diff", "HEAD^", "--format", "text") in (CHECKOUT / "docs/plans.md").read_text()
+    )
