@@ -79,6 +79,7 @@ def offers(**values):
     return {"session/new": {"result": {"sessionId": "one", **values}}}
 
 
+@pytest.mark.slow
 def test_a_builder_may_do_all_and_a_reviewer_may_only_read(one):
     one.rules(color={"yellow": {"tests_first": False}})
     kinds = [("read", None), ("search", "other"), ("edit", None), ("read", "execute"), (None, None)]
@@ -126,6 +127,7 @@ def test_a_builder_may_do_all_and_a_reviewer_may_only_read(one):
         ([9, "credits"], {"totalTokens": 1_450, "inputTokens": 1_000, "outputTokens": 30}, 0.00145),
     ],
 )
+@pytest.mark.slow
 def test_the_cost_is_the_programs_own_in_usd_or_comes_from_its_tokens(one, cost, usage, expected):
     one.rules(prices={"usual": {"input": 1, "output": 1}})
     usage = usage | {"cachedReadTokens": 400, "thoughtTokens": 20}

@@ -6,6 +6,7 @@ RED = [{"color": "red", "paths": ["auth/**"], "reason": "Sign-in"}]
 SCENARIO, TWIN = "features/a.feature", "features/hidden/a.feature"
 
 
+@pytest.mark.slow
 def test_red_zones_hold_all_but_spikes_until_they_are_approved_as_they_are(world):
     world.quick(zone=RED)
     world.node("a")
@@ -23,6 +24,7 @@ def test_red_zones_hold_all_but_spikes_until_they_are_approved_as_they_are(world
     assert (world.landed(), world.states()["a"]) == ([], "zones")
 
 
+@pytest.mark.slow
 def test_a_red_node_needs_its_plan_approved_and_gets_mutation_and_a_deep_review(world):
     world.rules(
         g3={"mutation": world.logged("mutation")},

@@ -16,6 +16,7 @@ def asking_for(path, named=None):
 
 @pytest.mark.parametrize("after_merge", [False, True])
 @pytest.mark.parametrize("named", ["deps/uv.lock", "./deps/"])
+@pytest.mark.slow
 def test_an_ask_stops_for_a_person_and_the_commit_records_the_grant(world, named, after_merge):
     world.rules(review={"always": after_merge, "after_merge": after_merge})
     world.script("builder-build", asking_for("deps/uv.lock", named))
@@ -55,6 +56,7 @@ def test_crossing_without_asking_is_red_and_asking_then_mends_it(world):
 
 
 @pytest.mark.parametrize("path", ["rules.toml", "secret/key", "mine/x", "features/a.feature"])
+@pytest.mark.slow
 def test_a_protected_path_or_a_scenario_cannot_be_asked_for(world, path):
     world.rules(protected={"all": ["secret/**"], "builder_build": ["mine/**"]})
     world.script("builder-build", asking_for(path))
@@ -85,6 +87,7 @@ class TestAFrozenTest:
         assert (world.calls(), world.states()) == (["a reviewer"], {"a": "human-review"})
 
     @pytest.mark.parametrize("by", ["owner", "reviewer"])
+    @pytest.mark.slow
     def test_needs_no_ask_in_answer_to_a_note_or_a_finding(self, world, by):
         world.node("a", human_gate=True)
         world.script("builder-build", "usual; [ $N = 1 ] || put tests/test_a.txt better")

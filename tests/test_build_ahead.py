@@ -25,6 +25,7 @@ def saw(world, name):
     return (world.log / f"{name}.saw").read_text().replace(".txt", "").split()
 
 
+@pytest.mark.slow
 def test_a_chain_of_five_takes_one_run_one_sitting_and_five_rounds(world):
     chain(world, "edcba")
     assert world.states() == dict.fromkeys("abcde", "human-review")

@@ -29,6 +29,7 @@ def delete(world, name):
     (world.root / f"graphs/g/nodes/{name}.yaml").unlink()
 
 
+@pytest.mark.slow
 def test_the_next_run_removes_checkouts_and_keeps_edits_and_branches(built):
     assert checkouts(built) == {"a", "b", "c"}
     (built.folder / "project.worktrees/a/notes.txt").write_text("mine\n")
@@ -48,6 +49,7 @@ def test_the_next_run_removes_checkouts_and_keeps_edits_and_branches(built):
     assert (built.landed(), built.calls()) == (["a"], [])
 
 
+@pytest.mark.slow
 def test_clean_removes_landed_branches_and_logs_and_a_revert_can_still_be_retried(built):
     built.accept("a", "b")
     built.doit()
@@ -70,6 +72,7 @@ def test_clean_removes_landed_branches_and_logs_and_a_revert_can_still_be_retrie
     assert ("src/a.txt" in built.files(), built.calls()) == (True, [])
 
 
+@pytest.mark.slow
 def test_clean_judges_by_main_when_the_ledger_is_lost(built):
     built.accept("a", "b")
     built.doit()
@@ -99,6 +102,7 @@ def test_a_branch_that_lacks_a_node_removes_nothing(built):
     assert checkouts(built) == {"a", "b", "c"}
 
 
+@pytest.mark.slow
 def test_the_checkout_of_another_root_with_the_same_name_stays(built):
     built.accept("a")
     built.doit()

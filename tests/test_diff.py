@@ -104,6 +104,7 @@ def test_a_diff_of_everything(base, snapshot):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_looser_rule_weakens_a_guard_and_its_undoing_does_not(base, tables):
     base.rules(**tables)
     assert changes(base)[0][0] == "guards"

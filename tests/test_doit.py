@@ -132,6 +132,7 @@ def test_the_most_urgent_node_starts_first(world):
 @pytest.mark.parametrize(
     "line", ["doit", "cd ..; doit -f project/dodo.py -d project", "python -m gddc launch a"]
 )
+@pytest.mark.slow
 def test_no_module_in_the_root_is_imported(world, line):
     world.quick()
     world.node("a")
@@ -167,6 +168,7 @@ ALONE = "mkdir $LOG/busy || touch $LOG/clash; sleep 0.3; rm -r $LOG/busy; usual"
 
 
 @pytest.mark.parametrize("flags", [["-n", "1"], ["-n", "0"], ["-n", "1", "-P", "process"]])
+@pytest.mark.slow
 def test_one_at_a_time_holds_for_nodes_built_ahead_and_for_variants(world, flags):
     world.quick(review={"build_ahead": 1}, parallel={"max": 4})
     for name, needs in {"a": [], "b": ["a"], "c": ["a"]}.items():
@@ -193,6 +195,7 @@ def test_reports_tell_of_a_node_that_was_built_ahead(chain):
 
 
 @pytest.mark.parametrize("reporter", ["json", "console", "zero"])
+@pytest.mark.slow
 def test_an_answer_during_the_run_leaves_no_failure_with_any_reporter(world, reporter):
     world.quick(review={"always": False})
     world.node("a", human_gate=True)

@@ -22,6 +22,7 @@ def up_to_review(world):
     return world.go("g/a:human-review", "g/b:human-review", code=DONE_OR_WAITS)
 
 
+@pytest.mark.slow
 def test_a_comment_a_priority_or_the_layout_reruns_nothing(accepted):
     accepted.replace(A, "title: Make a", "# why\npriority: high\nstatus: ready\ntitle: 'Make a'")
     accepted.replace("rules.toml", "[g2]", "# checks\n[g2]")
@@ -32,6 +33,7 @@ def test_a_comment_a_priority_or_the_layout_reruns_nothing(accepted):
     assert "up-to-date" in accepted.doit("info", "g/a:g2", code=0)
 
 
+@pytest.mark.slow
 def test_an_edited_check_reruns_alone_and_the_answer_holds(accepted):
     accepted.rules(g2={"unit": accepted.logged("new")})
     up_to_review(accepted)
@@ -45,6 +47,7 @@ def test_an_edited_check_reruns_alone_and_the_answer_holds(accepted):
     assert (accepted.code, accepted.calls(), accepted.checks()) == (0, [], ["a edited"])
 
 
+@pytest.mark.slow
 def test_an_edited_check_that_is_red_gets_a_round_and_a_new_answer(accepted):
     accepted.rules(g3={"full": "! grep -qs 'work 1' src/a.txt"})
     up_to_review(accepted)
@@ -52,6 +55,7 @@ def test_an_edited_check_that_is_red_gets_a_round_and_a_new_answer(accepted):
     assert accepted.states() == {"a": "human-review", "b": "ready"}
 
 
+@pytest.mark.slow
 def test_an_edited_criterion_rebuilds_only_that_node_and_voids_its_answer(accepted):
     work = accepted.git("rev-parse", "change/a")
     accepted.replace(A, "It works", "It works well")
@@ -61,6 +65,7 @@ def test_an_edited_criterion_rebuilds_only_that_node_and_voids_its_answer(accept
     accepted.git("merge-base", "--is-ancestor", work, "change/a")
 
 
+@pytest.mark.slow
 def test_a_closed_node_stays_closed(accepted):
     accepted.doit(code=0)
     accepted.checks()
@@ -70,6 +75,7 @@ def test_a_closed_node_stays_closed(accepted):
     assert (accepted.code, accepted.calls(), accepted.checks()) == (0, [], [])
 
 
+@pytest.mark.slow
 def test_a_new_zone_or_protected_path_is_held_against_accepted_work(accepted):
     accepted.rules(protected={"all": ["**/a.*"]})
     accepted.replace(A, "src/a.txt", "src/a.txt\n- src/*")

@@ -43,6 +43,7 @@ def test_tests_that_fail_without_the_work_are_its_proof_and_cost_one_run(world):
         ("true", "Feature", "no proof: no test has changed", False),
     ],
 )
+@pytest.mark.slow
 def test_other_tests_prove_nothing(world, test_mode, kind, says, is_expected):
     world.node("a", paths=["src/**", "tests/**"], kind=kind)
     world.script("builder-test", test_mode)
@@ -76,6 +77,7 @@ def test_a_test_inside_the_source_is_on_the_test_side_and_its_stub_may_go(world)
     ],
 )
 @pytest.mark.parametrize("after_merge", [False, True])
+@pytest.mark.slow
 def test_a_flag_stops_for_a_person_whatever_the_rules_say(
     world, test_mode, build, flag, after_merge
 ):
@@ -119,6 +121,7 @@ def test_no_attribute_hides_a_line_and_what_is_not_shown_is_listed(world):
 @pytest.mark.parametrize(
     ("more", "claim"), [("", "Adds the feature"), ("'claim: All of it'", "All of it")]
 )
+@pytest.mark.slow
 def test_the_claim_is_of_the_whole_work_and_each_round_has_a_line(world, more, claim):
     first = "put src/a.txt UGLY; result 'summary: Adds the feature'"
     repair = f"put src/a.txt good; result 'summary: Tidied' {more}"

@@ -28,6 +28,7 @@ def extend(world):
     return add
 
 
+@pytest.mark.slow
 def test_a_gate_with_a_check(world, extend):
     extend(
         "gddc/state/decide/gates/whitespace.py",

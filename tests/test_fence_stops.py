@@ -103,6 +103,7 @@ def venv_at(world, folder, *borrows):
 
 
 @pytest.mark.parametrize("where", ["project/.venv", "venv"])
+@pytest.mark.slow
 def test_a_venv_of_the_owners_checkout_is_replaced_by_the_jobs_own(world, where):
     world.commit({"src/till.py": "", ".gitignore": "dodo.py\n.venv\n__pycache__\n"})
     venv_at(world, world.folder / where, world.root / "src")
@@ -130,6 +131,7 @@ def test_a_library_that_is_installed_from_another_project_is_named(world, sandbo
     assert world.calls() == []
 
 
+@pytest.mark.slow
 def test_without_bubblewrap_nodes_wait_until_the_machine_shares_its_network(world):
     require(SANDBOXES["landlock"], "Landlock")
     world.use_sandbox("landlock")

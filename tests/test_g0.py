@@ -22,6 +22,7 @@ LACKS = {
 
 
 @pytest.mark.parametrize("case", LACKS)
+@pytest.mark.slow
 def test_a_node_waits_at_g0_without(world, case):
     tables, message = LACKS[case]
     world.node("a")

@@ -20,6 +20,7 @@ def filtered(world):
 @pytest.mark.parametrize(
     "command", ["sh tools/loud", "sh $(git rev-parse --show-toplevel)/tools/loud"]
 )
+@pytest.mark.slow
 def test_a_filter_runs_the_owners_copy_of_its_script(filtered, kind, command):
     filtered.git("config", f"filter.loud.{kind}", command)
     escape = ESCAPE.format(filtered.folder)

@@ -148,6 +148,7 @@ def test_a_brief_that_is_drafted_during_a_tick_reaches_no_agent(unattended):
 @pytest.mark.parametrize(
     "cause", ["only what is committed", "1 error", "git fetch failed", "is damaged", "2 errors"]
 )
+@pytest.mark.slow
 def test_a_tick_that_cannot_go_on_tells_the_owner_once(unattended, cause):
     unattended.gddc("compile")
     if cause == "only what is committed":

@@ -111,6 +111,7 @@ def test_a_killed_run_ends_as_an_undisturbed_one(world, tmp_path_factory, phase,
     assert not differing, "\n".join(f"{step} {what}" for step, what in differing.items())
 
 
+@pytest.mark.slow
 def test_a_move_that_a_reboot_cut_short_in_the_checkout_is_finished(world):
     world.quick()
     world.commit({"src/old.txt": "old\n"})

@@ -100,6 +100,7 @@ def test_it_follows_a_node_across_its_jobs_until_it_closes(one):
     assert shown.endswith("\ng/a is closed\n")
 
 
+@pytest.mark.slow
 def test_it_follows_a_node_that_waits_its_turn_and_gives_up_when_no_run_is_left(one):
     one.rules(review={"always": False})
     one.node("b", depends_on=["a"])
@@ -224,6 +225,7 @@ def test_logs_that_were_cleaned_away_are_said_to_be(one):
     assert "as after `git clean`\n    src/a.txt:BAD\n-- failed\n" in shown
 
 
+@pytest.mark.slow
 def test_a_check_with_hidden_examples_is_for_the_owner_only(one):
     waits = f"while [ ! -e {one.log}/go ]; do sleep 0.05; done"
     acceptance = f"test ! -e src || {{ cat features/hidden/*; {waits}; false; }}"

@@ -33,6 +33,7 @@ class TestWhoseRules:
     @pytest.mark.parametrize(
         "file", ["rules.toml", "graphs/g/nodes/a.yaml", "graphs/_templates/briefs/reviewer.md.j2"]
     )
+    @pytest.mark.slow
     def test_nothing_moves_under_another_branchs_sources(self, accepted, file):
         accepted.git("switch", "-qc", "side")
         path = accepted.root / file
@@ -213,6 +214,7 @@ BY_HAND = {
 
 class TestMergedByHand:
     @pytest.mark.parametrize("how", BY_HAND)
+    @pytest.mark.slow
     def test_accepted_work_closes_with_no_call_and_no_commit(self, accepted, how):
         accepted.commit({"other.txt": ""})
         accepted.run("sh", "-c", BY_HAND[how])
@@ -221,6 +223,7 @@ class TestMergedByHand:
         assert (accepted.code, accepted.calls(), accepted.git("rev-parse", "main")) == (0, [], tip)
 
     @pytest.mark.parametrize("event", [reset, revert])
+    @pytest.mark.slow
     def test_it_can_leave_main_too(self, accepted, event):
         accepted.run("sh", "-c", BY_HAND["a merge"])
         accepted.doit("g/a", code=0)
@@ -242,6 +245,7 @@ class TestMergedByHand:
 
 class TestIds:
     @pytest.mark.parametrize("forgets", [False, True])
+    @pytest.mark.slow
     def test_new_change_refuses_an_id_that_has_landed(self, landed, forgets):
         landed.node("b")
         (landed.root / "graphs/g/nodes/a.yaml").unlink()
@@ -250,6 +254,7 @@ class TestIds:
         assert "Pick another id" in landed.gddc("new-change", "a", "--title", "Other", code=1)
         assert not (landed.root / "graphs/g/nodes/a.yaml").exists()
 
+    @pytest.mark.slow
     def test_status_says_when_a_closed_nodes_text_has_changed(self, landed):
         assert landed.status()["a"]["reason"] is None
         landed.node("a", title="Other work")
@@ -269,6 +274,7 @@ class TestIds:
         assert "src/h.txt" in world.files("change/h_a")
 
     @pytest.mark.parametrize("forgets", [False, True])
+    @pytest.mark.slow
     def test_a_moved_node_leaves_its_work_where_status_names_it(self, chain, forgets):
         chain.go()
         chain.git("mv", "graphs/g", "graphs/h")

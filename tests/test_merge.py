@@ -28,12 +28,14 @@ def test_a_clean_move_is_checked_again_and_keeps_its_answer(pair):
     assert pair.git("log", "--merges", "main") == ""
 
 
+@pytest.mark.slow
 def test_green_alone_and_red_together_does_not_land(pair):
     pair.rules(g3={"full": "! test -e src/mine.txt -a -e src/b.txt"})
     land_a_then_b(pair, {"src/mine.txt": ""})
     assert pair.states() == {"a": "closed", "b": "parked"}
 
 
+@pytest.mark.slow
 def test_a_conflict_gets_a_round_and_a_new_answer(pair):
     pair.script("b.builder-build", "[ $N = 1 ] && put src/same b || put src/same both")
     land_a_then_b(pair, {"src/same": "mine\n"})
@@ -44,6 +46,7 @@ def test_a_conflict_gets_a_round_and_a_new_answer(pair):
     assert pair.git("show", "main:src/same") == "both"
 
 
+@pytest.mark.slow
 def test_an_unresolved_conflict_parks_and_names_the_files(pair):
     pair.script("b.builder-build", "mkdir -p src; echo b >> src/same")
     said = land_a_then_b(pair, {"src/same": "mine\n"})
@@ -57,6 +60,7 @@ def test_an_unresolved_conflict_parks_and_names_the_files(pair):
 
 
 @pytest.mark.parametrize("name", ["README.md", "new.txt", "new.ignored"])
+@pytest.mark.slow
 def test_a_persons_own_file_is_never_overwritten(world, name):
     world.quick()
     world.node("a", paths=[name, ".gitignore"])
@@ -151,6 +155,7 @@ class TestAfterMerge:
         assert merged.states() == {"a": "closed", "b": "ready"}
         assert not (merged.folder / "project.worktrees/a").exists()
 
+    @pytest.mark.slow
     def test_a_retry_lands_on_top_and_a_block_reverts_it_all(self, merged):
         merged.gddc("review", "a", "retry")
         merged.doit()

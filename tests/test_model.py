@@ -294,6 +294,7 @@ class Promises(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("pushes", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_the_five_promises_hold_after_every_step(pushes):
     examples, steps = (14, 50) if LONG else (2, 15)
     counts = Counter()

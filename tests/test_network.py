@@ -71,6 +71,7 @@ WAYS = {
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_job_reaches_only_what_is_listed(world, sandbox, reached):
     world.rules(sandbox=sandbox)
     world.script("builder-build", "usual\n" + attempts(world, WAYS, f"{CURL} {{}}"))
@@ -125,6 +126,7 @@ def test_the_registries_of_the_machine_are_listed_and_those_of_the_project_are_n
         ("--noproxy '*' http://public.test/", 'network = "shared"'),
     ],
 )
+@pytest.mark.slow
 def test_a_check_that_is_kept_from_a_host_buys_no_round(world, url, line):
     world.rules(g3={"full": f"{CURL} {url}"})
     assert line in go(world)
@@ -150,6 +152,7 @@ def test_release_steps_keep_the_machines_network(world):
     assert asked(world) == ["127.0.0.1 GET / localhost:8080"]
 
 
+@pytest.mark.slow
 def test_two_nodes_serve_on_one_port_at_once(world):
     world.node("b")
     serve = "echo $GDDC_NODE > $TMPDIR/who; python -m http.server -b 127.0.0.1 -d $TMPDIR 8123 &"
@@ -169,6 +172,7 @@ def test_two_nodes_serve_on_one_port_at_once(world):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_checks_that_share_ports_take_turns(world, rules, may_overlap):
     world.node("b")
     busy, clash = world.log / "busy", world.log / "clash"

@@ -92,6 +92,7 @@ def test_park_ends_a_running_call(one):
 
 
 @pytest.mark.parametrize("what", ["agent", "check"])
+@pytest.mark.slow
 def test_a_time_out_ends_the_whole_tree_and_parks_with_the_logs_tail(one, what):
     child, has_ended = lingering(one)
     script = f"{child} echo last words; sleep 120"
@@ -130,6 +131,7 @@ def test_a_brief_larger_than_a_command_line_arrives(one):
 
 
 @pytest.mark.parametrize("cap", ["rules", "project"])
+@pytest.mark.slow
 def test_several_runs_build_each_node_once_within_the_cap(world, cap):
     world.quick(review={"always": False}, parallel={"max": 2 if cap == "rules" else 5})
     world.write(

@@ -70,6 +70,7 @@ def test_a_command_executor_rests_as_long_as_it_says(world):
 
 
 @pytest.mark.parametrize(("cost", "state"), [(0, "build"), (0.5, "parked")])
+@pytest.mark.slow
 def test_outages_are_bounded_only_if_they_cost_money(world, cost, state):
     world.quick()
     world.node("a")

@@ -99,6 +99,7 @@ def test_a_failed_observe_rolls_back_and_reverts_and_a_retry_brings_the_work_bac
     assert released.git("show", "main:CHANGELOG.md").count("A is here") == 1
 
 
+@pytest.mark.slow
 def test_a_release_waits_for_unanswered_work_and_then_covers_it_all(released):
     released.rules(review={"after_merge": True})
     released.node("b")
@@ -127,6 +128,7 @@ def test_a_failed_observe_reverts_all_that_the_release_added(released):
 
 
 @pytest.mark.parametrize("step", ["tests_pre", "promote", "rollback"])
+@pytest.mark.slow
 def test_a_failed_step_parks_until_a_launch(released, step):
     mended = released.log / "mended"
     released.rules(review={"always": False}, release={step: f"test -e {mended} || ! echo It broke"})
@@ -140,6 +142,7 @@ def test_a_failed_step_parks_until_a_launch(released, step):
 
 
 @pytest.mark.parametrize("supervisor", ["lives", "dies"])
+@pytest.mark.slow
 def test_after_a_kill_a_step_is_adopted_or_else_parks_in_doubt(released, supervisor):
     wait = f"touch {released.log}/paused; until test -e {released.log}/go; do sleep 0.05; done"
     released.rules(review={"always": False}, release={"promote": released.logged("promote", wait)})
@@ -173,6 +176,7 @@ def test_simulated_steps_say_so_and_tags_are_pushed_with_main(world):
 
 @pytest.mark.parametrize("top", ["## Unreleased\n\n### Added\n\n", ""])
 @pytest.mark.parametrize("owner_deletes_it", [False, True])
+@pytest.mark.slow
 def test_an_older_changelog_line_that_reads_the_same_is_left_alone(world, top, owner_deletes_it):
     before = f"# Changes\n\n{top}## 1.0\n\n- Make a\n"
     world.commit({"CHANGELOG.md": before})

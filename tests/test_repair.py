@@ -25,6 +25,7 @@ def test_a_red_check_gives_the_builder_its_output(one):
     assert "BAD line" in one.brief("a")
 
 
+@pytest.mark.slow
 def test_three_rounds_a_replan_and_one_more_then_a_park_that_a_fix_on_main_lifts(one):
     one.rules(g2={"unit": "test ! -e src/a.txt -o -e tool.cfg"})
     one.script("orchestrator", "result 'summary: tool.cfg is missing' 'next: build'")
@@ -95,6 +96,7 @@ def test_a_ko_gets_one_fix_and_a_second_review(one):
         "mkfifo $GDDC_OUT/result.yaml",
     ],
 )
+@pytest.mark.slow
 def test_a_reviewer_without_a_clear_ok_has_not_approved(one, script):
     one.node("a", kind="No-code")
     one.script("reviewer", script)

@@ -84,6 +84,7 @@ def land(world):
         *(signing, config_in_a_subfolder),
     ],
 )
+@pytest.mark.slow
 def test_a_node_lands_in(world, shape):
     world.quick()
     shape(world)

@@ -25,6 +25,7 @@ def test_a_run_stops_at_review_and_a_second_run_does_nothing(chain):
     assert list(a["gates"].values()) == [*["passed"] * 5, "waiting", "pending"]
 
 
+@pytest.mark.slow
 def test_accept_lands_one_commit_and_builds_the_dependents(chain):
     chain.checks()
     before = chain.git("rev-parse", "main")

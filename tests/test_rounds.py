@@ -54,6 +54,7 @@ UNCOMMITTABLE = {
 
 
 @pytest.mark.parametrize("said", UNCOMMITTABLE)
+@pytest.mark.slow
 def test_an_edit_that_cannot_be_committed_is_red_named_and_kept(wide, said):
     arrange, edit = UNCOMMITTABLE[said]
     if arrange:
@@ -112,6 +113,7 @@ def test_a_check_finds_the_works_base_under_each_name_of_main(wide):
 
 
 @pytest.mark.parametrize("event", ["nothing", "deleted", "new setup"])
+@pytest.mark.slow
 def test_a_check_finds_what_earlier_ones_built_whatever_became_of_the_checkout(wide, event):
     wide.rules(
         g2={"unit": wide.logged("unit", "touch out.ignored")},

@@ -20,6 +20,7 @@ def project(world):
     return world
 
 
+@pytest.mark.slow
 def test_each_step(project):
     # 1. Create the change, and 2. read its classification.
     created = project.json(
@@ -158,6 +159,7 @@ def test_the_flags_of_new_change(project):
         (["x1", "--depends-on", "ghost"], "does not exist"),
     ],
 )
+@pytest.mark.slow
 def test_new_change_refuses_before_it_writes_anything(project, words, message):
     assert message in project.gddc("new-change", "--title", "X", *words, code=2)
     assert (project.git("status", "--porcelain"), project.git("branch", "--list", "change/*")) == (

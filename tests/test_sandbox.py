@@ -217,6 +217,7 @@ def test_a_reviewer_can_write_nothing(confined):
     assert (worked(confined), confined.states()) == ({"read"}, {"a": "human-review"})
 
 
+@pytest.mark.slow
 def test_a_builder_cannot_read_hidden_examples_by_any_path(confined):
     root, other, remote = confined.root, confined.folder / "other", confined.folder / "remote.git"
     confined.node("a", paths=["src/", "features/a.feature"])
@@ -310,6 +311,7 @@ TRESPASSES = {
 
 
 @pytest.mark.parametrize("what", TRESPASSES)
+@pytest.mark.slow
 def test_with_the_sandbox_off_a_write_parks_the_node(world, what):
     world.quick(sandbox={"mode": "off"}, review={"always": False})
     world.node("a")

@@ -42,6 +42,7 @@ def one(world):
 
 
 @pytest.mark.parametrize("case", RED)
+@pytest.mark.slow
 def test_g2_is_red_for(one, case):
     script, evidence = RED[case]
     one.rules(

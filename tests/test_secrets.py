@@ -39,6 +39,7 @@ def test_a_log_masks_one_that_comes_in_pieces(tmp_path, size):
 
 
 @pytest.mark.parametrize("source", ["variable", "copy", "login"])
+@pytest.mark.slow
 def test_it_is_red_in_the_work_and_masked_everywhere(world, source):
     world.quick(limits={"builder_retries": 1, "replans": 0}, sandbox={"pass": ["API_TOKEN"]})
     if source == "variable":

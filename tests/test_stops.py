@@ -16,6 +16,7 @@ from world import needs_sandbox
         "gddc launch a | true",
     ],
 )
+@pytest.mark.slow
 def test_a_run_whose_output_goes_nowhere_does_its_work_in_silence(world, line):
     world.quick()
     world.node("a")
@@ -290,6 +291,7 @@ def test_the_printed_commands_carry_a_node_from_this_stop_to_its_end(world, arra
 @pytest.mark.parametrize(
     ("arrange", "code"), [(a_receipt, 0), (red_checks, 1), (a_block, 1), (no_builder, 1)]
 )
+@pytest.mark.slow
 def test_a_launch_says_which_dependency_holds_it(world, arrange, code):
     world.quick()
     world.node("a")

@@ -64,6 +64,7 @@ def test_approvals_come_by_what_they_unblock_and_each_is_confirmed(world, sit):
     assert "Say how" in world.status()["r"]["reason"]
 
 
+@pytest.mark.slow
 def test_receipts_with_their_diffs_and_variants(world, sit):
     world.quick()
     for name in "abc":

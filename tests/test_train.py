@@ -38,6 +38,7 @@ def answer(world, word, *names):
         world.gddc("review", name, word, *(["--receipt", receipt] if receipt else []))
 
 
+@pytest.mark.slow
 def test_all_that_is_accepted_lands_with_no_check_and_both_additions_are_kept(world):
     world.rules(versions={"changelog": "NEWS.md"})
     night(world, "abc", ADD_A_LINE)
@@ -52,6 +53,7 @@ def test_all_that_is_accepted_lands_with_no_check_and_both_additions_are_kept(wo
     assert world.git("show", "main:NEWS.md").count("- Make") == 3
 
 
+@pytest.mark.slow
 def test_true_conflicts_take_turns_and_cost_a_round_each(world):
     world.rules(parallel={"max": 4})
     night(world, "abcd", ADD_A_WORD)
@@ -63,6 +65,7 @@ def test_true_conflicts_take_turns_and_cost_a_round_each(world):
     assert world.git("show", "main:src/list").split() == ["start", *order]
 
 
+@pytest.mark.slow
 def test_the_first_red_one_is_mended_on_the_train_and_joins_at_the_back(world):
     world.rules(g3={"fits": "! grep -qs 'work 1' src/b.txt || test ! -e src/a.txt"})
     night(world, "abc")
@@ -76,6 +79,7 @@ def test_the_first_red_one_is_mended_on_the_train_and_joins_at_the_back(world):
     assert (costs(world), world.git("show", "main:src/b.txt")) == (("", ""), "work 2")
 
 
+@pytest.mark.slow
 def test_the_last_candidate_runs_every_nodes_commands(world):
     own = {"criterion": "No first try of c", "command": "! grep -qs 'work 1' src/c.txt"}
     night(world, "abcd", a={"acceptance_criteria": [own]})
@@ -85,6 +89,7 @@ def test_the_last_candidate_runs_every_nodes_commands(world):
     assert costs(world) == ("", "")
 
 
+@pytest.mark.slow
 def test_an_answer_checks_only_what_lands_and_a_commit_on_main_checks_the_rest_once(world):
     night(world, "abcd"), costs(world)
     world.accept("c", "d")
@@ -137,6 +142,7 @@ class TestANodeThatNeedsAnother:
         assert (world.landed(), costs(world)[0]) == ([], "")
         return world
 
+    @pytest.mark.slow
     def test_waits_unpaid_through_a_retry(self, world):
         world.gddc("review", "a", "retry")
         assert places(world) == "ab"
@@ -146,6 +152,7 @@ class TestANodeThatNeedsAnother:
         world.doit(code=0)
         assert (costs(world), world.landed()) == (("", ""), ["a", "b"])
 
+    @pytest.mark.slow
     def test_gets_a_round_if_that_one_is_blocked(self, world):
         world.gddc("review", "a", "block")
         world.doit()
@@ -155,6 +162,7 @@ class TestANodeThatNeedsAnother:
         assert (world.landed(), "src/a.count" in world.files()) == (["b"], False)
 
 
+@pytest.mark.slow
 def test_it_follows_the_one_that_it_needs_to_the_back_unpaid(world):
     world.commit({"src/other": "start\n"})
     rewrites = "put src/list 'start a'; put src/other \"$(git show main:src/other) a\""

@@ -54,6 +54,7 @@ class TestARedMain:
         world.commit({"src/legacy": "BAD\n"})
         return world
 
+    @pytest.mark.slow
     def test_holds_every_node_unpaid_until_it_is_mended(self, world):
         world.node("b"), world.node("c")
         assert "`unit` is red on main too" in world.go()
@@ -72,6 +73,7 @@ class TestARedMain:
         world.go(code=0)
         assert (builds(world), world.landed()) == ("bhh", list("ahb"))
 
+    @pytest.mark.slow
     def test_is_a_nodes_to_mend_once_a_person_launches_it_again(self, world):
         world.node("b", paths=["src/"])
         world.script("b.builder-build", "usual; [ $N != 3 ] || put src/legacy good")
@@ -79,6 +81,7 @@ class TestARedMain:
         world.gddc("launch", "g")
         assert (builds(world), world.landed()) == ("bbb", ["a", "b"])
 
+    @pytest.mark.slow
     def test_under_the_train_voids_no_answer(self, world):
         world.commit({"src/legacy": "good\n"})
         world.rules(review={"always": True})
@@ -142,6 +145,7 @@ def test_work_that_breaks_setup_is_repaired(world):
     assert (builds(world), world.packet("a")["evidence"]["name"]) == ("aa", "setup")
 
 
+@pytest.mark.slow
 def test_a_park_on_a_check_is_lifted_by_mending_its_command(world):
     world.rules(g2={"unit": "test ! -e src/a.txt"})
     world.go()
@@ -242,6 +246,7 @@ def test_a_scope_that_can_hold_no_test_has_no_test_mode(world):
     assert [world.json("classify", name)["tests_first"] for name in "ab"] == [True, False]
 
 
+@pytest.mark.slow
 def test_the_report_says_where_the_money_went(world):
     world.rules(color={"yellow": {"tests_first": False}}, review={"always": True})
     world.commit({"src/a.txt": "start\n"})
