@@ -164,7 +164,7 @@ class TestABuilderThatChangesNothing:
         world.publish(), world.tick(), world.tick()
         assert (builds(world), world.states()) == ("a", {"a": "human-review", "b": "pending"})
         receipt = world.gddc("review", "a")
-        assert receipt.splitlines()[3:5] == ["The Builder says", "  Not yet"]
+        assert receipt.split("\n\n")[1] == "The Builder says\n  Not yet"
         for text in (receipt, world.gddc("status"), (world.log / "notices").read_text()):
             assert text.count("Break the API?") == 1
         world.doit("g/a:g2")
