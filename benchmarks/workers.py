@@ -14,7 +14,7 @@ CRITIC = ["sh", "-c", "sleep 2; echo verdict: ok > $GDDC_OUT/result.yaml"]
 EVERY_GATE = ONE_CALL.replace("tests_first = false, reviewer = false", "")
 EVERY_GATE += f'reviewer.executor = "critic"\nexecutors.critic.command = {json.dumps(CRITIC)}\n'
 CASES = {
-    "Three calls each, to main": EVERY_GATE,
+    "Two calls each, to main": EVERY_GATE,
     "One call each, to main": ONE_CALL,
     "One call each, to their receipts": ONE_CALL.replace("always = false", "always = true"),
 }
