@@ -42,14 +42,16 @@ def warn_of_overlaps(dag: Dag, keys: list[str], report: Report) -> None:
 
 def _wide_first(text: str) -> tuple[str, bool, str]:
     """A sort key that puts a pattern before those that start with its fixed part."""
-    return pattern(text).prefix, not pattern(text).is_subtree, text
+    parsed = pattern(text)
+    return parsed.prefix, not parsed.is_subtree, text
 
 
 def _overlapping(owners: dict[str, dict[str, Span]], report: Report) -> Iterator[tuple[str, str]]:
     budget = _COMPARISONS_PER_PATTERN * len(owners)
     enclosing: list[str] = []
     for text in sorted(owners, key=_wide_first):
-        while enclosing and not pattern(text).prefix.startswith(pattern(enclosing[-1]).prefix):
+        prefix = pattern(text).prefix
+        while enclosing and not prefix.startswith(pattern(enclosing[-1]).prefix):
             enclosing.pop()
         enclosing.append(text)
         budget -= len(enclosing)
@@ -58,7 +60,8 @@ def _overlapping(owners: dict[str, dict[str, Span]], report: Report) -> Iterator
             span = next(iter(owners[text].values()))
             report.warn("overlap", span, message, "start each pattern with its folder")
             return
-        yield from ((wide, text) for wide in enclosing if wide == text or overlaps(wide, text))
+        if len(enclosing) > 1 or len(owners[text]) > 1:
+            yield from ((wide, text) for wide in enclosing if wide == text or overlaps(wide, text))
 
 
 def _clashes(

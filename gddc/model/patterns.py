@@ -191,10 +191,11 @@ class PatternIndex:
     def __init__(self, texts: Iterable[str]) -> None:
         self._rows = sorted((pattern(text).prefix, n, text) for n, text in enumerate(texts))
         self._lengths = {len(prefix) for prefix, _, _ in self._rows}
+        self._initials = {prefix[:1] for prefix, _, _ in self._rows}
 
     def overlapping(self, text: str) -> list[str]:
         """The patterns that overlap `text`, in the order that they were given."""
-        if not self._rows:
+        if not self._rows or (self._initials.isdisjoint((text[0], "")) and text[0] not in "*?"):
             return []
         own = pattern(text).prefix
         rows = self._between(own, f"{own}\U0010ffff")
