@@ -55,14 +55,18 @@ def _failure_on_base(turn: Turn, facts: Facts, step: TryOnBase, only_setup: bool
     with turn.wait_for(LockKind.G0, facts.node.graph):
         if known := turn.run.red_bases.get(key):
             return known
-        for _ in range(2):  # the base can flake too
-            ran = run_on(turn, base, due, f"g0-base-{time.time_ns()}")[-1]
+        # The name follows from the ledger, so a run finds the checks that a killed one began.
+        jobs = f"g0-base-{facts.history.length}-{digest(key, due)[:12]}"
+        for number in range(2):  # the base can flake too
+            ran = run_on(turn, base, due, f"{jobs}-{number}")[-1]
             if ran.exit.ok:
                 break
         name = SETUP if ran.folder == SETUP else step.check.name
         turn.say(step.gate, f"{name} {'passes' if ran.exit.ok else 'is red too'} without the work")
         if not ran.exit.ok:
             turn.run.red_bases[key] = Failure(name, log_tail(turn.folder(ran.folder), 5))
+            for folder in list(turn.folder("").glob(f"{jobs}-*")):  # the next run must look again
+                folder.rename(folder.with_name(f"g0-base-{time.time_ns()}"))
         elif not only_setup:
             note_green(turn.project, facts.node, step.check)
         return turn.run.red_bases.get(key)

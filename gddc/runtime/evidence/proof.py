@@ -1,6 +1,5 @@
 """Whether the tests test the work: runs `[g2]` on the base with only the test side of the work."""
 
-import time
 from collections.abc import Sequence
 
 from gddc.host import trees
@@ -79,7 +78,8 @@ def _is_red_on(turn: Turn, base: str, check: Check) -> bool:
         if probes.has_passed(turn.project, key):
             return False
         due = checks[: checks.index(check) + 1]  # it may need what an earlier one builds
-        return bool(_first_red(turn, base, base, due, f"g0-base-{time.time_ns()}"))
+        rows = history_of(turn.project, turn.node.subject).length
+        return bool(_first_red(turn, base, base, due, f"g0-base-{rows}-{key[:12]}"))
 
 
 def _first_red(
