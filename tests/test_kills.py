@@ -10,6 +10,8 @@ from gddc.host import locks
 
 SHARES = 2 if LONG else 24
 """The steps are dealt out in turn. A short run takes only the first share."""
+DELICATE = ("after CallEnded Round", "before TriedOnBase")
+"""A short run also takes these, where a job's result is not yet known everywhere."""
 
 
 def to_review(world):
@@ -99,7 +101,8 @@ def test_a_killed_run_ends_as_an_undisturbed_one(world, tmp_path_factory, phase,
     wanted, differing = end_state(world), {}
     assert (set(wanted["states"].values()), len(steps) > 10) == ({state}, True)
     print(f"{len(steps)} steps")
-    for number in range(1 + share, len(steps) + 1, SHARES):
+    delicate = [n for n, step in enumerate(steps, 1) if step in DELICATE and not LONG]
+    for number in sorted({*range(1 + share, len(steps) + 1, SHARES), *delicate}):
         shutil.rmtree(world.folder)
         shutil.copytree(saved, world.folder, symlinks=True)
         world.killed_at(number)

@@ -7,6 +7,7 @@ from functools import partial
 from gddc.host.checkout import Checkout, Snapshot
 from gddc.host.repo import Repo
 from gddc.host.worktrees import checkouts_of
+from gddc.model.node import branch_of
 from gddc.model.text import some
 from gddc.runtime.jobs.workspace import must_reset
 from gddc.runtime.turn import Turn
@@ -38,7 +39,7 @@ def keep_edits(
     if mark is None or not repo.has(mark.tree):
         return ()
     found = place.snapshot(mark)
-    if found.tree not in (mark.tree, next_tree):
+    if found.tree not in (mark.tree, next_tree) and not _is_a_round(repo, place, found.tree):
         before = repo.commit(mark.tree, [], "The worktree as gddc left it")
         edits = repo.commit(found.tree, [before], "Edits found in the worktree")
         aside = set_aside(repo, place.path.name, edits)
@@ -46,6 +47,13 @@ def keep_edits(
     if found.tree != mark.tree:
         place.taken(found.tree)
     return found.faults
+
+
+def _is_a_round(repo: Repo, place: Checkout, tree: str) -> bool:
+    """A run can be killed after it has committed a round, and before it has told the checkout."""
+    tip = repo.tip(branch_of(place.path.name))
+    recent = ("--first-parent", "--max-count=20", "--no-commit-header", "--format=%T")
+    return tip is not None and tree in repo.git.text("rev-list", *recent, tip, "--").split()
 
 
 def keep_folder(place: Checkout, faults: Sequence[str]) -> str:
