@@ -45,7 +45,7 @@ class Promises(RuleBasedStateMachine):
         self.world = world = World(Path(self.scratch.name))
         self.git, self.numbers = world.git, itertools.count(1)
         self.accepted, self.persons, self.judged = {name: set() for name in NEEDS}, set(), set()
-        self.has_gone_back = self.is_sound = False
+        self.has_gone_back = self.has_a_new_g3 = self.is_sound = False
         world.offer("sort", "sha1sum")
         world.script("builder-build", BUILD)
         world.commit({"src/start.txt": "start\n"})
@@ -113,6 +113,7 @@ class Promises(RuleBasedStateMachine):
     @rule(gate=st.sampled_from(["g2", "g3"]))
     def edit_a_check(self, gate):
         self.edit("rules.toml", gate)
+        self.has_a_new_g3 |= gate == "g3"
 
     @rule(name=nodes, flaw=st.sampled_from(["BAD", "UGLY", "STRAY"]))
     def spoil_the_next_round(self, name, flaw):
@@ -174,6 +175,7 @@ class Promises(RuleBasedStateMachine):
             rules = self.git("-C", self.world.remote, "show", "main:rules.toml")
             files["rules.toml"] = self.renumbered(rules, gate) + "\n"
         self.world.teammate_pushes(files)
+        self.has_a_new_g3 |= gate == "g3"
         self.happened("teammate", then_run)
 
     def pull(self):
@@ -286,14 +288,15 @@ class Promises(RuleBasedStateMachine):
     def nothing_is_paid_twice(self):
         self.counts["steps"] += 1
         passes = self.lines("passes")
-        if self.has_gone_back:  # g3 needs what g2 built, and an earlier tree's checkout is gone
+        # g3 needs what g2 built, and the checkout of an earlier tree or another candidate is gone.
+        if self.has_gone_back or self.has_a_new_g3:
             passes = [line for line in passes if " g2-" not in line]
         for lines in (self.lines("inputs"), passes):
             assert [line for line in lines if lines.count(line) > 1] == []
         self.is_sound = True
 
 
-@pytest.mark.parametrize("pushes", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("pushes", [False, True])
 @pytest.mark.slow
 def test_the_five_promises_hold_after_every_step(pushes):
     examples, steps = (14, 50) if LONG else (2, 15)
