@@ -15,7 +15,7 @@ test-slow: $(VENV)/.installed-dev
 
 # Every kill point, and the model, the crowd and the fuzzers at full size.
 test-long: $(VENV)/.installed-dev
-	LONG=1 $(BIN)/pytest -q -rP -n auto $(addprefix tests/test_,kills.py model.py crowd.py fuzz.py)
+	LONG=1 $(BIN)/pytest -q -rP -n auto $(addprefix tests/test_,kills.py model.py train_model.py crowd.py fuzz.py)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
