@@ -163,6 +163,23 @@ class TestANodeThatNeedsAnother:
 
 
 @pytest.mark.slow
+def test_no_node_waits_for_one_whose_dependency_is_blocked(world):
+    world.rules(review={"build_ahead": 2})
+    night(world, "a", f"if [ $GDDC_NODE = c ]; then usual; else {ADD_A_WORD}; fi")
+    world.node("c", depends_on=["a"])
+    world.go()
+    world.node("b", paths=["src/"])
+    world.go()
+    answer(world, "accept", "b", "c")
+    answer(world, "block", "a")
+    costs(world), world.doit()
+    assert (costs(world)[0], world.states()["b"]) == ("b", "human-review")
+    answer(world, "accept", "b")
+    world.doit()
+    assert (world.landed(), world.git("show", "main:src/list")) == (["b"], "start b")
+
+
+@pytest.mark.slow
 def test_it_follows_the_one_that_it_needs_to_the_back_unpaid(world):
     world.commit({"src/other": "start\n"})
     rewrites = "put src/list 'start a'; put src/other \"$(git show main:src/other) a\""

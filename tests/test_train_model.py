@@ -98,6 +98,8 @@ class Owner:
 
     def answer(self, name, word):
         shown, wish = self.world.json("review", name, "--json"), f"wish-{self.rng.randrange(10**9)}"
+        if shown["receipt"] is None:  # it waits in the train for another node
+            return
         self.world.gddc("review", name, word, "--receipt", shown["receipt"], "--note", wish)
         print(word, name)
         self.counts[word] += 1

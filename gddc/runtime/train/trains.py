@@ -64,6 +64,8 @@ class Trains:
         standing = rider.standing
         if closing and not rider.dependencies.isdisjoint(closing):
             rider = replace(rider, dependencies=rider.dependencies.difference(closing))
+        if not rider.dependencies.isdisjoint(self._reader.blocked):
+            rider = replace(rider, is_behind_a_block=True)
         if standing != "away" and rider.key in self.set_aside:
             return replace(rider, standing=self.set_aside[rider.key])
         if standing not in ("away", "waiting") and not self.is_a_goal(rider):

@@ -19,6 +19,7 @@ class RiderReader:
         self.facts: dict[str, Facts] = {}
         """Those of each open node that has ever joined."""
         self.trains: dict[str, dict[str, Rider]] = defaultdict(dict)
+        self.blocked: set[str] = set()
         self.version = 0
         """It grows whenever a rider changes."""
         self.answers = 0
@@ -57,10 +58,13 @@ class RiderReader:
         self.version += 1
         self.facts.pop(key, None)
         self.trains[work.train].pop(key, None)
+        self.blocked.discard(key)
         if not reader.is_closed(node):
             self.facts[key] = facts = reader.facts_of(node)
             if rider := rider_of(facts, self._joined[key], self._followed.get(key, 0)):
                 self.trains[work.train][key] = rider
+            elif facts.answer and facts.answer.answer == "block":
+                self.blocked.add(key)
 
 
 def places_in_trains(project: Project) -> dict[str, int]:

@@ -80,6 +80,11 @@ class Train:
         """For each accepted rider that cannot go ahead of others, its candidate without them."""
         self.stranded: list[Rider] = []
         """The riders that lack a dependency."""
+        self.doubtful: set[str] = set()
+        """Those that depend on a blocked node, at any depth. No other node waits for them."""
+        for rider in riders:
+            if rider.is_behind_a_block or not rider.dependencies.isdisjoint(self.doubtful):
+                self.doubtful.add(rider.key)
 
     def on_top(self, rider: Rider) -> Candidate:
         under = self.candidates[-1].tree if self.candidates else self.main.tree

@@ -27,7 +27,9 @@ def _fate(train: Train, misfit: Misfit, absent: set[str], contested: set[str]) -
     candidate, ahead = misfit.candidate, train.candidates[: misfit.behind]
     rider, key, files = candidate.rider, candidate.key, candidate.conflicts
     known = (train.riders[each] for each in sorted(rider.supports & train.riders.keys()))
-    supports = [each for each in known if key not in each.supports]
+    supports = [
+        each for each in known if key not in each.supports and each.key not in train.doubtful
+    ]
     if lacking := tuple(each.key for each in supports if each.key in absent):
         return Write(key, waiting_for(train, candidate, lacking))
     if any(s.joined > rider.place and train.places.get(s.key, -1) >= len(ahead) for s in supports):

@@ -39,6 +39,8 @@ class Rider(Frozen, gc=True):
     receipt: str = ""
     dependencies: frozenset[str] = frozenset()
     """Those that have not closed."""
+    is_behind_a_block: bool = False
+    """One of those is blocked, so it may never land."""
     built_on: frozenset[str] = frozenset()
     checks: Listed = ()
     results: Mapping[str, ev.Checked] = field(default_factory=dict)
@@ -83,13 +85,13 @@ def rider_of(facts: Facts, joined: int, followed: int) -> Rider | None:
         joined,
         now.facts.receipt,
         frozenset(facts.open_dependencies),
-        frozenset(history.work.built_on),
-        () if is_a_spike or is_with_github else tuple(checks_of(now.facts)),
-        history.checks.results,
-        seat.held,
-        seat.both_added,
-        is_mendable,
-        is_a_spike,
+        built_on=frozenset(history.work.built_on),
+        checks=() if is_a_spike or is_with_github else tuple(checks_of(now.facts)),
+        results=history.checks.results,
+        held=seat.held,
+        both_added=seat.both_added,
+        is_mendable=is_mendable,
+        is_a_spike=is_a_spike,
         is_retried=standing == "away" and seat.has_place,
         mended_for=seat.left if is_at_work else None,
         is_in_flux=is_in_flux(now),
