@@ -51,7 +51,8 @@ class Trains:
             self._reader.refresh()
             main = MainTip(work, dict(self._reader.facts), self.applier, self._candidates)
             riders = self._reader.trains[work.train].values()
-            return assemble((self._as_seen(each, closing) for each in riders), main)
+            seen = (self._as_seen(each, closing) for each in riders)
+            return assemble(seen, main, self._reader.blocked)
 
     def is_a_goal(self, rider: Rider) -> bool:
         """Whether this run was asked to take it further than it is."""
@@ -64,8 +65,6 @@ class Trains:
         standing = rider.standing
         if closing and not rider.dependencies.isdisjoint(closing):
             rider = replace(rider, dependencies=rider.dependencies.difference(closing))
-        if not rider.dependencies.isdisjoint(self._reader.blocked):
-            rider = replace(rider, is_behind_a_block=True)
         if standing != "away" and rider.key in self.set_aside:
             return replace(rider, standing=self.set_aside[rider.key])
         if standing not in ("away", "waiting") and not self.is_a_goal(rider):

@@ -67,7 +67,7 @@ class Misfit(Frozen, gc=True):
 
 
 class Train:
-    def __init__(self, riders: Sequence[Rider], main: Main) -> None:
+    def __init__(self, riders: Sequence[Rider], main: Main, blocked: Iterable[str]) -> None:
         self.riders, self.main = {rider.key: rider for rider in riders}, main
         self.candidates: list[Candidate] = []
         self.places: dict[str, int] = {}
@@ -80,10 +80,10 @@ class Train:
         """For each accepted rider that cannot go ahead of others, its candidate without them."""
         self.stranded: list[Rider] = []
         """The riders that lack a dependency."""
-        self.doubtful: set[str] = set()
-        """Those that depend on a blocked node, at any depth. No other node waits for them."""
+        self.doubtful: set[str] = set(blocked)
+        """The blocked nodes, and all that depend on one. No other node waits for them."""
         for rider in riders:
-            if rider.is_behind_a_block or not rider.dependencies.isdisjoint(self.doubtful):
+            if not rider.dependencies.isdisjoint(self.doubtful):
                 self.doubtful.add(rider.key)
 
     def on_top(self, rider: Rider) -> Candidate:
@@ -109,9 +109,9 @@ class Train:
         return tuple(each.key for each in among if wanted & self.main.files_of(each.rider))
 
 
-def assemble(riders: Iterable[Rider], main: Main) -> Train:
+def assemble(riders: Iterable[Rider], main: Main, blocked: Iterable[str] = ()) -> Train:
     """The accepted riders go first, as far as they can do without the others."""
-    train = Train(in_order(riders), main)
+    train = Train(in_order(riders), main, blocked)
     others: list[Rider] = []
     for rider in (each for each in train.riders.values() if each.standing != "away"):
         if not _may_go_ahead(train, rider):

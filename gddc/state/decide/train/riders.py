@@ -39,8 +39,6 @@ class Rider(Frozen, gc=True):
     receipt: str = ""
     dependencies: frozenset[str] = frozenset()
     """Those that have not closed."""
-    is_behind_a_block: bool = False
-    """One of those is blocked, so it may never land."""
     built_on: frozenset[str] = frozenset()
     checks: Listed = ()
     results: Mapping[str, ev.Checked] = field(default_factory=dict)
